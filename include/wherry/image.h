@@ -1,0 +1,71 @@
+/// Images (fat binaries) and the kernels in them. Neither belongs to a context or needs a device.
+#ifndef WHERRY_IMAGE_H
+#define WHERRY_IMAGE_H
+
+#include <wherry/status.h>
+
+typedef struct whr_image_desc {
+  size_t struct_size;
+  const void *data; ///< an OffloadBinary (v1 or v2) or a bare SPIR-V module, at any alignment
+  size_t size;
+  const char *name; ///< for messages; "image <id>" if NULL
+} whr_image_desc;
+
+typedef struct whr_image_info {
+  size_t struct_size;
+  uint64_t id;      ///< never given to another image
+  const char *name; ///< lasts as long as the image
+  uint32_t formats; ///< the `whr_format`s of its variants
+  size_t kernel_count;
+} whr_image_info;
+
+typedef struct whr_kernel_info {
+  size_t struct_size;
+  const char *name; ///< lasts as long as the kernel
+  whr_image *image; ///< not retained
+  size_t arg_count;
+  size_t required_local[3]; ///< the group size that the kernel demands, or zeros
+  uint64_t features;        ///< the `whr_feature`s that its module needs
+} whr_kernel_info;
+
+typedef struct whr_arg_info {
+  size_t struct_size;
+  whr_arg_kind kind; ///< 0 if no `whr_arg` can carry it (a texture), or the image does not say
+  size_t size;       ///< of a value; 0 for other kinds, or if the image does not say
+} whr_arg_info;
+
+/// Reads and checks an image. The bytes are copied; nothing is built until a kernel is used.
+WHR_API whr_status whr_image_create(const whr_image_desc *desc, whr_image **out_image);
+
+/// The same from a file, whose path becomes the name.
+WHR_API whr_status whr_image_load(const char *path, whr_image **out_image);
+
+WHR_API void whr_image_retain(whr_image *image);
+
+/// Kernels keep their image alive. When the last of them all is released, the image's programs
+/// leave every context's cache, pinned or not. Launches already submitted finish unharmed.
+WHR_API void whr_image_release(whr_image *image);
+
+WHR_API whr_status whr_image_get_info(whr_image *image, whr_image_info *out_info);
+
+/// Gives the kernel called `name`, which the caller releases. It serves every context, device and
+/// thread, so look it up once and keep it.
+WHR_API whr_status whr_image_get_kernel(whr_image *image, const char *name,
+                                        whr_kernel **out_kernel);
+
+/// The same by position, from 0 to `kernel_count - 1`.
+WHR_API whr_status whr_image_get_kernel_at(whr_image *image, size_t index, whr_kernel **out_kernel);
+
+/// Looks `name` up in every live image. If several define it, this is `WHR_ERROR_AMBIGUOUS_KERNEL`
+/// and the message names them all.
+WHR_API whr_status whr_kernel_find(const char *name, whr_kernel **out_kernel);
+
+WHR_API void whr_kernel_retain(whr_kernel *kernel);
+WHR_API void whr_kernel_release(whr_kernel *kernel);
+
+/// These two describe the kernel as the image's preferred format has it.
+WHR_API whr_status whr_kernel_get_info(whr_kernel *kernel, whr_kernel_info *out_info);
+WHR_API whr_status whr_kernel_get_arg_info(whr_kernel *kernel, size_t index,
+                                           whr_arg_info *out_info);
+
+#endif

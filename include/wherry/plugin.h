@@ -1,0 +1,226 @@
+/// The plugin ABI: one table of functions between the runtime and a driver.
+///
+/// A plugin is a shared library called `libwherry-<backend>.so` that exports `whr_plugin_init` and
+/// does not link libwherry. It knows its driver and holds no policy: the runtime chooses variants,
+/// caches, pools, and checks every argument and range against what the plugin has reported.
+///
+/// Growth: structs begin with their size and grow at the end. `WHR_PLUGIN_ABI_VERSION` changes only
+/// if an existing field changes its meaning.
+///
+/// Errors: a failing entry returns `host->fail(...)`, naming the driver's call and code, and leaves
+/// nothing behind. The runtime acts on `WHR_ERROR_OUT_OF_DEVICE_MEMORY` and
+/// `WHR_ERROR_OUT_OF_HOST_MEMORY` (makes room and tries again), `WHR_ERROR_BUILD` (remembers it)
+/// and `WHR_ERROR_DEVICE_LOST` (gives the context up). A command that fails while it runs is a
+/// loss. After a loss the `destroy` and `free` entries must still work, and nothing may wait for
+/// ever.
+///
+/// Threads: any entry may be called from any thread, at the same time as any other, except that
+/// - the entries that take a stream are called one at a time for that stream, `stream_finish`
+///   apart, and the entries that take a kernel one at a time for that kernel;
+/// - `context_destroy`, and every other `destroy`, comes after all other calls on its object.
+/// Several threads may wait on, query and profile one event at once.
+///
+/// Lifetimes: the runtime destroys kernels before their program, a stream's events before the
+/// stream, and everything before the context. It destroys no kernel or program and frees no memory
+/// while a command that uses it is unfinished.
+#ifndef WHERRY_PLUGIN_H
+#define WHERRY_PLUGIN_H
+
+#include <wherry/device.h>
+
+#define WHR_PLUGIN_ABI_VERSION 1
+
+/// `memory_alloc` gives at least this alignment.
+#define WHR_PLUGIN_ALIGNMENT 128
+
+// Each plugin defines these for itself. The runtime only hands them back.
+typedef struct whr_plugin_device whr_plugin_device;
+typedef struct whr_plugin_context whr_plugin_context;
+typedef struct whr_plugin_stream whr_plugin_stream;
+typedef struct whr_plugin_event whr_plugin_event;
+typedef struct whr_plugin_program whr_plugin_program;
+typedef struct whr_plugin_kernel whr_plugin_kernel;
+
+typedef enum whr_log_level {
+  WHR_LOG_OFF = 0,
+  WHR_LOG_ERROR = 1,
+  WHR_LOG_WARNING = 2,
+  WHR_LOG_INFO = 3,
+  WHR_LOG_DEBUG = 4
+} whr_log_level;
+
+/// What the runtime lends a plugin. It lasts as long as the process.
+typedef struct whr_plugin_host {
+  size_t struct_size;
+  uint32_t abi_version;
+  /// Sets the calling thread's error message and returns `status`.
+  whr_status (*fail)(whr_status status, const char *format, ...)
+      __attribute__((format(printf, 2, 3)));
+  void (*log)(whr_log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
+} whr_plugin_host;
+
+typedef enum whr_plugin_device_flags {
+  /// Memory that a kernel reaches other than by a pointer argument must be named in
+  /// `kernel_set_allocations`.
+  WHR_PLUGIN_DEVICE_LISTS_ALLOCATIONS = 1 << 0,
+  /// `stream_copy` may read ordinary host memory when called, not when the copy's turn comes.
+  WHR_PLUGIN_DEVICE_READS_HOST_EARLY = 1 << 1,
+  /// A shared allocation moves as a whole, so unrelated blocks must not be cut from one.
+  WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS = 1 << 2
+} whr_plugin_device_flags;
+
+/// One device. It and all that it points to last as long as the process.
+typedef struct whr_plugin_device_desc {
+  size_t struct_size;
+  whr_plugin_device *handle;
+  /// Devices that can share a context point to the same struct. The runtime fills in `backend`.
+  const whr_platform_info *platform;
+  /// The runtime fills in `platform`, `backend` and `index`. No string is NULL.
+  const whr_device_info *info;
+  /// Why the device cannot be used, or NULL. If set, only `info->name` and `info->type` are read.
+  const char *unusable;
+  uint64_t flags;          ///< `whr_plugin_device_flags`
+  size_t max_fill_pattern; ///< a power of two
+  /// Once a context holds an allocation above this size, its programs are built with
+  /// `WHR_PLUGIN_BUILD_LARGE_ALLOCATIONS`. 0 if the driver needs no such thing.
+  uint64_t large_allocation_size;
+} whr_plugin_device_desc;
+
+typedef struct whr_plugin_module {
+  whr_format format; ///< one that the device takes; SPIR-V is in the host's byte order
+  const void *data;  ///< aligned to 8; PTX and OpenCL C have a NUL at `data[size]`
+  size_t size;
+} whr_plugin_module;
+
+typedef struct whr_plugin_constant {
+  uint32_t id;   ///< a SpecId; modules that lack it ignore it
+  uint32_t size; ///< 1 (a bool too), 2, 4 or 8
+  uint64_t bits; ///< the value, in the low `size` bytes
+} whr_plugin_constant;
+
+typedef enum whr_plugin_build_flags {
+  WHR_PLUGIN_BUILD_LARGE_ALLOCATIONS = 1 << 0
+} whr_plugin_build_flags;
+
+/// Valid during `program_build` only.
+typedef struct whr_plugin_build {
+  size_t struct_size;
+  size_t module_count; ///< several SPIR-V modules are linked; their kernels' names are distinct
+  const whr_plugin_module *modules;
+  const char *options; ///< for the driver's compiler; never NULL
+  size_t constant_count;
+  const whr_plugin_constant *constants; ///< for SPIR-V only
+  uint64_t flags;                       ///< `whr_plugin_build_flags`
+} whr_plugin_build;
+
+/// The runtime zeroes it and sets `struct_size`; `kernel_create` fills the rest.
+typedef struct whr_plugin_kernel_info {
+  size_t struct_size;
+  size_t arg_count;
+  size_t max_group_size;
+  size_t preferred_group_multiple;
+  size_t local_memory_size; ///< without local arguments
+} whr_plugin_kernel_info;
+
+/// Nanoseconds on one clock a device that does not wrap; `submit <= start <= end`.
+typedef struct whr_plugin_times {
+  uint64_t submit, start, end;
+} whr_plugin_times;
+
+typedef enum whr_plugin_stream_flags {
+  WHR_PLUGIN_STREAM_PROFILING = 1 << 0
+} whr_plugin_stream_flags;
+
+/// Every entry is required unless it says otherwise.
+typedef struct whr_plugin {
+  size_t struct_size;
+  uint32_t abi_version;
+
+  size_t device_count; ///< at least 1
+  const whr_plugin_device_desc *const *devices;
+
+  /// The devices are distinct, usable and of one platform.
+  whr_status (*context_create)(size_t device_count, whr_plugin_device *const *devices,
+                               whr_plugin_context **out_context);
+  void (*context_destroy)(whr_plugin_context *context);
+
+  /// `device` is NULL for host memory. `size` is from 1 to the device's `max_allocation_size`.
+  whr_status (*memory_alloc)(whr_plugin_context *context, whr_plugin_device *device,
+                             whr_memory_kind kind, size_t size, void **out_pointer);
+  void (*memory_free)(whr_plugin_context *context, void *pointer);
+
+  /// Builds for one device. Code that the driver rejects, an unresolved import included, is
+  /// `WHR_ERROR_BUILD` with the log in the message. `*out_size` comes in as the size of the
+  /// modules; set it to that of the native code if the driver tells that cheaply.
+  whr_status (*program_build)(whr_plugin_context *context, whr_plugin_device *device,
+                              const whr_plugin_build *build, whr_plugin_program **out_program,
+                              size_t *out_size);
+  /// Gives what `program_build` takes back as one `WHR_FORMAT_NATIVE` module, in memory that the
+  /// caller passes to `free`. May be slow. `WHR_ERROR_UNSUPPORTED` if the driver has none.
+  whr_status (*program_get_binary)(whr_plugin_program *program, void **out_data, size_t *out_size);
+  void (*program_destroy)(whr_plugin_program *program);
+
+  /// Each call makes a new instance with arguments of its own, which may reach any memory of the
+  /// context. `WHR_ERROR_NO_KERNEL` if the program lacks the name.
+  whr_status (*kernel_create)(whr_plugin_program *program, const char *name,
+                              whr_plugin_kernel **out_kernel, whr_plugin_kernel_info *out_info);
+  /// Called before a kernel's first launch, and before its next one whenever the context's
+  /// allocations have changed: an address that it was given earlier may now mean other memory.
+  /// `pointers` are the allocations that it may reach indirectly; `count` is 0 if there are none,
+  /// or if the device lacks `WHR_PLUGIN_DEVICE_LISTS_ALLOCATIONS`.
+  whr_status (*kernel_set_allocations)(whr_plugin_kernel *kernel, size_t count,
+                                       void *const *pointers);
+  void (*kernel_destroy)(whr_plugin_kernel *kernel);
+
+  /// A stream is in order: each command starts after the one before has finished, and sees its
+  /// results. No command waits on the calling thread. A command whose `out_event` is not NULL
+  /// gives an event; once that has finished, the host and other streams see the results.
+  whr_status (*stream_create)(whr_plugin_context *context, whr_plugin_device *device,
+                              uint64_t flags, whr_plugin_stream **out_stream);
+  /// Waits for whatever is unfinished first.
+  void (*stream_destroy)(whr_plugin_stream *stream);
+
+  /// The hot path: it should not allocate. `args` has the kernel's `arg_count` entries, captured
+  /// before the return. The range is valid and not empty; its `local` is all zero for the plugin
+  /// to choose. A pointer argument is NULL or points anywhere in an allocation.
+  whr_status (*stream_launch)(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
+                              const whr_range *range, const whr_arg *args,
+                              whr_plugin_event **out_event);
+  /// Each side is memory of the context or ordinary host memory. No overlap; `size` is not 0.
+  whr_status (*stream_copy)(whr_plugin_stream *stream, void *destination, const void *source,
+                            size_t size, whr_plugin_event **out_event);
+  /// `pattern_size` is a power of two up to `max_fill_pattern` that divides `size`, which is not
+  /// 0, and the address. The pattern is captured before the return.
+  whr_status (*stream_fill)(whr_plugin_stream *stream, void *destination, const void *pattern,
+                            size_t pattern_size, size_t size, whr_plugin_event **out_event);
+  /// An empty command. `out_event` is not NULL.
+  whr_status (*stream_mark)(whr_plugin_stream *stream, whr_plugin_event **out_event);
+  /// Makes later commands wait for `event`, which is from another stream of the context. That
+  /// stream has been flushed since. The event, and then its stream, may be destroyed right after.
+  whr_status (*stream_wait_event)(whr_plugin_stream *stream, whr_plugin_event *event);
+  /// Makes the commands so far start without another call. The runtime calls it at least every 64
+  /// commands, so it is also the place to recycle what finished commands held.
+  whr_status (*stream_flush)(whr_plugin_stream *stream);
+  /// Flushes, and waits for the commands so far, while other threads may add more. Optional:
+  /// without it the runtime waits on a mark.
+  whr_status (*stream_finish)(whr_plugin_stream *stream);
+
+  /// For these two, the event's stream has been flushed since the event was made. `event_wait`
+  /// does not wait for later commands.
+  whr_status (*event_wait)(whr_plugin_event *event);
+  whr_status (*event_query)(whr_plugin_event *event, bool *out_finished);
+  /// For a finished event of a profiling stream, a mark included.
+  whr_status (*event_get_times)(whr_plugin_event *event, whr_plugin_times *out_times);
+  /// May come before the event has finished, and while streams wait for it. Does not wait.
+  void (*event_destroy)(whr_plugin_event *event);
+} whr_plugin;
+
+/// Called once. Checks `host->abi_version`, finds the devices, and gives a table that lasts as long
+/// as the process. With no driver or no device it fails, and its message tells the user why the
+/// back end was skipped and what to install.
+WHR_API whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_plugin);
+
+typedef whr_status (*whr_plugin_init_fn)(const whr_plugin_host *host,
+                                         const whr_plugin **out_plugin);
+
+#endif

@@ -1,0 +1,92 @@
+/// Queues, and the commands that they take.
+///
+/// Every command ends in the same three parameters. It starts once the `dep_count` events of
+/// `deps` have finished; they may come from any queue of any context. If `out_event` is not NULL
+/// it gets an event that the caller releases. No command waits on the calling thread.
+#ifndef WHERRY_QUEUE_H
+#define WHERRY_QUEUE_H
+
+#include <wherry/status.h>
+
+typedef enum whr_queue_flags {
+  WHR_QUEUE_OUT_OF_ORDER = 1 << 0, ///< only dependencies and barriers order its commands
+  WHR_QUEUE_PROFILING = 1 << 1
+} whr_queue_flags;
+
+typedef struct whr_queue_desc {
+  size_t struct_size;
+  whr_device *device; ///< may be NULL in a context of one device
+  uint64_t flags;     ///< `whr_queue_flags`
+} whr_queue_desc;
+
+typedef struct whr_queue_info {
+  size_t struct_size;
+  whr_context *context; ///< not retained
+  whr_device *device;
+  uint64_t flags;
+} whr_queue_info;
+
+typedef struct whr_launch {
+  size_t struct_size;
+  whr_kernel *kernel;
+  whr_range range;
+  size_t arg_count;
+  const whr_arg *args;
+} whr_launch;
+
+static inline whr_arg whr_arg_make(whr_arg_kind kind, size_t size, const void *data) {
+  // A size that does not fit stays too large for any kernel, so the launch reports it.
+  whr_arg arg = {(uint32_t)kind, size > UINT32_MAX ? UINT32_MAX : (uint32_t)size, data};
+  return arg;
+}
+
+static inline whr_arg whr_arg_value(const void *value, size_t size) {
+  return whr_arg_make(WHR_ARG_VALUE, size, value);
+}
+
+/// `pointer` is NULL, or points into memory of the queue's context that its device can reach.
+static inline whr_arg whr_arg_pointer(const void *pointer) {
+  return whr_arg_make(WHR_ARG_POINTER, 0, pointer);
+}
+
+static inline whr_arg whr_arg_local(size_t size) { return whr_arg_make(WHR_ARG_LOCAL, size, NULL); }
+
+WHR_API whr_status whr_queue_create(whr_context *context, const whr_queue_desc *desc,
+                                    whr_queue **out_queue);
+WHR_API void whr_queue_retain(whr_queue *queue);
+
+/// Submitted commands still run. This waits for them only if it also ends the context.
+WHR_API void whr_queue_release(whr_queue *queue);
+
+WHR_API whr_status whr_queue_get_info(whr_queue *queue, whr_queue_info *out_info);
+
+/// Launches a kernel. On a cache miss the calling thread first builds its program. A wrong
+/// argument, range or missing feature is refused here, before the driver sees it.
+WHR_API whr_status whr_queue_launch(whr_queue *queue, const whr_launch *launch, size_t dep_count,
+                                    whr_event *const *deps, whr_event **out_event);
+
+/// Copies `size` bytes. Each side is memory of the context or ordinary host memory, and they must
+/// not overlap. Ordinary memory must stay valid until the copy has finished, and the host must
+/// neither change the source nor touch the destination before then.
+WHR_API whr_status whr_queue_copy(whr_queue *queue, void *destination, const void *source,
+                                  size_t size, size_t dep_count, whr_event *const *deps,
+                                  whr_event **out_event);
+
+/// Writes `count` copies of a pattern of any size to memory of the context, at any alignment. The
+/// pattern is copied before the call returns.
+WHR_API whr_status whr_queue_fill(whr_queue *queue, void *destination, const void *pattern,
+                                  size_t pattern_size, size_t count, size_t dep_count,
+                                  whr_event *const *deps, whr_event **out_event);
+
+/// An empty command that follows all earlier commands of the queue and precedes all later ones.
+WHR_API whr_status whr_queue_barrier(whr_queue *queue, size_t dep_count, whr_event *const *deps,
+                                     whr_event **out_event);
+
+/// Makes the driver start what it has been given, without waiting. Waits and queries do so too.
+WHR_API whr_status whr_queue_flush(whr_queue *queue);
+
+/// Waits for every command submitted before this call. Returns the first failure among them that
+/// no earlier `whr_queue_wait` has returned.
+WHR_API whr_status whr_queue_wait(whr_queue *queue);
+
+#endif

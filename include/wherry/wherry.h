@@ -1,0 +1,23 @@
+/// Wherry's C API. Each header below can be read alone; these rules hold in all of them.
+///
+/// - Every call is thread-safe, and none prints, aborts or exits.
+/// - A call that fails returns a `whr_status` other than `WHR_OK`, sets its out-handle to NULL and
+///   leaves the cause in `whr_last_error()`.
+/// - Handles are reference-counted and may be released in any order. `retain` and `release` accept
+///   NULL.
+/// - A struct that begins with `struct_size` can grow. Set that to its `sizeof`; any other field
+///   left zero takes its default. A NULL descriptor is all defaults, where it has them.
+#ifndef WHERRY_WHERRY_H
+#define WHERRY_WHERRY_H
+
+#include <wherry/cache.h>
+#include <wherry/context.h>
+#include <wherry/device.h>
+#include <wherry/event.h>
+#include <wherry/image.h>
+#include <wherry/memory.h>
+#include <wherry/queue.h>
+#include <wherry/status.h>
+#include <wherry/types.h>
+
+#endif

@@ -1,0 +1,85 @@
+#include "base/file.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_FILE_SIZE ((size_t)4 << 30)
+
+static whr_status fail_io(const char *verb, const char *path) {
+  return whr_fail(WHR_ERROR_IO, "cannot %s '%s': %m", verb, path);
+}
+
+static whr_status read_to_end(int file, const char *path, char **data, size_t *size) {
+  struct stat status;
+  if (fstat(file, &status) != 0) return fail_io("read", path);
+  // Pipes have no size. The spare room lets the read that finds the end succeed.
+  size_t capacity = (size_t)status.st_size + 4096;
+  for (; (size_t)status.st_size <= MAX_FILE_SIZE && *size <= MAX_FILE_SIZE; capacity *= 2) {
+    char *grown = realloc(*data, capacity + 1);
+    if (!grown) return whr_fail_no_memory();
+    *data = grown;
+    while (*size < capacity) {
+      ssize_t got = read(file, grown + *size, capacity - *size);
+      if (got < 0 && errno != EINTR) return fail_io("read", path);
+      if (got == 0) {
+        grown[*size] = '\0';
+        return WHR_OK;
+      }
+      if (got > 0) *size += (size_t)got;
+    }
+  }
+  return whr_fail(WHR_ERROR_IO, "cannot read '%s': it is larger than 4 GiB", path);
+}
+
+whr_status whr_file_read(const char *path, void **out_data, size_t *out_size) {
+  *out_data = NULL;
+  *out_size = 0;
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return fail_io("read", path);
+  char *data = NULL;
+  whr_status status = read_to_end(file, path, &data, out_size);
+  close(file);
+  if (status == WHR_OK)
+    *out_data = data;
+  else
+    free(data);
+  return status;
+}
+
+static bool write_all(const char *path, int flags, const char *data, size_t size) {
+  int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+  if (file < 0) return false;
+  while (size) {
+    ssize_t put = write(file, data, size);
+    if (put < 0 && errno == EINTR) continue;
+    if (put < 0) break;
+    data += put;
+    size -= (size_t)put;
+  }
+  return close(file) == 0 && size == 0;
+}
+
+whr_status whr_file_write(const char *path, const void *data, size_t size) {
+  struct stat existing;
+  if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
+    return write_all(path, O_TRUNC, data, size) ? WHR_OK : fail_io("write", path);
+
+  static atomic_uint serial;
+  char *temporary = NULL;
+  if (asprintf(&temporary, "%s.%d-%u.tmp", path, getpid(), atomic_fetch_add(&serial, 1)) < 0)
+    return whr_fail_no_memory();
+  whr_status status = WHR_OK;
+  if (!write_all(temporary, O_EXCL, data, size) || rename(temporary, path) != 0) {
+    status = fail_io("write", path);
+    unlink(temporary);
+  }
+  free(temporary);
+  return status;
+}

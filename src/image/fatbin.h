@@ -1,0 +1,57 @@
+// A fat binary, read: its variants and what their code says of its kernels. No driver is involved.
+#ifndef WHR_IMAGE_FATBIN_H
+#define WHR_IMAGE_FATBIN_H
+
+#include <wherry/status.h>
+
+/// A parameter that no `whr_arg` can carry, such as a texture.
+#define WHR_PARAM_OPAQUE 0x100U
+
+typedef struct whr_param {
+  uint32_t kind; ///< a `whr_arg_kind`, `WHR_PARAM_OPAQUE`, or 0 if the code does not say
+  uint32_t size; ///< of a value; 0 for other kinds, or if the code does not say
+} whr_param;
+
+typedef struct whr_signature {
+  char *name;
+  size_t param_count;
+  whr_param *params;
+  size_t required_local[3];    ///< zeros if any group size will do
+  uint32_t required_sub_group; ///< 0 if any will do
+  bool indirect; ///< may reach global memory other than through its pointer parameters
+} whr_signature;
+
+/// One module in one format. Several may have one format, and their kernels may differ.
+typedef struct whr_variant {
+  whr_format format;
+  void *code; ///< an aligned copy with a NUL after it; SPIR-V is in the host's byte order
+  size_t size;
+  char *triple;  ///< never NULL
+  char *arch;    ///< never NULL; a native variant suits only the device of this architecture
+  char *unit;    ///< never NULL; variants compiled from one source share a name here
+  char *options; ///< never NULL; for the driver's compiler
+
+  uint64_t features;      ///< the `whr_feature`s that the module needs
+  uint32_t spirv_version; ///< as in the module's header, or 0
+  uint32_t ptx_target;    ///< 90 for sm_90, or 0
+  bool ptx_exact;         ///< sm_90a and its like run on that target only
+  bool ignores_offset;    ///< PTX that takes its ids from the hardware grid alone, as CUDA's does
+
+  size_t kernel_count;
+  whr_signature *kernels; ///< with distinct names
+} whr_variant;
+
+typedef struct whr_fatbin {
+  uint32_t container_version; ///< 0 for a bare SPIR-V module
+  size_t variant_count;       ///< at least 1
+  whr_variant *variants;
+} whr_fatbin;
+
+/// Reads an OffloadBinary, several in a row, or a bare SPIR-V module, from any alignment. Nothing
+/// in the result points into `data`. On failure there is nothing to free.
+whr_status whr_fatbin_read(const void *data, size_t size, whr_fatbin *out_fatbin);
+
+/// Accepts a zeroed struct.
+void whr_fatbin_free(whr_fatbin *fatbin);
+
+#endif

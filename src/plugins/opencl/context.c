@@ -1,0 +1,108 @@
+// Contexts and their memory.
+#include "error.h"
+
+#include <stdlib.h>
+
+static void CL_CALLBACK log_driver_message(const char *message, const void *details, size_t size,
+                                           void *user) {
+  (void)details, (void)size, (void)user;
+  ocl_host->log(WHR_LOG_INFO, "the OpenCL driver says: %s", message);
+}
+
+whr_status ocl_context_create(size_t device_count, whr_plugin_device *const *devices,
+                              whr_plugin_context **out_context) {
+  whr_plugin_context *context = malloc(sizeof *context);
+  cl_device_id *ids = calloc(device_count, sizeof(cl_device_id));
+  if (!context || !ids) {
+    free(context);
+    free(ids);
+    return ocl_fail_memory("a context");
+  }
+  for (size_t i = 0; i < device_count; i++) ids[i] = devices[i]->id;
+  const ocl_platform *platform = devices[0]->platform;
+  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                              (cl_context_properties)platform->id, 0};
+  cl_int code;
+  context->handle =
+      clCreateContext(properties, (cl_uint)device_count, ids, log_driver_message, NULL, &code);
+  free(ids);
+  if (code != CL_SUCCESS) {
+    free(context);
+    return ocl_fail("clCreateContext", code);
+  }
+
+  const ocl_pointer_calls svm = {clSetKernelArgSVMPointer, clEnqueueSVMMemcpy,
+                                 clEnqueueSVMMemFill,      "clSetKernelArgSVMPointer",
+                                 "clEnqueueSVMMemcpy",     "clEnqueueSVMMemFill"};
+  context->platform = platform;
+  context->memory = devices[0]->memory;
+  context->calls = context->memory == OCL_MEMORY_USM ? platform->usm.calls : svm;
+  *out_context = context;
+  return WHR_OK;
+}
+
+void ocl_context_destroy(whr_plugin_context *context) {
+  clReleaseContext(context->handle);
+  free(context);
+}
+
+static whr_status out_of_memory(whr_memory_kind kind) {
+  return kind == WHR_MEMORY_HOST ? WHR_ERROR_OUT_OF_HOST_MEMORY : WHR_ERROR_OUT_OF_DEVICE_MEMORY;
+}
+
+static whr_status alloc_usm(const whr_plugin_context *context, const whr_plugin_device *device,
+                            whr_memory_kind kind, size_t size, void **out_pointer) {
+  const ocl_platform *platform = context->platform;
+  cl_int code = CL_SUCCESS;
+  const char *call;
+  void *pointer;
+  if (kind == WHR_MEMORY_HOST) {
+    call = "clHostMemAllocINTEL";
+    pointer = platform->usm.alloc_host(context->handle, NULL, size, WHR_PLUGIN_ALIGNMENT, &code);
+  } else {
+    bool shared = kind == WHR_MEMORY_SHARED;
+    call = shared ? "clSharedMemAllocINTEL" : "clDeviceMemAllocINTEL";
+    pointer = (shared ? platform->usm.alloc_shared : platform->usm.alloc_device)(
+        context->handle, device->id, NULL, size, WHR_PLUGIN_ALIGNMENT, &code);
+  }
+  if (pointer) {
+    *out_pointer = pointer;
+    return WHR_OK;
+  }
+  // Some drivers give no code, and a size can be too large for another device of the context.
+  if (code == CL_SUCCESS || code == CL_INVALID_BUFFER_SIZE)
+    return ocl_fail_as(out_of_memory(kind), call, code);
+  return ocl_fail(call, code);
+}
+
+static whr_status alloc_svm(const whr_plugin_context *context, whr_memory_kind kind, size_t size,
+                            void **out_pointer) {
+  cl_svm_mem_flags flags = CL_MEM_READ_WRITE;
+  if (kind != WHR_MEMORY_DEVICE) {
+    if (context->memory == OCL_MEMORY_COARSE_SVM)
+      return ocl_host->fail(WHR_ERROR_UNSUPPORTED,
+                            "host and shared memory need fine-grained SVM, which the driver lacks");
+    flags |= CL_MEM_SVM_FINE_GRAIN_BUFFER;
+    if (context->memory == OCL_MEMORY_ATOMIC_SVM) flags |= CL_MEM_SVM_ATOMICS;
+  }
+  void *pointer = clSVMAlloc(context->handle, flags, size, WHR_PLUGIN_ALIGNMENT);
+  if (!pointer) return ocl_host->fail(out_of_memory(kind), "clSVMAlloc refused %zu bytes", size);
+  *out_pointer = pointer;
+  return WHR_OK;
+}
+
+whr_status ocl_memory_alloc(whr_plugin_context *context, whr_plugin_device *device,
+                            whr_memory_kind kind, size_t size, void **out_pointer) {
+  return context->memory == OCL_MEMORY_USM ? alloc_usm(context, device, kind, size, out_pointer)
+                                           : alloc_svm(context, kind, size, out_pointer);
+}
+
+void ocl_memory_free(whr_plugin_context *context, void *pointer) {
+  if (context->memory != OCL_MEMORY_USM) {
+    clSVMFree(context->handle, pointer);
+    return;
+  }
+  cl_int code = context->platform->usm.free(context->handle, pointer);
+  if (code != CL_SUCCESS)
+    ocl_host->log(WHR_LOG_WARNING, "clMemFreeINTEL failed with %s", ocl_name(code).text);
+}

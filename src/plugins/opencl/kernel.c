@@ -1,0 +1,206 @@
+// Kernels and their launches.
+#include "error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/// What `held` says of an argument that must be set again. No pointer or local size gives it.
+#define HELD_UNKNOWN ((uintptr_t)1)
+
+struct whr_plugin_kernel {
+  cl_kernel handle;
+  cl_uint arg_count;
+  bool has_list;               ///< `handle` has been given CL_KERNEL_EXEC_INFO_SVM_PTRS
+  const size_t *default_local; ///< `required_local`, or NULL for the driver to choose
+  size_t required_local[3];
+  size_t driver_group_size;
+  const whr_plugin_program *program;
+  char *name;
+  /// For each argument, what `handle` holds: a pointer, or a local size negated.
+  uintptr_t held[];
+};
+
+static void forget_arguments(whr_plugin_kernel *kernel) {
+  for (cl_uint i = 0; i < kernel->arg_count; i++) kernel->held[i] = HELD_UNKNOWN;
+}
+
+static cl_int allow_indirect_access(cl_kernel handle, uint64_t features) {
+  static const struct {
+    uint64_t feature;
+    cl_kernel_exec_info flag;
+  } kinds[] = {{WHR_FEATURE_DEVICE_MEMORY, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL},
+               {WHR_FEATURE_HOST_MEMORY, CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL},
+               {WHR_FEATURE_SHARED_MEMORY, CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL}};
+  const cl_bool yes = CL_TRUE;
+  cl_int code = CL_SUCCESS;
+  for (size_t i = 0; i < sizeof kinds / sizeof *kinds && code == CL_SUCCESS; i++)
+    if (features & kinds[i].feature)
+      code = clSetKernelExecInfo(handle, kinds[i].flag, sizeof yes, &yes);
+  return code;
+}
+
+static whr_status create_handle(const whr_plugin_program *program, const char *name,
+                                cl_kernel *out_handle) {
+  cl_int code;
+  *out_handle = clCreateKernel(program->handle, name, &code);
+  if (code == CL_INVALID_KERNEL_NAME)
+    return ocl_host->fail(WHR_ERROR_NO_KERNEL,
+                          "the program has no kernel '%s': clCreateKernel failed with %s", name,
+                          ocl_name(code).text);
+  if (code != CL_SUCCESS) return ocl_fail("clCreateKernel", code);
+  if (program->context->memory != OCL_MEMORY_USM) return WHR_OK;
+  code = allow_indirect_access(*out_handle, program->device->info.features);
+  if (code == CL_SUCCESS) return WHR_OK;
+  clReleaseKernel(*out_handle);
+  return ocl_fail("clSetKernelExecInfo", code);
+}
+
+static whr_status describe(whr_plugin_kernel *kernel, whr_plugin_kernel_info *info) {
+  const whr_plugin_device *device = kernel->program->device;
+  cl_ulong local_size = 0;
+  const struct {
+    cl_kernel_work_group_info parameter;
+    size_t size;
+    void *value;
+  } queries[] = {
+      {CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t), &kernel->driver_group_size},
+      {CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, sizeof(size_t),
+       &info->preferred_group_multiple},
+      {CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_size, &local_size},
+      {CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof kernel->required_local, kernel->required_local},
+  };
+  for (size_t i = 0; i < sizeof queries / sizeof *queries; i++) {
+    cl_int code = clGetKernelWorkGroupInfo(kernel->handle, device->id, queries[i].parameter,
+                                           queries[i].size, queries[i].value, NULL);
+    if (code != CL_SUCCESS) return ocl_fail("clGetKernelWorkGroupInfo", code);
+  }
+  if (kernel->required_local[0]) kernel->default_local = kernel->required_local;
+  info->arg_count = kernel->arg_count;
+  // NVIDIA's driver says 256 work-items of every kernel, and 1 byte of one without local memory.
+  info->max_group_size = device->nvidia ? device->info.max_group_size : kernel->driver_group_size;
+  info->local_memory_size = device->nvidia && local_size == 1 ? 0 : local_size;
+  return WHR_OK;
+}
+
+whr_status ocl_kernel_create(whr_plugin_program *program, const char *name,
+                             whr_plugin_kernel **out_kernel, whr_plugin_kernel_info *out_info) {
+  cl_kernel handle;
+  whr_status status = create_handle(program, name, &handle);
+  if (status != WHR_OK) return status;
+  cl_uint count = 0;
+  cl_int code = clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+  whr_plugin_kernel *kernel =
+      code == CL_SUCCESS ? malloc(sizeof *kernel + count * sizeof *kernel->held) : NULL;
+  if (!kernel) {
+    clReleaseKernel(handle);
+    return code == CL_SUCCESS ? ocl_fail_memory("a kernel") : ocl_fail("clGetKernelInfo", code);
+  }
+  *kernel = (whr_plugin_kernel){
+      .handle = handle, .arg_count = count, .program = program, .name = strdup(name)};
+  forget_arguments(kernel);
+  status = kernel->name ? describe(kernel, out_info) : ocl_fail_memory("a kernel");
+  if (status == WHR_OK)
+    *out_kernel = kernel;
+  else
+    ocl_kernel_destroy(kernel);
+  return status;
+}
+
+whr_status ocl_kernel_set_allocations(whr_plugin_kernel *kernel, size_t count,
+                                      void *const *pointers) {
+  forget_arguments(kernel);
+  if (count) {
+    cl_int code = clSetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                      count * sizeof *pointers, pointers);
+    if (code != CL_SUCCESS) return ocl_fail("clSetKernelExecInfo", code);
+  } else if (kernel->has_list) {
+    // The old list may name freed memory, and drivers refuse an empty one. Launches in flight keep
+    // the old handle alive.
+    cl_kernel fresh;
+    whr_status status = create_handle(kernel->program, kernel->name, &fresh);
+    if (status != WHR_OK) return status;
+    clReleaseKernel(kernel->handle);
+    kernel->handle = fresh;
+  }
+  kernel->has_list = count != 0;
+  return WHR_OK;
+}
+
+void ocl_kernel_destroy(whr_plugin_kernel *kernel) {
+  clReleaseKernel(kernel->handle);
+  free(kernel->name);
+  free(kernel);
+}
+
+static OCL_COLD whr_status fail_argument(whr_plugin_kernel *kernel, const whr_arg *arg,
+                                         size_t index, cl_int code) {
+  forget_arguments(kernel);
+  whr_status status = ocl_status(code);
+  const char *call = arg->kind == WHR_ARG_POINTER
+                         ? kernel->program->context->calls.set_argument_name
+                         : "clSetKernelArg";
+  return ocl_host->fail(status == WHR_ERROR_DRIVER ? WHR_ERROR_INVALID_ARGUMENT : status,
+                        "argument %zu: %s failed with %s", index, call, ocl_name(code).text);
+}
+
+static OCL_COLD whr_status fail_launch(const whr_plugin_stream *stream, whr_plugin_kernel *kernel,
+                                       const whr_range *range, cl_int code) {
+  static const char call[] = "clEnqueueNDRangeKernel";
+  forget_arguments(kernel);
+  if (ocl_is_loss(stream->queue, code)) return ocl_fail_as(WHR_ERROR_DEVICE_LOST, call, code);
+  switch (code) {
+  case CL_OUT_OF_RESOURCES:
+  case CL_INVALID_WORK_GROUP_SIZE: break;
+  case CL_INVALID_WORK_ITEM_SIZE:
+  case CL_INVALID_GLOBAL_WORK_SIZE:
+  case CL_INVALID_GLOBAL_OFFSET: return ocl_fail_as(WHR_ERROR_INVALID_RANGE, call, code);
+  case CL_INVALID_KERNEL_ARGS: return ocl_fail_as(WHR_ERROR_INVALID_ARGUMENT, call, code);
+  default: return ocl_fail(call, code);
+  }
+
+  // Freeing memory would not help here: the group needs more than one compute unit has.
+  size_t group = 1;
+  for (uint32_t i = 0; i < range->dimensions; i++) group *= range->local[i];
+  if (group > kernel->driver_group_size)
+    return ocl_host->fail(WHR_ERROR_INVALID_RANGE,
+                          "%s failed with %s: a group of %zu work-items needs more registers or "
+                          "local memory than the device has. Use groups of at most %zu",
+                          call, ocl_name(code).text, group, kernel->driver_group_size);
+  if (code == CL_INVALID_WORK_GROUP_SIZE) return ocl_fail_as(WHR_ERROR_INVALID_RANGE, call, code);
+  return ocl_host->fail(WHR_ERROR_DRIVER,
+                        "%s failed with %s: the launch needs more registers, local memory or "
+                        "constant arguments than the device has",
+                        call, ocl_name(code).text);
+}
+
+/// Sets a pointer or a local size. Out of line, as a warm launch seldom changes one.
+static __attribute__((noinline)) cl_int set_reference(const whr_plugin_kernel *kernel,
+                                                      cl_uint index, const whr_arg *arg) {
+  if (arg->kind == WHR_ARG_POINTER)
+    return kernel->program->context->calls.set_argument(kernel->handle, index, arg->data);
+  // OpenCL refuses an empty local array.
+  return clSetKernelArg(kernel->handle, index, arg->size ? arg->size : 1, NULL);
+}
+
+whr_status ocl_stream_launch(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
+                             const whr_range *range, const whr_arg *args,
+                             whr_plugin_event **out_event) {
+  cl_int code;
+  for (size_t i = 0; i < kernel->arg_count; i++, args++) {
+    if (args->kind == WHR_ARG_VALUE) {
+      // Where the code does not give an argument's kind, the next launch may pass a pointer here.
+      kernel->held[i] = HELD_UNKNOWN;
+      code = clSetKernelArg(kernel->handle, (cl_uint)i, args->size, args->data);
+    } else {
+      uintptr_t wanted = (uintptr_t)args->data - args->size;
+      if (kernel->held[i] == wanted) continue;
+      kernel->held[i] = wanted;
+      code = set_reference(kernel, (cl_uint)i, args);
+    }
+    if (code != CL_SUCCESS) return fail_argument(kernel, args, i, code);
+  }
+  code = clEnqueueNDRangeKernel(
+      stream->queue, kernel->handle, range->dimensions, range->offset, range->global,
+      range->local[0] ? range->local : kernel->default_local, 0, NULL, (cl_event *)out_event);
+  return code == CL_SUCCESS ? WHR_OK : fail_launch(stream, kernel, range, code);
+}

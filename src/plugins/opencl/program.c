@@ -1,0 +1,209 @@
+// Building, linking and saving programs.
+#include "error.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/// The caller frees it. NULL if there is none.
+static char *read_log(cl_program handle, cl_device_id device) {
+  size_t size = 0;
+  if (clGetProgramBuildInfo(handle, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) != CL_SUCCESS)
+    return NULL;
+  char *log = calloc(1, size + 1);
+  if (!log) return NULL;
+  clGetProgramBuildInfo(handle, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+  size = strlen(log);
+  while (size && isspace((unsigned char)log[size - 1])) log[--size] = '\0';
+  if (size) return log;
+  free(log);
+  return NULL;
+}
+
+/// Drivers refuse code with many different codes, so whatever is not passing is the code's fault.
+/// `handle` may be NULL.
+static whr_status fail_build(const whr_plugin_program *program, cl_program handle, const char *call,
+                             cl_int code) {
+  whr_status status = ocl_status(code);
+  if (status == WHR_ERROR_DRIVER) status = WHR_ERROR_BUILD;
+  char *log = handle ? read_log(handle, program->device->id) : NULL;
+  if (!log) return ocl_fail_as(status, call, code);
+  status = ocl_host->fail(status, "%s failed with %s:\n%s", call, ocl_name(code).text, log);
+  free(log);
+  return status;
+}
+
+static whr_status specialize(const ocl_platform *platform, cl_program handle,
+                             const whr_plugin_build *build) {
+  if (build->constant_count && !platform->set_constant)
+    return ocl_host->fail(WHR_ERROR_UNSUPPORTED,
+                          "specialization constants need OpenCL 2.2, and the driver is '%s'",
+                          platform->infos->version);
+  for (size_t i = 0; i < build->constant_count; i++) {
+    const whr_plugin_constant *constant = &build->constants[i];
+    const char *value = (const char *)&constant->bits;
+    if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) value += sizeof constant->bits - constant->size;
+    cl_int code = platform->set_constant(handle, constant->id, constant->size, value);
+    if (code == CL_SUCCESS || code == CL_INVALID_SPEC_ID) continue;
+    return ocl_host->fail(code == CL_INVALID_VALUE ? WHR_ERROR_BUILD : ocl_status(code),
+                          "clSetProgramSpecializationConstant failed with %s for id %u of %u bytes",
+                          ocl_name(code).text, constant->id, constant->size);
+  }
+  return WHR_OK;
+}
+
+/// `*out_handle` may be set after a failure too, and the caller releases it.
+static whr_status load(const whr_plugin_program *program, const whr_plugin_build *build,
+                       const whr_plugin_module *module, cl_program *out_handle) {
+  const whr_plugin_context *context = program->context;
+  cl_int code;
+  const char *call;
+  if (module->format == WHR_FORMAT_SPIRV) {
+    call = "clCreateProgramWithIL";
+    *out_handle = context->platform->create_program_with_il(context->handle, module->data,
+                                                            module->size, &code);
+    if (code == CL_SUCCESS) return specialize(context->platform, *out_handle, build);
+  } else if (module->format == WHR_FORMAT_OPENCL_C) {
+    call = "clCreateProgramWithSource";
+    const char *source = module->data;
+    *out_handle = clCreateProgramWithSource(context->handle, 1, &source, &module->size, &code);
+  } else {
+    call = "clCreateProgramWithBinary";
+    const unsigned char *binary = module->data;
+    *out_handle = clCreateProgramWithBinary(context->handle, 1, &program->device->id, &module->size,
+                                            &binary, NULL, &code);
+  }
+  return code == CL_SUCCESS ? WHR_OK : fail_build(program, NULL, call, code);
+}
+
+static whr_status build_one(whr_plugin_program *program, const whr_plugin_build *build,
+                            const char *options) {
+  whr_status status = load(program, build, build->modules, &program->handle);
+  if (status != WHR_OK) return status;
+  cl_int code = clBuildProgram(program->handle, 1, &program->device->id, options, NULL, NULL);
+  return code == CL_SUCCESS ? WHR_OK : fail_build(program, program->handle, "clBuildProgram", code);
+}
+
+static whr_status build_linked(whr_plugin_program *program, const whr_plugin_build *build,
+                               const char *options) {
+  const cl_device_id *device = &program->device->id;
+  cl_program *parts = calloc(build->module_count, sizeof(cl_program));
+  if (!parts) return ocl_fail_memory("a program's modules");
+  whr_status status = WHR_OK;
+  cl_int code;
+  for (size_t i = 0; i < build->module_count && status == WHR_OK; i++) {
+    status = load(program, build, &build->modules[i], &parts[i]);
+    if (status != WHR_OK) break;
+    code = clCompileProgram(parts[i], 1, device, options, 0, NULL, NULL, NULL, NULL);
+    if (code != CL_SUCCESS) status = fail_build(program, parts[i], "clCompileProgram", code);
+  }
+  if (status == WHR_OK) {
+    program->handle = clLinkProgram(program->context->handle, 1, device, "",
+                                    (cl_uint)build->module_count, parts, NULL, NULL, &code);
+    if (code != CL_SUCCESS) status = fail_build(program, program->handle, "clLinkProgram", code);
+  }
+  for (size_t i = 0; i < build->module_count && parts[i]; i++) clReleaseProgram(parts[i]);
+  free(parts);
+  return status;
+}
+
+/// Without -cl-std a driver compiles OpenCL C 1.2, whatever else it has. The caller frees the text.
+static char *full_options(const whr_plugin_device *device, const whr_plugin_build *build) {
+  if (build->modules->format != WHR_FORMAT_OPENCL_C || !device->language ||
+      strstr(build->options, "-cl-std="))
+    return strdup(build->options);
+  char *options;
+  return asprintf(&options, "-cl-std=CL%u.%u %s", CL_VERSION_MAJOR(device->language),
+                  CL_VERSION_MINOR(device->language), build->options) < 0
+             ? NULL
+             : options;
+}
+
+/// Where a program's binary stands among those of all its devices.
+typedef struct binary_place {
+  size_t count, index, size;
+} binary_place;
+
+static cl_int find_binary(const whr_plugin_program *program, binary_place *out_place) {
+  cl_uint count = 0;
+  cl_int code =
+      clGetProgramInfo(program->handle, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL);
+  *out_place = (binary_place){.count = count};
+  if (code != CL_SUCCESS || !count) return code;
+
+  cl_device_id *ids = calloc(count, sizeof(cl_device_id));
+  size_t *sizes = calloc(count, sizeof *sizes);
+  code = ids && sizes ? clGetProgramInfo(program->handle, CL_PROGRAM_DEVICES,
+                                         count * sizeof(cl_device_id), ids, NULL)
+                      : CL_OUT_OF_HOST_MEMORY;
+  if (code == CL_SUCCESS)
+    code = clGetProgramInfo(program->handle, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes,
+                            NULL);
+  for (size_t i = 0; code == CL_SUCCESS && i < count; i++) {
+    // PoCL lists all the context's devices, yet packs the binaries that it built at the front.
+    if (sizes[i] && (ids[i] == program->device->id || !out_place->size))
+      *out_place = (binary_place){count, i, sizes[i]};
+  }
+  free(ids);
+  free(sizes);
+  return code;
+}
+
+whr_status ocl_program_build(whr_plugin_context *context, whr_plugin_device *device,
+                             const whr_plugin_build *build, whr_plugin_program **out_program,
+                             size_t *out_size) {
+  whr_plugin_program *program = malloc(sizeof *program);
+  char *options = full_options(device, build);
+  if (!program || !options) {
+    free(program);
+    free(options);
+    return ocl_fail_memory("a program");
+  }
+  *program = (whr_plugin_program){.context = context, .device = device};
+  whr_status status = build->module_count == 1 ? build_one(program, build, options)
+                                               : build_linked(program, build, options);
+  free(options);
+  if (status != WHR_OK) {
+    ocl_program_destroy(program);
+    return status;
+  }
+  binary_place place;
+  if (!device->slow_binaries && find_binary(program, &place) == CL_SUCCESS && place.size)
+    *out_size = place.size;
+  *out_program = program;
+  return WHR_OK;
+}
+
+whr_status ocl_program_get_binary(whr_plugin_program *program, void **out_data, size_t *out_size) {
+  binary_place place;
+  cl_int code = find_binary(program, &place);
+  if (code != CL_SUCCESS) return ocl_fail("clGetProgramInfo", code);
+  if (!place.size)
+    return ocl_host->fail(WHR_ERROR_UNSUPPORTED, "the driver keeps no binary of the program");
+
+  // The driver skips the devices whose entry is NULL.
+  void **binaries = calloc(place.count, sizeof *binaries);
+  void *data = malloc(place.size);
+  if (!binaries || !data) {
+    free(binaries);
+    free(data);
+    return ocl_fail_memory("a program's binary");
+  }
+  binaries[place.index] = data;
+  code = clGetProgramInfo(program->handle, CL_PROGRAM_BINARIES, place.count * sizeof *binaries,
+                          binaries, NULL);
+  free(binaries);
+  if (code != CL_SUCCESS) {
+    free(data);
+    return ocl_fail("clGetProgramInfo(CL_PROGRAM_BINARIES)", code);
+  }
+  *out_data = data;
+  *out_size = place.size;
+  return WHR_OK;
+}
+
+void ocl_program_destroy(whr_plugin_program *program) {
+  if (program->handle) clReleaseProgram(program->handle);
+  free(program);
+}

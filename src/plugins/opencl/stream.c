@@ -1,0 +1,109 @@
+// Streams, which are in-order command queues, and their events.
+#include "error.h"
+
+#include <stdlib.h>
+
+whr_status ocl_stream_create(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
+                             whr_plugin_stream **out_stream) {
+  whr_plugin_stream *stream = malloc(sizeof *stream);
+  if (!stream) return ocl_fail_memory("a stream");
+  const cl_queue_properties profiling[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
+  cl_int code;
+  stream->context = context;
+  stream->queue = clCreateCommandQueueWithProperties(
+      context->handle, device->id, flags & WHR_PLUGIN_STREAM_PROFILING ? profiling : NULL, &code);
+  if (code != CL_SUCCESS) {
+    free(stream);
+    return ocl_fail("clCreateCommandQueueWithProperties", code);
+  }
+  *out_stream = stream;
+  return WHR_OK;
+}
+
+void ocl_stream_destroy(whr_plugin_stream *stream) {
+  clFinish(stream->queue);
+  clReleaseCommandQueue(stream->queue);
+  free(stream);
+}
+
+static whr_status submitted(const whr_plugin_stream *stream, const char *call, cl_int code) {
+  return code == CL_SUCCESS ? WHR_OK : ocl_fail_submit(stream->queue, call, code);
+}
+
+static whr_status waited(const char *call, cl_int code) {
+  return code == CL_SUCCESS ? WHR_OK : ocl_fail_wait(call, code);
+}
+
+whr_status ocl_stream_copy(whr_plugin_stream *stream, void *destination, const void *source,
+                           size_t size, whr_plugin_event **out_event) {
+  const ocl_pointer_calls *calls = &stream->context->calls;
+  return submitted(stream, calls->copy_name,
+                   calls->copy(stream->queue, CL_FALSE, destination, source, size, 0, NULL,
+                               (cl_event *)out_event));
+}
+
+whr_status ocl_stream_fill(whr_plugin_stream *stream, void *destination, const void *pattern,
+                           size_t pattern_size, size_t size, whr_plugin_event **out_event) {
+  const ocl_pointer_calls *calls = &stream->context->calls;
+  return submitted(stream, calls->fill_name,
+                   calls->fill(stream->queue, destination, pattern, pattern_size, size, 0, NULL,
+                               (cl_event *)out_event));
+}
+
+whr_status ocl_stream_mark(whr_plugin_stream *stream, whr_plugin_event **out_event) {
+  return submitted(stream, "clEnqueueMarkerWithWaitList",
+                   clEnqueueMarkerWithWaitList(stream->queue, 0, NULL, (cl_event *)out_event));
+}
+
+whr_status ocl_stream_wait_event(whr_plugin_stream *stream, whr_plugin_event *event) {
+  cl_event handle = (cl_event)event;
+  return submitted(stream, "clEnqueueBarrierWithWaitList",
+                   clEnqueueBarrierWithWaitList(stream->queue, 1, &handle, NULL));
+}
+
+whr_status ocl_stream_flush(whr_plugin_stream *stream) {
+  return waited("clFlush", clFlush(stream->queue));
+}
+
+whr_status ocl_stream_finish(whr_plugin_stream *stream) {
+  return waited("clFinish", clFinish(stream->queue));
+}
+
+whr_status ocl_event_query(whr_plugin_event *event, bool *out_finished) {
+  cl_int state;
+  cl_int code = clGetEventInfo((cl_event)event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
+                               &state, NULL);
+  if (code != CL_SUCCESS) return ocl_fail_wait("clGetEventInfo", code);
+  if (state < 0)
+    return ocl_host->fail(WHR_ERROR_DEVICE_LOST, "clGetEventInfo says that a command ended with %s",
+                          ocl_name(state).text);
+  *out_finished = state == CL_COMPLETE;
+  return WHR_OK;
+}
+
+whr_status ocl_event_wait(whr_plugin_event *event) {
+  cl_event handle = (cl_event)event;
+  return waited("clWaitForEvents", clWaitForEvents(1, &handle));
+}
+
+static cl_int read_time(whr_plugin_event *event, cl_profiling_info which, uint64_t *out_time) {
+  return clGetEventProfilingInfo((cl_event)event, which, sizeof *out_time, out_time, NULL);
+}
+
+whr_status ocl_event_get_times(whr_plugin_event *event, whr_plugin_times *out_times) {
+  whr_plugin_times times;
+  cl_int code = read_time(event, CL_PROFILING_COMMAND_QUEUED, &times.submit);
+  if (code == CL_SUCCESS) code = read_time(event, CL_PROFILING_COMMAND_START, &times.start);
+  if (code == CL_SUCCESS) code = read_time(event, CL_PROFILING_COMMAND_END, &times.end);
+  if (code != CL_SUCCESS) return ocl_fail("clGetEventProfilingInfo", code);
+
+  // A marker never runs, so a driver may leave its stamps at zero. And the first stamp is taken on
+  // the host, so it may be off from the two that the device takes: they are the ones to keep.
+  if (!times.end) times.end = times.start ? times.start : times.submit;
+  if (!times.start || times.start > times.end) times.start = times.end;
+  if (!times.submit || times.submit > times.start) times.submit = times.start;
+  *out_times = times;
+  return WHR_OK;
+}
+
+void ocl_event_destroy(whr_plugin_event *event) { clReleaseEvent((cl_event)event); }

@@ -1,0 +1,14 @@
+find_path(WHERRY_XXHASH_DIR xxhash.h REQUIRED)
+find_path(WHERRY_SPIRV_HEADERS_DIR spirv/unified1/spirv.core.grammar.json REQUIRED)
+
+include(SpirvGrammar.cmake)
+wherry_write_spirv_grammar("${WHERRY_SPIRV_HEADERS_DIR}/spirv/unified1/spirv.core.grammar.json"
+                           "${CMAKE_CURRENT_BINARY_DIR}/spirv_grammar.inc")
+
+add_library(wherry_image STATIC
+  container.c cubin.c detect.c fatbin.c reader.c siblings.c writer.c
+  ptx.c
+  spirv_kernels.c spirv_module.c spirv_operands.c spirv_types.c)
+target_include_directories(wherry_image PRIVATE "${CMAKE_CURRENT_BINARY_DIR}"
+                           "${WHERRY_XXHASH_DIR}" "${WHERRY_SPIRV_HEADERS_DIR}")
+target_link_libraries(wherry_image PUBLIC wherry_base)

@@ -1,0 +1,23 @@
+// Makes fat binaries.
+#ifndef WHR_IMAGE_WRITER_H
+#define WHR_IMAGE_WRITER_H
+
+#include <wherry/status.h>
+
+typedef struct whr_pack_item {
+  whr_format format;
+  const void *code;
+  size_t size;
+  const char *triple, *arch, *unit, *options; ///< NULL: derived from the code, or empty
+} whr_pack_item;
+
+/// Writes one OffloadBinary v1 for each item, in a row, to memory that the caller frees. The same
+/// items give the same bytes. The code is stored as it is: `whr_fatbin_read` checks it.
+whr_status whr_fatbin_write(size_t count, const whr_pack_item *items, void **out_data,
+                            size_t *out_size);
+
+/// Tells SPIR-V (in either byte order), PTX and native code (ELF, which a cubin is) by their first
+/// bytes. Gives 0 for anything else, OpenCL C included.
+whr_format whr_format_detect(const void *code, size_t size);
+
+#endif

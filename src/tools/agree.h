@@ -1,0 +1,12 @@
+// Whether modules can share a fat binary.
+#ifndef WHR_TOOLS_AGREE_H
+#define WHR_TOOLS_AGREE_H
+
+#include "image/fatbin.h"
+
+/// Fails if a device could not choose between `a` and `b` for some kernel, or if a launch that
+/// suits one would not suit the other. The paths are for the message.
+whr_status agree_check(const whr_variant *a, const char *a_path, const whr_variant *b,
+                       const char *b_path);
+
+#endif

@@ -1,0 +1,185 @@
+// wherry inspect
+#include "base/file.h"
+#include "base/names.h"
+#include "image/fatbin.h"
+#include "tools/json.h"
+#include "tools/scan.h"
+#include "tools/tool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct finding {
+  size_t offset, size;
+  whr_fatbin fatbin;
+} finding;
+
+typedef struct findings {
+  size_t count;
+  finding *items;
+} findings;
+
+static whr_status add_finding(findings *found, const unsigned char *data, size_t offset,
+                              size_t size) {
+  finding *grown = reallocarray(found->items, found->count + 1, sizeof *grown);
+  if (!grown) return whr_fail_no_memory();
+  found->items = grown;
+  grown[found->count] = (finding){.offset = offset, .size = size};
+  WHR_TRY(whr_fatbin_read(data + offset, size, &grown[found->count].fatbin));
+  found->count++;
+  return WHR_OK;
+}
+
+static whr_status find_all(const unsigned char *data, size_t size, findings *found) {
+  bool elf = size >= 4 && !memcmp(data, "\177ELF", 4);
+  bool archive = size >= 8 && !memcmp(data, "!<arch>\n", 8);
+  if (!elf && !archive) return add_finding(found, data, 0, size);
+  for (size_t offset = 0, length = 0; scan_next(data, size, &offset, &length); offset += length) {
+    whr_status status = add_finding(found, data, offset, length);
+    if (status != WHR_OK) return whr_fail_in(status, "the fat binary at offset %zu", offset);
+  }
+  return found->count ? WHR_OK : whr_fail(WHR_ERROR_INVALID_IMAGE, "it holds no fat binary");
+}
+
+static const char *param_kind_name(whr_param param) {
+  return param.kind == WHR_PARAM_OPAQUE ? "opaque" : whr_arg_kind_name(param.kind);
+}
+
+static void print_kernel(const whr_signature *kernel) {
+  printf("    kernel ");
+  tool_print_text(stdout, kernel->name);
+  putchar('(');
+  for (size_t i = 0; i < kernel->param_count; i++) {
+    printf("%s%s", i ? ", " : "", param_kind_name(kernel->params[i]));
+    if (kernel->params[i].size) printf(":%u", kernel->params[i].size);
+  }
+  putchar(')');
+  const size_t *local = kernel->required_local;
+  if (local[0]) printf(", group %zux%zux%zu", local[0], local[1], local[2]);
+  if (kernel->required_sub_group) printf(", sub-group %u", kernel->required_sub_group);
+  putchar('\n');
+}
+
+static void print_field(const char *label, const char *text) {
+  if (!*text) return;
+  printf("%s", label);
+  tool_print_text(stdout, text);
+}
+
+static void print_variant(const whr_variant *variant) {
+  printf("  %s", whr_format_name(variant->format));
+  if (variant->spirv_version) printf(" %s", tool_spirv_version(variant->spirv_version).text);
+  print_field(" ", variant->arch);
+  print_field(", unit ", variant->unit);
+  printf(", %zu bytes", variant->size);
+  print_field(", options ", variant->options);
+  if (variant->features) printf(", needs %s", whr_feature_list(variant->features, "and").text);
+  putchar('\n');
+  for (size_t i = 0; i < variant->kernel_count; i++) print_kernel(&variant->kernels[i]);
+}
+
+static void print_finding(const char *path, const finding *item) {
+  tool_print_text(stdout, path);
+  printf(": %s", item->fatbin.container_version ? "fat binary" : "SPIR-V module");
+  if (item->offset) printf(" at offset %zu", item->offset);
+  size_t count = item->fatbin.variant_count;
+  printf(", %zu bytes, %zu variant%s\n", item->size, count, count == 1 ? "" : "s");
+  for (size_t i = 0; i < count; i++) print_variant(&item->fatbin.variants[i]);
+}
+
+static void json_kernel(const whr_signature *kernel) {
+  json_open(NULL, '{');
+  json_string("name", kernel->name);
+  json_open("arguments", '[');
+  for (size_t i = 0; i < kernel->param_count; i++) {
+    json_open(NULL, '{');
+    json_string("kind", param_kind_name(kernel->params[i]));
+    json_nonzero("size", kernel->params[i].size);
+    json_close('}');
+  }
+  json_close(']');
+  if (kernel->required_local[0])
+    json_sizes("required_group_size", kernel->required_local);
+  else
+    json_string("required_group_size", NULL);
+  json_nonzero("required_sub_group_size", kernel->required_sub_group);
+  json_close('}');
+}
+
+static void json_variant(const whr_variant *variant) {
+  json_open(NULL, '{');
+  json_string("format", whr_format_name(variant->format));
+  json_string("unit", variant->unit);
+  json_string("triple", variant->triple);
+  json_string("arch", variant->arch);
+  json_string("options", variant->options);
+  json_number("size", variant->size);
+  json_string("spirv_version",
+              variant->spirv_version ? tool_spirv_version(variant->spirv_version).text : NULL);
+  json_features("features", variant->features);
+  json_open("kernels", '[');
+  for (size_t i = 0; i < variant->kernel_count; i++) json_kernel(&variant->kernels[i]);
+  json_close(']');
+  json_close('}');
+}
+
+static void json_findings(const char *path, const findings *found) {
+  json_open(NULL, '{');
+  json_string("file", path);
+  json_open("images", '[');
+  for (const finding *item = found->items; item < found->items + found->count; item++) {
+    json_open(NULL, '{');
+    json_number("offset", item->offset);
+    json_number("size", item->size);
+    json_nonzero("container_version", item->fatbin.container_version);
+    json_open("variants", '[');
+    for (size_t i = 0; i < item->fatbin.variant_count; i++) json_variant(&item->fatbin.variants[i]);
+    json_close(']');
+    json_close('}');
+  }
+  json_close(']');
+  json_close('}');
+}
+
+static int inspect(const char *path, bool json) {
+  void *data = NULL;
+  size_t size = 0;
+  if (whr_file_read(path, &data, &size) != WHR_OK) return tool_fail("%s", whr_last_error());
+  findings found = {0};
+  int code = TOOL_OK;
+  if (find_all(data, size, &found) != WHR_OK)
+    code = tool_fail("'%s': %s", path, whr_last_error());
+  else if (json)
+    json_findings(path, &found);
+  else
+    for (size_t i = 0; i < found.count; i++) print_finding(path, &found.items[i]);
+  for (size_t i = 0; i < found.count; i++) whr_fatbin_free(&found.items[i].fatbin);
+  free(found.items);
+  free(data);
+  return code;
+}
+
+static int run(int argc, char **argv) {
+  static const struct option options[] = {
+      {"json", no_argument, NULL, 'j'}, {"help", no_argument, NULL, 'h'}, {0}};
+  bool json = false;
+  int code = TOOL_OK;
+  for (int option; (option = tool_next_option(argc, argv, ":h", options, &code)) != -1;) {
+    if (option != 'j') return code;
+    json = true;
+  }
+  if (argc - optind != 1) return tool_usage("one file is needed, and got %d", argc - optind);
+  return inspect(argv[optind], json);
+}
+
+const tool_command tool_inspect = {
+    "inspect", "show the variants and kernels in a fat binary or a program",
+    "Usage: wherry inspect [--json] FILE\n"
+    "Shows the variants, kernels, arguments and needs of a fat binary or a SPIR-V module, or of\n"
+    "each fat binary in an object, archive, library or executable. 'value:4' is a by-value\n"
+    "argument of 4 bytes.\n\n"
+    "  --json   print one JSON object\n\n"
+    "Examples:\n"
+    "  wherry inspect saxpy.fatbin\n"
+    "  wherry inspect --json build/bin/wherry-heat\n",
+    run};

@@ -1,0 +1,250 @@
+// wherry pack
+#include "base/file.h"
+#include "image/fatbin.h"
+#include "image/writer.h"
+#include "tools/agree.h"
+#include "tools/scan.h"
+#include "tools/source.h"
+#include "tools/tool.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct input {
+  const char *path;
+  const char *native_arch; // NULL unless it came by --native
+  void *data;
+  size_t size;
+  char *stem, *inlined;
+  whr_fatbin alone; // the file read without the others, if it was
+} input;
+
+typedef struct job {
+  const char *output, *depfile, *unit, *options;
+  source_settings source;
+  size_t input_count;
+  input *inputs;
+  size_t item_count;
+  whr_pack_item *items; // these point into the inputs
+  const char **origins; // each item's path
+  FILE *rule;           // the depfile's text so far
+  char *rule_text;
+  size_t rule_size;
+} job;
+
+static bool same_file(const char *a, const char *b) {
+  struct stat x, y;
+  return a && stat(a, &x) == 0 && S_ISREG(x.st_mode) && stat(b, &y) == 0 && x.st_dev == y.st_dev &&
+         x.st_ino == y.st_ino;
+}
+
+static void put_make_word(FILE *rule, const char *word) {
+  for (; *word; word++)
+    (void)fprintf(rule, "%s%c", *word == '$' ? "$" : strchr(" #", *word) ? "\\" : "", *word);
+}
+
+static whr_status note_input(void *user, const char *path) {
+  job *self = user;
+  if (same_file(self->output, path) || same_file(self->depfile, path))
+    return whr_fail(WHR_ERROR_INVALID_VALUE, "'%s' is an input, and would be overwritten", path);
+  (void)fputs(" \\\n  ", self->rule);
+  put_make_word(self->rule, path);
+  return WHR_OK;
+}
+
+// By content, then by extension, so that a damaged file is blamed by the reader of its format.
+static uint32_t guess_format(const input *in) {
+  uint32_t format = in->native_arch ? WHR_FORMAT_NATIVE : whr_format_detect(in->data, in->size);
+  if (format) return format;
+  const char *extension = strrchr(basename(in->path), '.');
+  if (!extension) extension = "";
+  if (!strcasecmp(extension, ".spv")) return WHR_FORMAT_SPIRV;
+  if (!strcasecmp(extension, ".ptx")) return WHR_FORMAT_PTX;
+  if (!strcasecmp(extension, ".cl")) return WHR_FORMAT_OPENCL_C;
+  return strlen(in->data) == in->size && strstr(in->data, "kernel") ? WHR_FORMAT_OPENCL_C : 0;
+}
+
+static whr_status add_item(job *self, const input *in, whr_pack_item item) {
+  whr_pack_item *items = reallocarray(self->items, self->item_count + 1, sizeof *items);
+  if (items) self->items = items;
+  const char **origins = reallocarray(self->origins, self->item_count + 1, sizeof *origins);
+  if (origins) self->origins = origins;
+  if (!items || !origins) return whr_fail_no_memory();
+  items[self->item_count] = item;
+  origins[self->item_count++] = in->path;
+  return WHR_OK;
+}
+
+static whr_status add_fatbin(job *self, input *in) {
+  WHR_TRY(whr_fatbin_read(in->data, in->size, &in->alone));
+  for (size_t i = 0; i < in->alone.variant_count; i++) {
+    const whr_variant *v = &in->alone.variants[i];
+    WHR_TRY(add_item(
+        self, in,
+        (whr_pack_item){v->format, v->code, v->size, v->triple, v->arch, v->unit, v->options}));
+  }
+  return WHR_OK;
+}
+
+static whr_status read_alone(const whr_pack_item *item, whr_fatbin *out_fatbin) {
+  void *data = NULL;
+  size_t size = 0;
+  WHR_TRY(whr_fatbin_write(1, item, &data, &size));
+  whr_status status = whr_fatbin_read(data, size, out_fatbin);
+  free(data);
+  return status;
+}
+
+static whr_status add_module(job *self, input *in) {
+  uint32_t format = guess_format(in);
+  if (!format)
+    return whr_fail(WHR_ERROR_INVALID_IMAGE, "it is not OpenCL C, SPIR-V, PTX or a fat binary; "
+                                             "give a driver's binary as --native ARCH=FILE");
+  const char *name = basename(in->path);
+  const char *dot = strrchr(name, '.');
+  in->stem = strndup(name, dot && dot != name ? (size_t)(dot - name) : strlen(name));
+  if (!in->stem) return whr_fail_no_memory();
+  whr_pack_item item = {.format = (whr_format)format,
+                        .code = in->data,
+                        .size = in->size,
+                        .arch = in->native_arch,
+                        .unit = self->unit ? self->unit : in->stem};
+  if (format == WHR_FORMAT_OPENCL_C) {
+    if (strlen(in->data) != in->size)
+      return whr_fail(WHR_ERROR_INVALID_IMAGE, "it holds a NUL byte, so it is not OpenCL C");
+    WHR_TRY(source_inline(&self->source, in->path, in->data, &in->inlined, &item.size));
+    item.code = in->inlined;
+    item.options = self->options;
+  } else if (!in->native_arch) {
+    // These need no sibling, and a fault found now has its file's name.
+    whr_status status = read_alone(&item, &in->alone);
+    if (status != WHR_OK && format == WHR_FORMAT_NATIVE)
+      whr_error_append(", as --native ARCH=FILE");
+    WHR_TRY(status);
+  }
+  return add_item(self, in, item);
+}
+
+static whr_status add_input(job *self, input *in) {
+  WHR_TRY(note_input(self, in->path));
+  WHR_TRY(whr_file_read(in->path, &in->data, &in->size));
+  whr_status status = WHR_OK;
+  if (!in->size)
+    status = whr_fail(WHR_ERROR_INVALID_IMAGE, "it is empty");
+  else if (!in->native_arch && scan_has_magic(in->data, in->size))
+    status = add_fatbin(self, in);
+  else
+    status = add_module(self, in);
+  return status == WHR_OK ? WHR_OK : whr_fail_in(status, "'%s'", in->path);
+}
+
+static whr_status check_variants(const job *self, const whr_fatbin *fatbin) {
+  if (fatbin->variant_count != self->item_count)
+    return whr_fail(WHR_ERROR_INVALID_IMAGE, "%zu variants were packed, and %zu read back",
+                    self->item_count, fatbin->variant_count);
+  const whr_variant *variants = fatbin->variants;
+  for (size_t i = 0; i < self->item_count; i++)
+    for (size_t j = 0; j < i; j++)
+      WHR_TRY(agree_check(&variants[j], self->origins[j], &variants[i], self->origins[i]));
+  return WHR_OK;
+}
+
+static whr_status pack(job *self) {
+  put_make_word(self->rule, self->output);
+  (void)fputc(':', self->rule);
+  for (size_t i = 0; i < self->input_count; i++) WHR_TRY(add_input(self, &self->inputs[i]));
+  if (fputc('\n', self->rule) == EOF || fflush(self->rule) != 0) return whr_fail_no_memory();
+
+  void *data = NULL;
+  size_t size = 0;
+  WHR_TRY(whr_fatbin_write(self->item_count, self->items, &data, &size));
+  whr_fatbin fatbin;
+  whr_status status = whr_fatbin_read(data, size, &fatbin);
+  if (status == WHR_OK) {
+    status = check_variants(self, &fatbin);
+    whr_fatbin_free(&fatbin);
+  }
+  if (status == WHR_OK && self->depfile)
+    status = whr_file_write(self->depfile, self->rule_text, self->rule_size);
+  if (status == WHR_OK) status = whr_file_write(self->output, data, size);
+  free(data);
+  return status;
+}
+
+static int parse_and_pack(job *self, int argc, char **argv) {
+  static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                          {"options", required_argument, NULL, 'O'},
+                                          {"native", required_argument, NULL, 'n'},
+                                          {"unit", required_argument, NULL, 'u'},
+                                          {"depfile", required_argument, NULL, 'd'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
+  int code = TOOL_OK;
+  for (int option; (option = tool_next_option(argc, argv, ":ho:I:D:", options, &code)) != -1;) {
+    switch (option) {
+    case 'o': self->output = optarg; break;
+    case 'O': self->options = optarg; break;
+    case 'u': self->unit = optarg; break;
+    case 'd': self->depfile = optarg; break;
+    case 'I': self->source.folders[self->source.folder_count++] = optarg; break;
+    case 'D': self->source.definitions[self->source.definition_count++] = optarg; break;
+    case 'n': {
+      char *equals = strchr(optarg, '=');
+      if (!equals || equals == optarg || !equals[1])
+        return tool_usage("--native takes ARCH=FILE, not '%s'", optarg);
+      *equals = '\0';
+      self->inputs[self->input_count++] = (input){.path = equals + 1, .native_arch = optarg};
+      break;
+    }
+    default: return code;
+    }
+  }
+  while (optind < argc) self->inputs[self->input_count++] = (input){.path = argv[optind++]};
+  if (!self->output || !*self->output) return tool_usage("no output was named with -o");
+  if (!self->input_count) return tool_usage("no input was given");
+  return pack(self) == WHR_OK ? TOOL_OK : tool_fail("%s", whr_last_error());
+}
+
+static int run(int argc, char **argv) {
+  job self = {.source = {.on_include = note_input, .user = &self}};
+  self.inputs = calloc((size_t)argc, sizeof *self.inputs);
+  self.source.folders = calloc((size_t)argc, sizeof *self.source.folders);
+  self.source.definitions = calloc((size_t)argc, sizeof *self.source.definitions);
+  self.rule = open_memstream(&self.rule_text, &self.rule_size);
+  int code = self.inputs && self.source.folders && self.source.definitions && self.rule
+                 ? parse_and_pack(&self, argc, argv)
+                 : tool_fail("the host is out of memory");
+  if (self.rule) (void)fclose(self.rule);
+  for (size_t i = 0; i < self.input_count; i++) {
+    whr_fatbin_free(&self.inputs[i].alone);
+    free(self.inputs[i].data);
+    free(self.inputs[i].stem);
+    free(self.inputs[i].inlined);
+  }
+  free(self.items);
+  free(self.origins);
+  free(self.rule_text);
+  free(self.source.definitions);
+  free(self.source.folders);
+  free(self.inputs);
+  return code;
+}
+
+const tool_command tool_pack = {
+    "pack", "put OpenCL C, SPIR-V, PTX and native binaries into a fat binary",
+    "Usage: wherry pack -o OUT [OPTION]... FILE...\n"
+    "Packs OpenCL C (.cl), SPIR-V (.spv), PTX (.ptx) and other fat binaries into one fat binary.\n"
+    "Nothing is compiled. Files with one stem are taken for variants of the same code.\n\n"
+    "  -o, --output OUT     the file to write; left as it was if anything fails\n"
+    "  -I DIR               where to look for the files that OpenCL C includes; they are inlined\n"
+    "  -D NAME[=VALUE]      define a macro in the OpenCL C\n"
+    "  --options TEXT       build options for the driver that compiles the OpenCL C\n"
+    "  --native ARCH=FILE   add a driver's own binary; 'wherry devices --verbose' shows ARCH\n"
+    "  --unit NAME          use this in place of each file's stem\n"
+    "  --depfile FILE       write a Make rule that names every file read\n\n"
+    "Examples:\n"
+    "  wherry pack -o saxpy.fatbin saxpy.cl saxpy.spv saxpy.ptx\n"
+    "  wherry pack -o blur.fatbin -I include -D RADIUS=3 --options -cl-mad-enable blur.cl\n"
+    "  wherry pack -o all.fatbin saxpy.fatbin --native sm_90=saxpy.cubin\n",
+    run};

@@ -1,0 +1,39 @@
+// What the commands of `wherry` share.
+#ifndef WHR_TOOLS_TOOL_H
+#define WHR_TOOLS_TOOL_H
+
+#include "base/error.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+enum { TOOL_OK = 0, TOOL_FAILED = 1, TOOL_USAGE = 2 };
+
+typedef struct tool_command {
+  const char *name;
+  const char *summary;
+  const char *help;
+  int (*run)(int argc, char **argv); ///< `argv[0]` is the command's name; gives the exit code
+} tool_command;
+
+extern const tool_command tool_devices, tool_inspect, tool_pack;
+
+/// Both print one message on stderr, under the running command's name, and give its exit code.
+int tool_fail(const char *format, ...) WHR_PRINTF(1);
+int tool_usage(const char *format, ...) WHR_PRINTF(1);
+
+/// `getopt_long` for a command. `short_options` starts with ":h", and `options` maps --help to 'h'.
+/// Gives the next option or -1; or 0, having printed the help or a mistake and set `*out_exit`.
+int tool_next_option(int argc, char **argv, const char *short_options, const struct option *options,
+                     int *out_exit);
+
+/// Writes text from a file or a driver with its control characters escaped, so it keeps to a line.
+void tool_print_text(FILE *stream, const char *text);
+
+/// "1.4" for a SPIR-V header's 0x00010400.
+typedef struct tool_version_text {
+  char text[8];
+} tool_version_text;
+tool_version_text tool_spirv_version(uint32_t version);
+
+#endif

@@ -1,0 +1,33 @@
+// Discovery: drivers, their devices, and what each can do.
+#ifndef WHERRY_LEVEL_ZERO_DEVICE_H
+#define WHERRY_LEVEL_ZERO_DEVICE_H
+
+#include "clock.h"
+
+/// The largest fill pattern that the plugin offers, as it keeps a copy of each.
+#define LZ_MAX_PATTERN 128
+
+// Both structs are constant after discovery, apart from the clock, which has its own lock.
+typedef struct lz_driver {
+  ze_driver_handle_t handle;
+  uint32_t api_version;
+  bool has_global_offset, has_module_program, has_relaxed_limits, has_float_atomics;
+  whr_platform_info platform;
+  char version[32], api_text[32];
+} lz_driver;
+
+struct whr_plugin_device {
+  ze_device_handle_t handle;
+  lz_driver *driver;
+  uint32_t compute_ordinal;        // the queue group that streams use
+  uint64_t plain_allocation_limit; // above it an allocation needs the relaxed limits
+  lz_clock clock;
+  whr_plugin_device_desc desc;
+  whr_device_info info;
+  char name[ZE_MAX_DEVICE_NAME], vendor[24], architecture[24], unusable[128];
+};
+
+/// Fills in the table's devices, which are never freed.
+whr_status lz_discover(whr_plugin *table);
+
+#endif

@@ -1,0 +1,44 @@
+// The Level Zero plugin's table.
+#include "kernel.h"
+#include "program.h"
+#include "stream.h"
+
+// There is no `stream_finish`: a list may not be waited on before API 1.6, and a wait on a mark
+// stays clear of the threads that go on appending.
+static whr_plugin table = {
+    .struct_size = sizeof table,
+    .abi_version = WHR_PLUGIN_ABI_VERSION,
+    .context_create = lz_context_create,
+    .context_destroy = lz_context_destroy,
+    .memory_alloc = lz_memory_alloc,
+    .memory_free = lz_memory_free,
+    .program_build = lz_program_build,
+    .program_get_binary = lz_program_get_binary,
+    .program_destroy = lz_program_destroy,
+    .kernel_create = lz_kernel_create,
+    .kernel_set_allocations = lz_kernel_set_allocations,
+    .kernel_destroy = lz_kernel_destroy,
+    .stream_create = lz_stream_create,
+    .stream_destroy = lz_stream_destroy,
+    .stream_launch = lz_kernel_launch,
+    .stream_copy = lz_stream_copy,
+    .stream_fill = lz_stream_fill,
+    .stream_mark = lz_stream_mark,
+    .stream_wait_event = lz_stream_wait_event,
+    .stream_flush = lz_stream_flush,
+    .event_wait = lz_event_wait,
+    .event_query = lz_event_query,
+    .event_get_times = lz_event_get_times,
+    .event_destroy = lz_event_release,
+};
+
+whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_plugin) {
+  if (host->abi_version != WHR_PLUGIN_ABI_VERSION)
+    return host->fail(WHR_ERROR_UNSUPPORTED,
+                      "the Level Zero plugin is for plugin ABI %d, and the runtime has %u",
+                      WHR_PLUGIN_ABI_VERSION, host->abi_version);
+  lz_host = host;
+  whr_status status = table.device_count ? WHR_OK : lz_discover(&table);
+  if (status == WHR_OK) *out_plugin = &table;
+  return status;
+}

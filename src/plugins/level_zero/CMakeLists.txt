@@ -6,9 +6,12 @@ if(NOT WHERRY_LEVEL_ZERO_DIR)
   return()
 endif()
 
-wherry_add_plugin(level_zero
-  SOURCES clock.c context.c device.c event.c kernel.c loader.c plugin.c program.c shape.c stream.c
-          transfer.c
-  LIBRARIES ${CMAKE_DL_LIBS})
-target_include_directories(wherry_plugin_level_zero SYSTEM PRIVATE "${WHERRY_LEVEL_ZERO_DIR}"
-                                                                   "${WHERRY_SPIRV_HEADERS_DIR}")
+# The tests link these too, to come between the plugin and the loader.
+add_library(wherry_level_zero_objects OBJECT clock.c context.c device.c event.c kernel.c loader.c
+                                             plugin.c program.c shape.c stream.c transfer.c)
+target_include_directories(wherry_level_zero_objects PRIVATE "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(wherry_level_zero_objects SYSTEM PUBLIC "${WHERRY_LEVEL_ZERO_DIR}"
+                                                            PRIVATE "${WHERRY_SPIRV_HEADERS_DIR}")
+
+wherry_add_plugin(level_zero SOURCES $<TARGET_OBJECTS:wherry_level_zero_objects>
+                  LIBRARIES ${CMAKE_DL_LIBS})

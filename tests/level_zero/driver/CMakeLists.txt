@@ -18,3 +18,5 @@ target_link_options(wherry_ze_test_driver PRIVATE "LINKER:-z,nodelete"
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(wherry_ze_test_driver PROPERTIES
                       LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+add_subdirectory(tests)

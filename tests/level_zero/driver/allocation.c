@@ -1,5 +1,7 @@
 #include "allocation.h"
 
+#include "engine.h"
+
 #include <search.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -140,9 +142,7 @@ ze_result_t zeMemAllocShared(ze_context_handle_t hContext,
                   relaxes_limit(device_desc->pNext) || relaxes_limit(host_desc->pNext), pptr);
 }
 
-ze_result_t zeMemFree(ze_context_handle_t hContext, void *ptr) {
-  ZT_ENTER;
-  ZT_GET(context, context, hContext);
+static ze_result_t release(const zt_context *context, void *ptr) {
   zt_allocation *allocation = zt_allocation_find(ptr);
   ZT_REQUIRE(allocation && allocation->base == ptr, INVALID_ARGUMENT, "memory",
              "%p is not the start of a live allocation", ptr);
@@ -154,6 +154,33 @@ ze_result_t zeMemFree(ze_context_handle_t hContext, void *ptr) {
   if (allocation->device) allocation->device->allocated -= allocation->size;
   zt_object_destroy(&allocation->object);
   return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeMemFree(ze_context_handle_t hContext, void *ptr) {
+  ZT_ENTER;
+  ZT_GET(context, context, hContext);
+  return release(context, ptr);
+}
+
+static bool in_use(const zt_context *context, const void *pointer) {
+  const zt_allocation *found = zt_allocation_find(pointer);
+  return found && found->object.context == context && found->object.users;
+}
+
+ze_result_t zeMemFreeExt(ze_context_handle_t hContext,
+                         const ze_memory_free_ext_desc_t *pMemFreeDesc, void *ptr) {
+  ZT_ENTER;
+  ZT_GET(context, context, hContext);
+  ZT_STRUCT(pMemFreeDesc, MEMORY_FREE_EXT_DESC);
+  if (pMemFreeDesc->freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE)
+    return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+  bool blocks = pMemFreeDesc->freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE;
+  for (zt_timeline *timeline = context->timelines; blocks && timeline && in_use(context, ptr);
+       timeline = timeline->next) {
+    ze_result_t result = zt_wait_timeline(timeline, UINT64_MAX);
+    if (result && !context->lost) return result;
+  }
+  return release(context, ptr);
 }
 
 static const zt_allocation *containing(const zt_context *context, const void *pointer) {

@@ -127,6 +127,10 @@ ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t hCommandList,
                  pattern_size <= list->group->max_fill_pattern,
              INVALID_SIZE, "fill-pattern", "%zu bytes is not a power of two up to %zu",
              pattern_size, list->group->max_fill_pattern);
+  ZT_REQUIRE(size % pattern_size == 0 && (uintptr_t)ptr % pattern_size == 0, INVALID_SIZE,
+             "fill-pattern",
+             "%zu bytes at %p do not start and end on a multiple of the pattern's %zu", size, ptr,
+             pattern_size);
   zt_work *work = zt_work_create(ZT_FILL);
   work->fill.to = ptr;
   work->fill.size = size;

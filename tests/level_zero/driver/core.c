@@ -1,6 +1,5 @@
 #include "core.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -39,7 +38,7 @@ static bool read_number(const char *name, uint64_t *value) {
   char *end;
   errno = 0;
   *value = strtoull(text, &end, 10);
-  if (isdigit((unsigned char)*text) && !*end && !errno) return true;
+  if (*text >= '0' && *text <= '9' && !*end && !errno) return true;
   zt_note("%s is '%s', which is not a whole number", name, text);
   return false;
 }

@@ -99,6 +99,9 @@ ze_result_t zeDriverGetProperties(ze_driver_handle_t hDriver,
   ZT_STRUCT(pDriverProperties, DRIVER_PROPERTIES);
   pDriverProperties->uuid = (ze_driver_uuid_t){{'w', 'h', 'e', 'r', 'r', 'y', zt_config.current}};
   pDriverProperties->driverVersion = zt_config.current ? 0x010D0001 : 0x01030001;
+  ze_driver_memory_free_ext_properties_t *freeing =
+      zt_find_next(pDriverProperties->pNext, ZE_STRUCTURE_TYPE_DRIVER_MEMORY_FREE_EXT_PROPERTIES);
+  if (freeing) freeing->freePolicies = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE;
   return ZE_RESULT_SUCCESS;
 }
 
@@ -109,11 +112,14 @@ ze_result_t zeDriverGetExtensionProperties(ze_driver_handle_t hDriver, uint32_t 
                                       ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME,
                                       ZE_FLOAT_ATOMICS_EXT_NAME,
                                       ZE_LINKONCE_ODR_EXT_NAME,
+                                      ZE_MEMORY_FREE_POLICIES_EXT_NAME,
+                                      "ZE_extension_kernel_max_group_size_properties",
                                       "ZE_experimental_event_pool_counter_based"};
   ZT_ENTER;
   ZT_GET(driver, driver, hDriver);
   ZT_POINTER(pCount);
-  uint32_t available = ZT_COUNT(names) - !zt_config.current;
+  uint32_t available =
+      ZT_COUNT(names) - (zt_config.current ? 0 : 2); // The last two came after 1.3.
   for (uint32_t i = 0, n = zt_enumerate(pCount, pExtensionProperties, available);
        i < n && i < ZT_COUNT(names); i++) {
     snprintf(pExtensionProperties[i].name, ZE_MAX_EXTENSION_NAME, "%s", names[i]);

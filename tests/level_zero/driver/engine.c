@@ -192,6 +192,7 @@ static void complete(zt_command *command) {
   zt_timeline *timeline = command->timeline;
   const zt_context *context = timeline->owner->context;
   const zt_work *work = command->work;
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see that the command is listed.
   DL_DELETE(timeline->started, command);
   DL_APPEND(ran, command);
   if (context->lost) return;

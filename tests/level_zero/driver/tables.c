@@ -182,6 +182,7 @@ ze_result_t zeGetMemProcAddrTable(ze_api_version_t version, ze_mem_dditable_t *p
   pDdiTable->pfnAllocDevice = zeMemAllocDevice;
   pDdiTable->pfnAllocHost = zeMemAllocHost;
   pDdiTable->pfnFree = zeMemFree;
+  pDdiTable->pfnFreeExt = zeMemFreeExt;
   pDdiTable->pfnGetAllocProperties = zeMemGetAllocProperties;
   pDdiTable->pfnGetAddressRange = zeMemGetAddressRange;
   return ZE_RESULT_SUCCESS;

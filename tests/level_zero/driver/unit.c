@@ -1,8 +1,5 @@
 #include "unit.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 // A native binary: this header, then for each unit a unit_header, its values and its SPIR-V.
 typedef struct binary_header {
   char magic[8];
@@ -49,7 +46,9 @@ void zt_unit_free(zt_unit *unit) {
 
 static uint64_t checksum(const void *binary, size_t size) {
   size_t skipped = offsetof(binary_header, options);
-  return XXH64((const char *)binary + skipped, size - skipped, 0);
+  unsigned hash;
+  HASH_VALUE((const char *)binary + skipped, size - skipped, hash);
+  return hash;
 }
 
 void *zt_binary_write(const zt_binary *binary, size_t *out_size) {

@@ -21,10 +21,12 @@ bool zt_unit_init(zt_unit *unit, const void *bytes, size_t size,
                   const ze_module_constants_t *constants, FILE *log);
 void zt_unit_free(zt_unit *unit);
 
+enum { ZT_LIBRARY = 1, ZT_LARGE_BUFFERS = 2 }; // Options.
+
 typedef struct zt_binary {
   zt_unit *units;
   size_t unit_count;
-  enum { ZT_LIBRARY = 1, ZT_LARGE_BUFFERS = 2 } options;
+  uint64_t options;
 } zt_binary;
 
 /// Returns a native binary for the caller to free.

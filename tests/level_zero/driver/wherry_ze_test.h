@@ -30,6 +30,7 @@ typedef struct wherry_ze_test_control {
 /// The controls of the driver that ZE_ENABLE_ALT_DRIVERS names, or NULL if it is another driver.
 static inline const wherry_ze_test_control *wherry_ze_test_open(void) {
   const char *path = getenv("ZE_ENABLE_ALT_DRIVERS");
+  // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the loader opens this same path.
   void *library = path ? dlopen(path, RTLD_NOW) : NULL;
   if (!library) return NULL;
   const void *control = dlsym(library, "wherry_ze_test_controls");

@@ -160,16 +160,11 @@ static void pointer_read_from_memory_must_be_listed(void **state) {
   (void)state;
   use_kernel("chased");
   OK(clSetKernelArgSVMPointer(kernel, 0, svm));
-  list(svm);
-  // The first launch compiles, and PoCL's compiler replaces the handler that allocating installs.
-  OK(clEnqueueSVMMemcpy(queue, CL_TRUE, svm, &svm, sizeof svm, 0, NULL, NULL));
-  run();
   int *target = alloc_svm();
   OK(clEnqueueSVMMemcpy(queue, CL_TRUE, svm, &target, sizeof target, 0, NULL, NULL));
   list(target);
   run();
   expect_silence();
-  OK(clEnqueueSVMMemcpy(queue, CL_TRUE, svm, &target, sizeof target, 0, NULL, NULL));
   list(svm);
   run();
   expect_violation("a kernel that was not told of it");

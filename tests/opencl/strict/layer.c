@@ -60,7 +60,8 @@ static void report_leaks(int status, void *unused) {
 }
 
 /// Other libraries' destructors may still release objects. A handler that is registered now, and
-/// tied to no library, runs after them all. A forked child answers for none of its parent's objects.
+/// tied to no library, runs after them all. A forked child answers for none of its parent's
+/// objects.
 __attribute__((destructor)) static void schedule_leak_report(void) {
   if (owner == getpid()) on_exit(report_leaks, NULL);
 }

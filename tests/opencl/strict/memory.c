@@ -14,16 +14,15 @@ static uint64_t last_serial;
 static size_t device_reachers; ///< unfinished kernels that may touch any USM device memory
 static struct sigaction other_handler;
 
+/// Records that overlap are equal, so a one-byte key finds the allocation around it.
 static int compare(const void *left, const void *right) {
   const allocation *a = left, *b = right;
-  if ((uintptr_t)a->start > (uintptr_t)b->start) return (uintptr_t)(a->start - b->start) >= b->size;
-  return (uintptr_t)a->start == (uintptr_t)b->start || (uintptr_t)(b->start - a->start) < a->size
-             ? 0
-             : -1;
+  uintptr_t a_start = (uintptr_t)a->start, b_start = (uintptr_t)b->start;
+  return a_start < b_start ? -(b_start - a_start >= a->size) : a_start - b_start >= b->size;
 }
 
 static allocation *containing(uintptr_t address) {
-  const allocation key = {.start = (char *)address};
+  const allocation key = {.start = (char *)address, .size = 1};
   allocation **found = tfind(&key, &by_address, compare);
   return found ? *found : NULL;
 }
@@ -33,9 +32,12 @@ allocation *allocation_at(const void *pointer) {
   return memory ? memory : containing((uintptr_t)pointer - 1);
 }
 
+static void catch_faults(void);
+
 static void set_closed(allocation *memory, bool closed) {
   if (!memory->guarded_size || memory->closed == closed) return;
   memory->closed = closed;
+  if (closed) catch_faults();
   if (mprotect(memory->start, memory->guarded_size, closed ? PROT_NONE : PROT_READ | PROT_WRITE))
     violation("the layer cannot change the protection of %p", (void *)memory->start);
 }
@@ -128,7 +130,6 @@ static void *track(void *base, size_t size, memory_kind kind, bool guarded) {
                          .guarded_size = guarded ? whole_pages(size) : 0};
   if (!tsearch(memory, &by_address, compare)) abort();
   DL_APPEND(allocations, memory);
-  if (guarded) catch_faults();
   update_guard(memory);
   strict_unlock();
   return start;

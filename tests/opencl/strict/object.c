@@ -63,10 +63,11 @@ static void *added(object_type type, void *handle) {
   return handle;
 }
 
-static cl_context CL_API_CALL
-create_context(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
-               void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *), void *user,
-               cl_int *code) {
+static cl_context CL_API_CALL create_context(const cl_context_properties *properties, cl_uint count,
+                                             const cl_device_id *devices,
+                                             void(CL_CALLBACK *notify)(const char *, const void *,
+                                                                       size_t, void *),
+                                             void *user, cl_int *code) {
   return added(OBJECT_CONTEXT,
                driver.clCreateContext(properties, count, devices, notify, user, code));
 }

@@ -63,7 +63,7 @@ static void forget_if_idle(queue *line) {
 
 static void discard(command *work) {
   touch *entry, *next;
-  LL_FOREACH_SAFE(work->touches, entry, next) {
+  LL_FOREACH_SAFE (work->touches, entry, next) {
     allocation_leave(entry->memory, entry->used);
     free(entry);
   }
@@ -255,7 +255,8 @@ static cl_int fill(clEnqueueMemFillINTEL_fn call, FILL_PARAMETERS) {
 }
 
 static cl_int CL_API_CALL copy_svm(COPY_PARAMETERS) {
-  return copy(driver.clEnqueueSVMMemcpy, handle, blocking, to, from, size, wait_count, waits, event);
+  return copy(driver.clEnqueueSVMMemcpy, handle, blocking, to, from, size, wait_count, waits,
+              event);
 }
 
 static cl_int CL_API_CALL copy_usm(COPY_PARAMETERS) {

@@ -1,0 +1,319 @@
+// What the plugin tells the driver, and what it makes of each refusal.
+#include "fake_driver.h"
+#include "harness.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#define OK(call) assert_int_equal(call, WHR_OK)
+
+static fake_control *fake;
+static whr_plugin_device *device;
+static whr_plugin_context *context;
+static whr_plugin_stream *stream;
+static whr_plugin_program *program;
+static whr_plugin_kernel *kernel;
+static whr_plugin_kernel_info kernel_info;
+static int memory[2];
+static whr_range range;
+static whr_arg args[3];
+
+static const whr_plugin_module source = {WHR_FORMAT_OPENCL_C, "text", 4};
+static const whr_plugin_module spirv[] = {{WHR_FORMAT_SPIRV, "code", 4},
+                                          {WHR_FORMAT_SPIRV, "code", 4}};
+
+static int start_group(void **state) {
+  (void)state;
+  if (start_plugin(WHR_PLUGIN_ABI_VERSION) != WHR_OK) return 1;
+  fake = dlsym(dlopen(getenv("FAKE_OPENCL_DRIVER"), RTLD_NOW), "fake_opencl");
+  return !fake;
+}
+
+static whr_status build(size_t count, const whr_plugin_module *modules, const char *options,
+                        whr_plugin_program **out_program) {
+  const whr_plugin_constant constant = {7, 4, 1};
+  const whr_plugin_build request = {sizeof request,   count,     modules, options,
+                                    modules == spirv, &constant, 0};
+  size_t size = 4;
+  return plugin->program_build(context, device, &request, out_program, &size);
+}
+
+static int start_test(void **state) {
+  *fake = (fake_control){0};
+  device = device_named(*state)->handle;
+  range = (whr_range){.dimensions = 1, .global = {1024}};
+  args[0] = (whr_arg){WHR_ARG_POINTER, 0, memory};
+  args[1] = (whr_arg){WHR_ARG_LOCAL, 16, NULL};
+  args[2] = (whr_arg){WHR_ARG_VALUE, sizeof *memory, memory};
+  OK(plugin->context_create(1, &device, &context));
+  OK(plugin->stream_create(context, device, 0, &stream));
+  OK(build(1, &source, "", &program));
+  OK(plugin->kernel_create(program, "k", &kernel, &kernel_info));
+  return 0;
+}
+
+static int end_test(void **state) {
+  (void)state;
+  plugin->stream_destroy(stream);
+  plugin->kernel_destroy(kernel);
+  plugin->program_destroy(program);
+  plugin->context_destroy(context);
+  assert_int_equal(fake->live_objects, 0);
+  return 0;
+}
+
+static void fail_on(const char *call, cl_int code) {
+  fake->failing_call = call;
+  fake->code = code;
+}
+
+static whr_status launch(void) { return plugin->stream_launch(stream, kernel, &range, args, NULL); }
+
+static void expect_sets(int pointers, int locals, int values) {
+  fake->pointer_sets = fake->local_sets = fake->value_sets = 0;
+  OK(launch());
+  assert_int_equal(fake->pointer_sets, pointers);
+  assert_int_equal(fake->local_sets, locals);
+  assert_int_equal(fake->value_sets, values);
+}
+
+static void unchanged_pointers_and_local_sizes_are_not_set_again(void **state) {
+  (void)state;
+  expect_sets(1, 1, 1);
+  expect_sets(0, 0, 1);
+  args[0].data = NULL;
+  expect_sets(1, 0, 1);
+  args[1].size = 0;
+  expect_sets(0, 1, 1);
+  args[0] = args[2];
+  expect_sets(0, 0, 2);
+  args[0] = (whr_arg){WHR_ARG_POINTER, 0, NULL};
+  expect_sets(1, 0, 1);
+}
+
+static void arguments_are_set_again_after_new_allocations_or_a_failure(void **state) {
+  (void)state;
+  expect_sets(1, 1, 1);
+  OK(plugin->kernel_set_allocations(kernel, 0, NULL));
+  expect_sets(1, 1, 1);
+
+  args[0].data = memory + 1;
+  fail_on("clSetKernelArgSVMPointer", CL_INVALID_ARG_VALUE);
+  expect_failure(launch(), WHR_ERROR_INVALID_ARGUMENT,
+                 "argument 0: clSetKernelArgSVMPointer failed with CL_INVALID_ARG_VALUE (-50)");
+  fail_on(NULL, 0);
+  expect_sets(1, 1, 1);
+
+  fail_on("clEnqueueNDRangeKernel", CL_INVALID_OPERATION);
+  expect_failure(launch(), WHR_ERROR_DRIVER, "CL_INVALID_OPERATION");
+  fail_on(NULL, 0);
+  expect_sets(1, 1, 1);
+}
+
+static void list_of_allocations_can_be_emptied(void **state) {
+  (void)state;
+  OK(plugin->kernel_set_allocations(kernel, 2, (void *[]){memory, memory + 1}));
+  assert_int_equal(fake->listed, 2);
+  fail_on("clCreateKernel", CL_OUT_OF_HOST_MEMORY);
+  expect_failure(plugin->kernel_set_allocations(kernel, 0, NULL), WHR_ERROR_OUT_OF_HOST_MEMORY,
+                 "clCreateKernel");
+  fail_on(NULL, 0);
+  OK(plugin->kernel_set_allocations(kernel, 0, NULL));
+  assert_int_equal(fake->listed, 0);
+  expect_sets(1, 1, 1);
+}
+
+static void usm_kernel_may_reach_every_kind_of_memory(void **state) {
+  (void)state;
+  assert_int_equal(fake->indirect_flags, 3);
+  assert_int_equal(kernel_info.max_group_size, 256);
+}
+
+static void nvidia_kernel_limits_are_corrected(void **state) {
+  (void)state;
+  assert_int_equal(kernel_info.max_group_size, 1024);
+  assert_int_equal(kernel_info.local_memory_size, 0);
+}
+
+static void required_group_size_is_used_when_none_is_given(void **state) {
+  (void)state;
+  OK(launch());
+  assert_int_equal(fake->launched_local, 0);
+  plugin->kernel_destroy(kernel);
+  OK(plugin->kernel_create(program, "fixed_group", &kernel, &kernel_info));
+  OK(launch());
+  assert_int_equal(fake->launched_local, 8);
+}
+
+static void launch_refused_for_resources_is_neither_out_of_memory_nor_a_loss(void **state) {
+  (void)state;
+  fail_on("clEnqueueNDRangeKernel", CL_OUT_OF_RESOURCES);
+  range.local[0] = 1024;
+  expect_failure(launch(), WHR_ERROR_INVALID_RANGE, "groups of at most 256");
+  range.local[0] = 64;
+  expect_failure(launch(), WHR_ERROR_DRIVER, "local memory");
+  fail_on("clEnqueueNDRangeKernel", CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  expect_failure(launch(), WHR_ERROR_OUT_OF_DEVICE_MEMORY, "CL_MEM_OBJECT_ALLOCATION_FAILURE");
+}
+
+static void submission_to_a_dead_queue_is_a_loss(void **state) {
+  (void)state;
+  fail_on("clEnqueueSVMMemcpy", CL_OUT_OF_RESOURCES);
+  expect_failure(plugin->stream_copy(stream, memory, memory + 1, 4, NULL),
+                 WHR_ERROR_OUT_OF_DEVICE_MEMORY, "clEnqueueSVMMemcpy");
+  fake->flush_code = CL_OUT_OF_RESOURCES;
+  expect_failure(plugin->stream_copy(stream, memory, memory + 1, 4, NULL), WHR_ERROR_DEVICE_LOST,
+                 "clEnqueueSVMMemcpy");
+  fail_on("clEnqueueNDRangeKernel", CL_OUT_OF_RESOURCES);
+  expect_failure(launch(), WHR_ERROR_DEVICE_LOST, "clEnqueueNDRangeKernel");
+  fail_on("clEnqueueSVMMemFill", CL_INVALID_COMMAND_QUEUE);
+  expect_failure(plugin->stream_fill(stream, memory, "x", 1, 4, NULL), WHR_ERROR_DEVICE_LOST,
+                 "clEnqueueSVMMemFill");
+  expect_failure(plugin->stream_flush(stream), WHR_ERROR_DEVICE_LOST, "clFlush");
+}
+
+static void command_that_fails_while_it_runs_is_a_loss(void **state) {
+  (void)state;
+  whr_plugin_event *event;
+  bool finished;
+  OK(plugin->stream_mark(stream, &event));
+  fake->event_state = CL_RUNNING;
+  OK(plugin->event_query(event, &finished));
+  assert_false(finished);
+  fake->event_state = CL_OUT_OF_RESOURCES;
+  expect_failure(plugin->event_query(event, &finished), WHR_ERROR_DEVICE_LOST,
+                 "CL_OUT_OF_RESOURCES");
+  fail_on("clWaitForEvents", -9999);
+  expect_failure(plugin->event_wait(event), WHR_ERROR_DEVICE_LOST, "a fault in a kernel (-9999)");
+  fail_on("clFinish", CL_OUT_OF_RESOURCES);
+  expect_failure(plugin->stream_finish(stream), WHR_ERROR_DEVICE_LOST, "clFinish");
+  plugin->event_destroy(event);
+}
+
+static void times_are_in_order_whatever_the_driver_says(void **state) {
+  (void)state;
+  static const whr_plugin_times cases[][2] = {{{1, 2, 3}, {1, 2, 3}}, {{5, 0, 0}, {5, 5, 5}},
+                                              {{5, 0, 9}, {5, 9, 9}}, {{0, 7, 0}, {7, 7, 7}},
+                                              {{9, 4, 6}, {4, 4, 6}}, {{1, 8, 6}, {1, 6, 6}}};
+  whr_plugin_event *event;
+  OK(plugin->stream_mark(stream, &event));
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    whr_plugin_times times;
+    fake->queued = cases[i][0].submit;
+    fake->start = cases[i][0].start;
+    fake->end = cases[i][0].end;
+    OK(plugin->event_get_times(event, &times));
+    assert_memory_equal(&times, &cases[i][1], sizeof times);
+  }
+  plugin->event_destroy(event);
+}
+
+static void refused_svm_allocation_is_out_of_memory(void **state) {
+  (void)state;
+  void *pointer;
+  fail_on("clSVMAlloc", CL_OUT_OF_RESOURCES);
+  expect_failure(plugin->memory_alloc(context, device, WHR_MEMORY_DEVICE, 64, &pointer),
+                 WHR_ERROR_OUT_OF_DEVICE_MEMORY, "clSVMAlloc refused 64 bytes");
+  expect_failure(plugin->memory_alloc(context, device, WHR_MEMORY_SHARED, 64, &pointer),
+                 WHR_ERROR_UNSUPPORTED, "fine-grained");
+}
+
+static void refused_usm_allocation_is_out_of_memory(void **state) {
+  (void)state;
+  void *pointer;
+  fail_on("clDeviceMemAllocINTEL", CL_OUT_OF_RESOURCES);
+  expect_failure(plugin->memory_alloc(context, device, WHR_MEMORY_DEVICE, 64, &pointer),
+                 WHR_ERROR_OUT_OF_DEVICE_MEMORY, "clDeviceMemAllocINTEL");
+  fail_on("clHostMemAllocINTEL", CL_INVALID_BUFFER_SIZE);
+  expect_failure(plugin->memory_alloc(context, NULL, WHR_MEMORY_HOST, 64, &pointer),
+                 WHR_ERROR_OUT_OF_HOST_MEMORY, "clHostMemAllocINTEL");
+}
+
+static void expect_options(const whr_plugin_module *module, const char *given, const char *sent) {
+  whr_plugin_program *built;
+  OK(build(1, module, given, &built));
+  assert_string_equal(fake->options, sent);
+  plugin->program_destroy(built);
+}
+
+static void source_gets_the_newest_language_unless_one_is_named(void **state) {
+  (void)state;
+  expect_options(&source, "-DX", "-cl-std=CL2.0 -DX");
+  expect_options(&source, "-DX -cl-std=CL1.2", "-DX -cl-std=CL1.2");
+  expect_options(spirv, "", "");
+}
+
+static void nvidia_gets_opencl_c_3_though_it_reports_less(void **state) {
+  (void)state;
+  expect_options(&source, "", "-cl-std=CL3.0 ");
+}
+
+static void each_refusal_of_code_is_a_build_error_with_the_log(void **state) {
+  (void)state;
+  whr_plugin_program *built;
+  fail_on("clBuildProgram", CL_BUILD_PROGRAM_FAILURE);
+  expect_failure(build(1, &source, "", &built), WHR_ERROR_BUILD, "(-11):\n100%s the log");
+  fail_on("clCompileProgram", CL_COMPILE_PROGRAM_FAILURE);
+  expect_failure(build(2, spirv, "", &built), WHR_ERROR_BUILD, "the log");
+  fail_on("clLinkProgram", CL_LINK_PROGRAM_FAILURE);
+  expect_failure(build(2, spirv, "", &built), WHR_ERROR_BUILD, "the log");
+  fail_on("clCreateProgramWithIL", CL_INVALID_VALUE);
+  expect_failure(build(2, spirv, "", &built), WHR_ERROR_BUILD, "clCreateProgramWithIL");
+  fail_on("clSetProgramSpecializationConstant", CL_INVALID_VALUE);
+  expect_failure(build(2, spirv, "", &built), WHR_ERROR_BUILD, "id 7 of 4 bytes");
+  fail_on("clBuildProgram", CL_OUT_OF_HOST_MEMORY);
+  expect_failure(build(1, &source, "", &built), WHR_ERROR_OUT_OF_HOST_MEMORY, "clBuildProgram");
+}
+
+static void driver_without_binaries_says_so(void **state) {
+  (void)state;
+  void *data;
+  size_t size;
+  expect_failure(plugin->program_get_binary(program, &data, &size), WHR_ERROR_UNSUPPORTED,
+                 "no binary");
+}
+
+static void failed_creation_leaves_nothing_behind(void **state) {
+  (void)state;
+  whr_plugin_context *no_context;
+  whr_plugin_stream *no_stream;
+  whr_plugin_kernel *no_kernel;
+  fail_on("clCreateContext", -4321);
+  expect_failure(plugin->context_create(1, &device, &no_context), WHR_ERROR_DRIVER,
+                 "clCreateContext failed with an unknown code (-4321)");
+  fail_on("clCreateCommandQueueWithProperties", CL_OUT_OF_RESOURCES);
+  expect_failure(plugin->stream_create(context, device, 0, &no_stream),
+                 WHR_ERROR_OUT_OF_DEVICE_MEMORY, fake->failing_call);
+  const char *steps[] = {"clCreateKernel", "clSetKernelExecInfo", "clGetKernelInfo",
+                         "clGetKernelWorkGroupInfo"};
+  for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
+    fail_on(steps[i], CL_OUT_OF_HOST_MEMORY);
+    expect_failure(plugin->kernel_create(program, "k", &no_kernel, &kernel_info),
+                   WHR_ERROR_OUT_OF_HOST_MEMORY, steps[i]);
+  }
+}
+
+#define TEST(on, name) cmocka_unit_test_prestate_setup_teardown(name, start_test, end_test, on)
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      TEST("nvidia", unchanged_pointers_and_local_sizes_are_not_set_again),
+      TEST("nvidia", arguments_are_set_again_after_new_allocations_or_a_failure),
+      TEST("nvidia", list_of_allocations_can_be_emptied),
+      TEST("usm", usm_kernel_may_reach_every_kind_of_memory),
+      TEST("nvidia", nvidia_kernel_limits_are_corrected),
+      TEST("fine", required_group_size_is_used_when_none_is_given),
+      TEST("nvidia", launch_refused_for_resources_is_neither_out_of_memory_nor_a_loss),
+      TEST("nvidia", submission_to_a_dead_queue_is_a_loss),
+      TEST("nvidia", command_that_fails_while_it_runs_is_a_loss),
+      TEST("fine", times_are_in_order_whatever_the_driver_says),
+      TEST("nvidia", refused_svm_allocation_is_out_of_memory),
+      TEST("usm", refused_usm_allocation_is_out_of_memory),
+      TEST("usm", source_gets_the_newest_language_unless_one_is_named),
+      TEST("nvidia", nvidia_gets_opencl_c_3_though_it_reports_less),
+      TEST("usm", each_refusal_of_code_is_a_build_error_with_the_log),
+      TEST("fine", driver_without_binaries_says_so),
+      TEST("usm", failed_creation_leaves_nothing_behind),
+  };
+  return cmocka_run_group_tests(tests, start_group, NULL);
+}

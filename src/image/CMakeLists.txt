@@ -8,7 +8,9 @@ wherry_write_spirv_grammar("${WHERRY_SPIRV_HEADERS_DIR}/spirv/unified1/spirv.cor
 add_library(wherry_image STATIC
   container.c cubin.c detect.c fatbin.c reader.c siblings.c writer.c
   ptx.c
-  spirv_kernels.c spirv_module.c spirv_operands.c spirv_types.c)
+  source/directives.c source/expression.c source/kernels.c source/macros.c source/options.c
+  source/pass.c source/tokens.c source/types.c
+  spirv_kernels.c spirv_module.c spirv_operands.c spirv_pointers.c spirv_types.c)
 target_include_directories(wherry_image PRIVATE "${CMAKE_CURRENT_BINARY_DIR}"
                            "${WHERRY_XXHASH_DIR}" "${WHERRY_SPIRV_HEADERS_DIR}")
 target_link_libraries(wherry_image PUBLIC wherry_base)

@@ -111,9 +111,6 @@ static whr_status read_kernel(const cubin *file, size_t index, const section *in
 
 whr_status whr_cubin_read(whr_variant *variant, whr_budget *budget) {
   cubin file = {.bytes = variant->code, .size = variant->size, .budget = budget};
-  if (!whr_cubin_target(file.bytes, file.size).arch[0])
-    return whr_fail_image("its kernels are unknown: it is not a cubin, and no spirv or ptx variant "
-                          "has its unit. Pack it with the module that it was built from");
   uint64_t offset = FIELD(file.bytes, Elf64_Ehdr, e_shoff);
   file.section_count = FIELD(file.bytes, Elf64_Ehdr, e_shnum);
   if (!whr_fits(offset, file.section_count, sizeof(Elf64_Shdr), file.size) ||
@@ -121,7 +118,6 @@ whr_status whr_cubin_read(whr_variant *variant, whr_budget *budget) {
                 sizeof(Elf64_Phdr), file.size))
     return whr_fail_image("the cubin is cut short: its tables lie outside it");
   file.headers = file.bytes + offset;
-  variant->ignores_offset = true;
 
   for (size_t i = 0; i < file.section_count; i++) {
     section info;

@@ -19,6 +19,9 @@ typedef struct whr_signature {
   size_t required_local[3];    ///< zeros if any group size will do
   uint32_t required_sub_group; ///< 0 if any will do
   bool indirect; ///< may reach global memory other than through its pointer parameters
+  /// OpenCL C whose number of parameters only the driver's compiler can tell. `params` is then the
+  /// longest list that was seen, and is right as far as it goes.
+  bool count_unknown;
 } whr_signature;
 
 /// One module in one format. Several may have one format, and their kernels may differ.

@@ -5,8 +5,7 @@
 
 whr_status whr_budget_spend(whr_budget *budget, size_t bytes) {
   if (bytes > budget->left)
-    return whr_fail_image("it names the same bytes so often that it would unpack to many times "
-                          "its size");
+    return whr_fail_image("it repeats its contents, or expands its macros, to many times its size");
   budget->left -= bytes;
   return WHR_OK;
 }
@@ -45,6 +44,15 @@ void whr_variant_drop_kernel(whr_variant *variant) {
 whr_status whr_signature_add_param(whr_signature *kernel, whr_param param) {
   WHR_TRY(whr_array_grow((void *)&kernel->params, kernel->param_count, sizeof param));
   kernel->params[kernel->param_count++] = param;
+  return WHR_OK;
+}
+
+whr_status whr_signature_copy(whr_signature *to, const whr_signature *from) {
+  for (size_t i = 0; i < from->param_count; i++)
+    WHR_TRY(whr_signature_add_param(to, from->params[i]));
+  memcpy(to->required_local, from->required_local, sizeof to->required_local);
+  to->required_sub_group = from->required_sub_group;
+  to->count_unknown = from->count_unknown;
   return WHR_OK;
 }
 

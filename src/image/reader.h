@@ -42,6 +42,8 @@ whr_status whr_variant_add_kernel(whr_variant *variant, const char *name, size_t
 /// Frees the last kernel.
 void whr_variant_drop_kernel(whr_variant *variant);
 whr_status whr_signature_add_param(whr_signature *kernel, whr_param param);
+/// Copies all but the name and `indirect` to a kernel that has just been added.
+whr_status whr_signature_copy(whr_signature *to, const whr_signature *from);
 
 /// The positions of a variant's kernels in the order of their names, then of their positions. The
 /// caller frees the array.
@@ -50,6 +52,8 @@ whr_status whr_variant_sort_kernels(const whr_variant *variant, size_t **out_ord
 // Each of these fills in a variant from its `code`. After a failure the caller still frees it.
 whr_status whr_spirv_read(whr_variant *variant, whr_budget *budget);
 whr_status whr_ptx_read(whr_variant *variant);
+whr_status whr_source_read(whr_variant *variant, whr_budget *budget);
+/// For code that has a `whr_cubin_target`.
 whr_status whr_cubin_read(whr_variant *variant, whr_budget *budget);
 
 /// Completes each variant from the others of its unit, or failing that from its own code.

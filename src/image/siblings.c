@@ -15,6 +15,7 @@ typedef struct known_kernel {
 typedef struct catalogue {
   whr_format format;
   bool found;
+  bool has_ptx, ptx_ignores_offset; ///< of the unit, whatever `format` is
   uint64_t features;
   known_kernel *storage;
   known_kernel *by_name; ///< iterates in the order of the modules
@@ -64,35 +65,51 @@ static whr_status inherit(whr_variant *variant, const catalogue *known, whr_budg
     whr_signature *to;
     WHR_TRY(whr_budget_spend(budget, sizeof *to + length + from->param_count * sizeof(whr_param)));
     WHR_TRY(whr_variant_add_kernel(variant, from->name, length, &to));
-    for (size_t i = 0; i < from->param_count; i++)
-      WHR_TRY(whr_signature_add_param(to, from->params[i]));
-    memcpy(to->required_local, from->required_local, sizeof to->required_local);
-    to->required_sub_group = from->required_sub_group;
+    WHR_TRY(whr_signature_copy(to, from));
   }
   return WHR_OK;
 }
 
+static whr_status complete_native(whr_variant *variant, const catalogue *known,
+                                  whr_budget *budget) {
+  if (whr_cubin_target(variant->code, variant->size).arch[0]) {
+    WHR_TRY(whr_cubin_read(variant, budget)); // beside a sibling too, to refuse a damaged one
+    variant->ignores_offset = !known->has_ptx || known->ptx_ignores_offset;
+  } else if (!known->found) {
+    return whr_fail_image("its kernels are unknown: it is not a cubin, and no spirv or ptx variant "
+                          "has its unit. Pack it with the module that it was built from");
+  }
+  if (!known->found) return WHR_OK;
+  while (variant->kernel_count) whr_variant_drop_kernel(variant);
+  return inherit(variant, known, budget);
+}
+
 static whr_status complete(whr_variant *variant, const catalogue *known, whr_budget *budget) {
   if (variant->format == WHR_FORMAT_SPIRV) return WHR_OK;
-  if (variant->format != WHR_FORMAT_PTX) {
-    if (known->found)
-      WHR_TRY(inherit(variant, known, budget));
-    else if (variant->format == WHR_FORMAT_NATIVE)
-      WHR_TRY(whr_cubin_read(variant, budget));
-    else
-      return whr_fail_image("it has no compiled sibling");
+  if (variant->format == WHR_FORMAT_OPENCL_C) {
+    WHR_TRY(known->found ? inherit(variant, known, budget) : whr_source_read(variant, budget));
+  } else if (variant->format == WHR_FORMAT_NATIVE) {
+    WHR_TRY(complete_native(variant, known, budget));
   }
   for (size_t i = 0; i < variant->kernel_count; i++) {
-    const known_kernel *kernel = find(known, variant->kernels[i].name);
-    if (kernel) variant->kernels[i].indirect = kernel->indirect;
+    whr_signature *own = &variant->kernels[i];
+    const known_kernel *kernel = find(known, own->name);
+    if (!kernel) continue;
+    own->indirect = kernel->indirect;
+    // clang leaves reqd_work_group_size out of PTX, and the code may still count on it.
+    if (!own->required_local[0] && known->format == WHR_FORMAT_SPIRV)
+      memcpy(own->required_local, kernel->signature->required_local, sizeof own->required_local);
   }
   return WHR_OK;
 }
 
 static whr_status resolve_unit(whr_variant *const *unit, size_t count, whr_budget *budget) {
   catalogue known = {.format = WHR_FORMAT_PTX};
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count; i++) {
     if (unit[i]->format == WHR_FORMAT_SPIRV) known.format = WHR_FORMAT_SPIRV;
+    known.has_ptx |= unit[i]->format == WHR_FORMAT_PTX;
+    known.ptx_ignores_offset |= unit[i]->ignores_offset;
+  }
 
   whr_status status = count > 1 ? list_kernels(unit, count, &known) : WHR_OK;
   for (size_t i = 0; i < count && status == WHR_OK; i++) {

@@ -27,7 +27,6 @@ static uint64_t features_of_capability(uint32_t capability) {
   if (capability >= SpvCapabilityGroupNonUniform && capability <= SpvCapabilityGroupNonUniformQuad)
     return WHR_FEATURE_SUB_GROUPS;
   switch (capability) {
-  case SpvCapabilityFloat16: return WHR_FEATURE_FP16;
   case SpvCapabilityFloat64: return WHR_FEATURE_FP64;
   case SpvCapabilityInt64Atomics: return WHR_FEATURE_ATOMIC64;
   case SpvCapabilityAtomicFloat16AddEXT:
@@ -53,8 +52,8 @@ static uint64_t features_of_capability(uint32_t capability) {
   }
 }
 
-// Two capabilities say too little. Groups also covers work-groups, and LLVM declares
-// GenericPointer whether or not it is used, so for those the instructions decide.
+// Three capabilities say too little, so there the instructions decide: Groups also covers
+// work-groups, and LLVM declares GenericPointer freely and Float16 for a mere vload_half.
 static uint64_t features_of(const whr_spirv_module *module, const uint32_t *at) {
   uint32_t op = whr_spirv_op(at);
   if (op == SpvOpCapability) return features_of_capability(at[1]);
@@ -65,10 +64,13 @@ static uint64_t features_of(const whr_spirv_module *module, const uint32_t *at) 
                    : op >= SpvOpGroupAll && op <= SpvOpGroupSMax ? at[3]
                                                                  : 0;
   if (scope && whr_spirv_constant(module, scope) == SpvScopeSubgroup) return WHR_FEATURE_SUB_GROUPS;
-  if (*whr_spirv_operands(at).form == 't' &&
-      whr_spirv_storage(module, at[1]) == SpvStorageClassGeneric)
+  if (*whr_spirv_operands(at).form != 't') return 0;
+
+  if (whr_spirv_storage(module, at[1]) == SpvStorageClassGeneric)
     return WHR_FEATURE_GENERIC_POINTERS;
-  return 0;
+  const whr_spirv_def *type = whr_spirv_find(module, at[1]);
+  if (type->op == SpvOpTypeVector) type = whr_spirv_find(module, type->words[2]);
+  return type->op == SpvOpTypeFloat && type->words[2] == 16 ? WHR_FEATURE_FP16 : 0;
 }
 
 static whr_status read_mode(const whr_spirv_module *module, const uint32_t *at) {
@@ -144,6 +146,7 @@ static whr_status read_entry_point(const whr_spirv_module *module, const uint32_
   if (!function->has_body) return whr_fail_image("kernel '%s' has no body", kernel->name);
   for (size_t i = 0; i < 3; i++) kernel->required_local[i] = function->required_local[i];
   kernel->required_sub_group = function->required_sub_group;
+  kernel->indirect = function->indirect;
   for (at = function->words; whr_spirv_op(at) != SpvOpLabel; at += whr_spirv_length(at)) {
     WHR_TRY(whr_budget_spend(budget, sizeof(whr_param))); // kernels can share a function
     if (whr_spirv_op(at) == SpvOpFunctionParameter)
@@ -156,12 +159,16 @@ static whr_status read_module(whr_spirv_module *module, whr_variant *variant, wh
   WHR_TRY(whr_spirv_open(variant->code, variant->size, module));
   WHR_TRY(check_environment(module));
   WHR_TRY(whr_spirv_lay_out_types(module));
+  WHR_TRY(whr_spirv_trace_pointers(module));
   variant->spirv_version = module->words[1];
+  bool declares_fp16 = false;
   WHR_SPIRV_EACH(module, at) {
     variant->features |= features_of(module, at);
+    declares_fp16 |= whr_spirv_op(at) == SpvOpCapability && at[1] == SpvCapabilityFloat16;
     if (whr_spirv_op(at) == SpvOpExecutionMode || whr_spirv_op(at) == SpvOpExecutionModeId)
       WHR_TRY(read_mode(module, at));
   }
+  if (!declares_fp16) variant->features &= ~(uint64_t)WHR_FEATURE_FP16;
   WHR_SPIRV_EACH(module, at) {
     if (whr_spirv_op(at) == SpvOpEntryPoint) WHR_TRY(read_entry_point(module, at, variant, budget));
   }

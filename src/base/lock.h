@@ -1,0 +1,43 @@
+// A mutex and a condition on futexes. Zeroed is ready, and neither needs destroying. They stand in
+// for pthread's because those cost a launch about 45 instructions, and these 7.
+#ifndef WHR_BASE_LOCK_H
+#define WHR_BASE_LOCK_H
+
+#include "base/error.h"
+
+#include <stdatomic.h>
+
+#define WHR_CACHE_LINE 64
+
+enum { WHR_LOCK_FREE, WHR_LOCK_HELD, WHR_LOCK_CONTENDED };
+
+typedef struct whr_lock {
+  atomic_uint state;
+} whr_lock;
+
+typedef struct whr_signal {
+  atomic_uint serial;
+  unsigned waiters; // guarded by the lock that waiters pass
+} whr_signal;
+
+WHR_COLD void whr_lock_sleep(whr_lock *lock);
+WHR_COLD void whr_lock_wake(whr_lock *lock);
+
+static inline void whr_lock_take(whr_lock *lock) {
+  unsigned expected = WHR_LOCK_FREE;
+  if (!atomic_compare_exchange_strong_explicit(&lock->state, &expected, WHR_LOCK_HELD,
+                                               memory_order_acquire, memory_order_relaxed))
+    whr_lock_sleep(lock);
+}
+
+/// Touches no memory once the lock is free, so the next holder may free it.
+static inline void whr_lock_drop(whr_lock *lock) {
+  if (atomic_exchange_explicit(&lock->state, WHR_LOCK_FREE, memory_order_release) != WHR_LOCK_HELD)
+    whr_lock_wake(lock);
+}
+
+/// Both need `lock` held. A wait can end early, so call it in a loop.
+void whr_signal_wait(whr_signal *signal, whr_lock *lock);
+void whr_signal_broadcast(whr_signal *signal);
+
+#endif

@@ -1,0 +1,31 @@
+// The environment's settings, read once.
+#ifndef WHR_BASE_SETTINGS_H
+#define WHR_BASE_SETTINGS_H
+
+#include <wherry/status.h>
+
+typedef enum whr_setting_id {
+  WHR_SETTING_DEVICE_SELECTOR,
+  WHR_SETTING_PLUGIN_PATH,
+  WHR_SETTING_CACHE_MAX_PROGRAMS,
+  WHR_SETTING_CACHE_MAX_BYTES,
+  WHR_SETTING_POOL_MAX_IDLE_BYTES,
+  WHR_SETTING_STATS,
+  WHR_SETTING_LOG,
+  WHR_SETTING_COUNT
+} whr_setting_id;
+
+typedef struct whr_setting {
+  const char *variable; ///< the one that gave the value, for messages
+  bool from_fallback;
+  const char *text; ///< "" if there is none
+  size_t number;    ///< for limits (SIZE_MAX is none), sizes and levels
+} whr_setting;
+
+/// Reads the environment at the first call. If a value is bad, every call fails and names it.
+whr_status whr_settings_load(void);
+
+/// Valid once `whr_settings_load` has succeeded.
+const whr_setting *whr_setting_get(whr_setting_id id);
+
+#endif

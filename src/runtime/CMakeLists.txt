@@ -1,0 +1,17 @@
+add_library(wherry SHARED
+  backend.c binding.c cache_control.c check.c context.c device.c discovery.c event.c handle.c
+  image.c launch.c memory.c parking.c pool.c program.c queue.c reclaim.c registry.c selector.c
+  slab_view.c stats.c stream.c submit.c transfer.c variant.c)
+add_library(Wherry::wherry ALIAS wherry)
+
+target_include_directories(wherry PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+                                         "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_link_libraries(wherry PRIVATE wherry_cache wherry_image wherry_base ${CMAKE_DL_LIBS})
+target_compile_options(wherry PRIVATE -fno-semantic-interposition)
+
+# nodelete: plugins and parking threads point into this library for the rest of the process.
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_options(wherry PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete
+                                   LINKER:-Bsymbolic-functions)
+set_target_properties(wherry PROPERTIES LINK_DEPENDS "${exports}" VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR} LIBRARY_OUTPUT_DIRECTORY "${WHERRY_LIB_DIR}")

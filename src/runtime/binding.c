@@ -1,0 +1,105 @@
+#include "runtime/binding.h"
+
+#include "runtime/variant.h"
+
+static void return_instance(whr_queue *queue, whr_hold *hold) {
+  (void)queue;
+  whr_instance_return((whr_instance *)((char *)hold - offsetof(whr_instance, hold)));
+}
+
+static void unbind(whr_queue *queue, whr_instance *instance) {
+  HASH_DEL(queue->instances, instance);
+  whr_queue_hold(queue, &instance->hold, return_instance);
+}
+
+static bool is_evicted(const whr_instance *instance) {
+  return atomic_load(&instance->entry->dropped);
+}
+
+static bool has_old_flags(const whr_instance *instance) {
+  const whr_program *program = instance->program;
+  return program->build_flags != atomic_load(&program->context->build_flags);
+}
+
+void whr_binding_drop_all(whr_queue *queue) {
+  while (queue->instances) unbind(queue, queue->instances);
+}
+
+void whr_binding_sweep(whr_context *context) {
+  whr_lock_take(&context->queues_lock);
+  for (whr_queue *queue = context->queues; queue; queue = queue->next) {
+    whr_instance *instance, *next;
+    whr_lock_take(&queue->lock);
+    HASH_ITER (hh, queue->instances, instance, next) {
+      if (is_evicted(instance)) unbind(queue, instance);
+    }
+    whr_lock_drop(&queue->lock);
+  }
+  // Programs evicted earlier may be waiting on a queue that gets no more commands.
+  whr_queues_poll(context);
+  whr_lock_drop(&context->queues_lock);
+}
+
+whr_status whr_binding_refresh(whr_queue *queue, whr_instance *instance) {
+  whr_context *context = queue->context;
+  if (instance->epoch == whr_context_epoch(context)) return WHR_OK;
+  WHR_TRY(whr_slab_view_update(&queue->slabs, context, queue->device));
+  // After the epoch was read: a loss moves that last, so it cannot slip between the two.
+  WHR_TRY(whr_context_check_alive(context));
+  bool lists = instance->checker.signature->indirect &&
+               (queue->device->desc.flags & WHR_PLUGIN_DEVICE_LISTS_ALLOCATIONS);
+  WHR_CALL(context, kernel_set_allocations, instance->handle, lists ? queue->slabs.count : 0,
+           queue->slabs.bases);
+  whr_checker_forget_args(&instance->checker);
+  // The flags change before the epoch, so a change is seen now or at the next launch.
+  instance->epoch = has_old_flags(instance) ? 0 : queue->slabs.epoch;
+  return WHR_OK;
+}
+
+// A build can take seconds, so a launch that cannot be right is refused before it.
+static whr_status borrow(whr_queue *queue, const whr_launch *launch, whr_instance **out_instance) {
+  const whr_definition *definition;
+  WHR_TRY(whr_variant_choose(launch->kernel, queue->device, &definition));
+  WHR_TRY(whr_check_signature(definition->signature, launch));
+  return whr_instance_borrow(queue->context, queue->device, launch->kernel, false, out_instance);
+}
+
+static whr_status bind(whr_queue *queue, const whr_launch *launch, whr_instance **out_instance) {
+  whr_instance *instance = NULL;
+  whr_lock_drop(&queue->lock);
+  whr_status status = borrow(queue, launch, &instance);
+  whr_lock_take(&queue->lock);
+  WHR_TRY(status);
+
+  // Another thread may have bound the kernel to this queue meanwhile.
+  *out_instance = whr_binding_find(queue, instance->kernel_id);
+  if (!*out_instance) {
+    HASH_ADD_BYHASHVALUE(hh, queue->instances, kernel_id, sizeof instance->kernel_id,
+                         (unsigned)instance->kernel_id, instance);
+    if (instance->hh.tbl) *out_instance = instance;
+  }
+  if (*out_instance != instance) whr_instance_return(instance);
+  return *out_instance ? WHR_OK : whr_fail_no_memory();
+}
+
+whr_status whr_binding_get(whr_queue *queue, const whr_launch *launch,
+                           whr_instance **out_instance) {
+  for (;;) {
+    whr_instance *instance = whr_binding_find(queue, launch->kernel->id);
+    bool was_bound = instance != NULL;
+    if (!was_bound) WHR_TRY(bind(queue, launch, &instance));
+    whr_status status = whr_binding_refresh(queue, instance);
+    if (status == WHR_OK && instance->epoch) {
+      if (was_bound) whr_binding_hit(queue, instance);
+      *out_instance = instance;
+      return WHR_OK;
+    }
+    unbind(queue, instance);
+    WHR_TRY(status);
+  }
+}
+
+void whr_binding_done(whr_queue *queue, whr_instance *instance) {
+  // If it was evicted before it was bound, the sweep has missed it.
+  if (WHR_UNLIKELY(is_evicted(instance))) unbind(queue, instance);
+}

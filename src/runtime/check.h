@@ -1,0 +1,90 @@
+// Checking a launch's arguments and range against the kernel and the device.
+//
+// A full check leaves a memo of what it accepted. A launch that fits the memo needs no other check,
+// and testing that takes a few instructions an argument or dimension.
+#ifndef WHR_RUNTIME_CHECK_H
+#define WHR_RUNTIME_CHECK_H
+
+#include "runtime/device.h"
+#include "runtime/image.h"
+#include "runtime/memory.h"
+
+#include <wherry/queue.h>
+
+#include <string.h>
+
+/// Accepts an argument of this kind and size whose `data` is from `low` to `low + span`.
+typedef struct whr_arg_memo {
+  uint64_t kind_and_size;
+  uintptr_t low, span;
+} whr_arg_memo;
+
+/// Accepts this local size with no offset, and a global size up to `max_global`.
+typedef struct whr_dimension_memo {
+  size_t local, divisor, max_global;
+} whr_dimension_memo;
+
+typedef struct whr_checker {
+  size_t arg_count; ///< SIZE_MAX while the argument memos are void
+  whr_arg_memo *args;
+  uint32_t dimensions;
+  whr_dimension_memo range[3];
+
+  const whr_device *device;
+  const whr_variant *variant;
+  const whr_signature *signature;
+  whr_plugin_kernel_info built;
+} whr_checker;
+
+/// `memos` has room for each of the signature's parameters.
+void whr_checker_init(whr_checker *checker, const whr_device *device, const whr_variant *variant,
+                      const whr_signature *signature, const whr_plugin_kernel_info *built,
+                      whr_arg_memo *memos);
+
+/// Call it when the slabs have changed.
+static inline void whr_checker_forget_args(whr_checker *checker) { checker->arg_count = SIZE_MAX; }
+
+static inline uint64_t whr_arg_kind_and_size(const whr_arg *arg) {
+  _Static_assert(offsetof(whr_arg, data) == sizeof(uint64_t), "the two fields are one word");
+  uint64_t word;
+  memcpy(&word, arg, sizeof word);
+  return word;
+}
+
+static inline bool whr_checker_knows_args(const whr_checker *checker, const whr_launch *launch) {
+  size_t count = launch->arg_count;
+  const whr_arg *arg = launch->args;
+  if (count != checker->arg_count || count == SIZE_MAX) return false;
+  if (!arg) return count == 0;
+  const whr_arg_memo *memo = checker->args;
+  for (const whr_arg *end = arg + count; arg != end; arg++, memo++)
+    if (whr_arg_kind_and_size(arg) != memo->kind_and_size ||
+        (uintptr_t)arg->data - memo->low > memo->span)
+      return false;
+  return true;
+}
+
+static inline bool whr_checker_knows_range(const whr_checker *checker, const whr_range *range) {
+  if (range->dimensions != checker->dimensions) return false;
+  // Unrolled, the usual one dimension costs no loop.
+#pragma GCC unroll 3
+  for (uint32_t d = 0; d < 3; d++) {
+    const whr_dimension_memo *memo = &checker->range[d];
+    if (range->local[d] != memo->local || range->offset[d] ||
+        range->global[d] - 1 >= memo->max_global || range->global[d] % memo->divisor)
+      return false;
+    if (d + 1 == checker->dimensions) break;
+  }
+  return true;
+}
+
+/// The part of the check that needs no built kernel: the count, kinds and sizes.
+whr_status whr_check_signature(const whr_signature *signature, const whr_launch *launch);
+
+whr_status whr_checker_check_args(whr_checker *checker, const whr_slab_view *slabs,
+                                  const whr_launch *launch);
+
+/// Fills in the local size if the kernel requires one. `*out_empty` says that there is no work.
+whr_status whr_checker_check_range(whr_checker *checker, whr_range *range, bool *out_empty);
+
+#endif

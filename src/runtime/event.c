@@ -1,0 +1,129 @@
+#include "runtime/parking.h"
+
+#include <stdlib.h>
+
+// Enough that a program which keeps a batch of events allocates none once warm.
+enum { MAX_SPARE_EVENTS = 1024 };
+
+whr_status whr_event_create(whr_queue *queue, whr_event **out_event) {
+  whr_event *event = queue->spare_events;
+  if (event) {
+    queue->spare_events = event->next_spare;
+    queue->spare_count--;
+  } else {
+    event = malloc(sizeof *event);
+    if (!event) return whr_fail_no_memory();
+  }
+  *event = (whr_event){.tag = WHR_TAG_EVENT, .refs = 1, .queue = queue};
+  *out_event = event;
+  return WHR_OK;
+}
+
+void whr_event_discard(whr_event *event) {
+  whr_queue *queue = event->queue;
+  if (event->handle) queue->context->plugin->event_destroy(event->handle);
+  if (event->first) queue->context->plugin->event_destroy(event->first);
+  if (event->failure.status != WHR_OK) whr_failure_clear(&event->failure);
+  event->tag = WHR_TAG_DEAD;
+  if (queue->spare_count == MAX_SPARE_EVENTS) {
+    free(event);
+    return;
+  }
+  LL_PREPEND2(queue->spare_events, event, next_spare);
+  queue->spare_count++;
+}
+
+void whr_events_free_spares(whr_queue *queue) {
+  whr_event *event, *next;
+  LL_FOREACH_SAFE2 (queue->spare_events, event, next, next_spare) free(event);
+}
+
+whr_status whr_event_materialize(whr_event *event) {
+  // A late mark costs more than an event asked for with the command.
+  event->needed = event->stream->eager = true;
+  // Only a stream's last command can lack a driver event, so the mark covers no later one.
+  return event->handle ? WHR_OK : whr_stream_mark(event->queue, event->stream, &event->handle);
+}
+
+whr_status whr_event_expose(whr_event *event) {
+  WHR_TRY(whr_context_check_alive(event->queue->context));
+  WHR_TRY(whr_event_materialize(event));
+  return whr_stream_flush(event->queue, event->stream);
+}
+
+void whr_event_retain(whr_event *event) {
+  if (whr_is(event, WHR_TAG_EVENT)) whr_refs_add(&event->refs);
+}
+
+void whr_event_release(whr_event *event) {
+  if (!whr_is(event, WHR_TAG_EVENT) || !whr_refs_drop(&event->refs)) return;
+  whr_queue *queue = event->queue;
+  whr_lock_take(&queue->lock);
+  if (event->parked) whr_parking_forget_event(event->parked);
+  if (event->stream && event->stream->tail == event) {
+    event->stream->tail = NULL;
+    event->stream->eager = event->needed;
+  }
+  whr_event_discard(event);
+  whr_lock_drop(&queue->lock);
+  whr_queue_release(queue);
+}
+
+// Needs the queue's lock, and drops it while the driver waits.
+static whr_status wait_locked(whr_event *event) {
+  whr_queue *queue = event->queue;
+  while (event->parked) whr_signal_wait(&queue->unparked, &queue->lock);
+  if (!event->stream) return whr_failure_raise(&event->failure);
+  if (whr_event_is_finished(event)) return WHR_OK;
+  WHR_TRY(whr_event_expose(event));
+  whr_lock_drop(&queue->lock);
+  whr_status status = whr_call(queue->context, event_wait, event->handle);
+  whr_lock_take(&queue->lock);
+  if (status == WHR_OK) whr_stream_reached(queue, event->stream, event->position);
+  return status;
+}
+
+whr_status whr_event_wait(whr_event *event) {
+  WHR_CHECK_HANDLE(event, EVENT);
+  whr_lock_take(&event->queue->lock);
+  whr_status status = wait_locked(event);
+  whr_lock_drop(&event->queue->lock);
+  return status;
+}
+
+static whr_status query_locked(whr_event *event, bool *out_finished) {
+  if (event->parked) return WHR_OK;
+  if (!event->stream) return whr_failure_raise(&event->failure);
+  if (!whr_event_is_finished(event)) {
+    bool finished = false;
+    WHR_TRY(whr_event_expose(event));
+    WHR_CALL(event->queue->context, event_query, event->handle, &finished);
+    if (finished) whr_stream_reached(event->queue, event->stream, event->position);
+  }
+  *out_finished = whr_event_is_finished(event);
+  return WHR_OK;
+}
+
+whr_status whr_event_query(whr_event *event, bool *out_finished) {
+  WHR_CLEAR_OUT(out_finished);
+  WHR_CHECK_HANDLE(event, EVENT);
+  whr_lock_take(&event->queue->lock);
+  whr_status status = query_locked(event, out_finished);
+  whr_lock_drop(&event->queue->lock);
+  return status;
+}
+
+whr_status whr_event_get_profile(whr_event *event, whr_event_profile *out_profile) {
+  WHR_CHECK_HANDLE(event, EVENT);
+  whr_context *context = event->queue->context;
+  if (!(event->queue->flags & WHR_QUEUE_PROFILING))
+    return whr_fail(WHR_ERROR_INVALID_VALUE,
+                    "the event has no profile: create its queue with WHR_QUEUE_PROFILING");
+  WHR_TRY(whr_event_wait(event));
+  whr_plugin_times first, last;
+  WHR_CALL(context, event_get_times, event->handle, &last);
+  first = last;
+  if (event->first) WHR_CALL(context, event_get_times, event->first, &first);
+  whr_event_profile profile = {sizeof profile, first.submit, first.start, last.end};
+  return whr_write_struct(out_profile, profile);
+}

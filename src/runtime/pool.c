@@ -1,0 +1,234 @@
+#include "runtime/pool.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+
+#include <wherry/plugin.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MIN_BLOCK ((size_t)WHR_PLUGIN_ALIGNMENT)
+#define PAGE (MIN_BLOCK << WHR_POOL_CLASSES) // 64 KiB, twice the largest class
+#define MIN_SLAB ((size_t)4 << 20)
+#define MAX_SLAB ((size_t)256 << 20)
+#define MAX_PAGED_BLOCK (MAX_SLAB / 4)
+
+struct whr_run {
+  whr_slab *slab;
+  size_t first_page, page_count;
+  whr_run **open_list; // NULL for a run of one block
+  size_t block_size;
+  size_t taken; // blocks live or retired
+  whr_block *free_blocks;
+  whr_run *prev, *next;
+  whr_block blocks[];
+};
+
+static size_t pages_for(size_t size) { return (size - 1) / PAGE + 1; }
+
+static bool needs_whole_slab(const whr_block_request *request) {
+  return request->heap->whole_slabs || request->span > MAX_PAGED_BLOCK ||
+         pages_for(request->span) * PAGE > request->heap->max_slab_size;
+}
+
+static bool is_empty(const whr_slab *slab) { return slab->free_pages == slab->page_count; }
+
+static char *run_base(const whr_run *run) { return run->slab->base + run->first_page * PAGE; }
+
+// First fit, which keeps the later slabs empty so that they can go back to the driver.
+static size_t find_pages(const whr_slab *slab, size_t count) {
+  if (slab->free_pages < count) return SIZE_MAX;
+  size_t start = 0;
+  for (size_t page = 0; page < slab->page_count;) {
+    if (slab->pages[page])
+      start = page += slab->pages[page]->page_count;
+    else if (++page - start == count)
+      return start;
+  }
+  return SIZE_MAX;
+}
+
+static void assign_pages(whr_pool *pool, whr_run *run, bool taken) {
+  whr_slab *slab = run->slab;
+  if (is_empty(slab)) pool->idle_bytes -= slab->size;
+  for (size_t i = 0; i < run->page_count; i++)
+    slab->pages[run->first_page + i] = taken ? run : NULL;
+  slab->free_pages += taken ? -run->page_count : run->page_count;
+  if (is_empty(slab)) pool->idle_bytes += slab->size;
+}
+
+// Sets `*out_run` to NULL if no slab has room. `class_size` is 0 for a run of one block.
+static whr_status make_run(whr_pool *pool, const whr_block_request *request, size_t class_size,
+                           whr_run **out_run) {
+  bool whole = needs_whole_slab(request);
+  size_t page_count = whole ? 1 : pages_for(request->span), first_page = SIZE_MAX;
+  whr_slab *slab;
+  *out_run = NULL;
+  DL_FOREACH (request->heap->slabs, slab) {
+    if (slab->whole != whole) continue;
+    // A slab to itself is reused only for a block that wastes little of it.
+    if (whole && (slab->size < request->span || slab->size - request->span > slab->size / 4))
+      continue;
+    first_page = find_pages(slab, page_count);
+    if (first_page != SIZE_MAX) break;
+  }
+  if (!slab) return WHR_OK;
+
+  size_t block_count = class_size ? PAGE / class_size : 1;
+  whr_run *run = malloc(sizeof *run + block_count * sizeof *run->blocks);
+  if (!run) return whr_fail_no_memory();
+  *run = (whr_run){.slab = slab,
+                   .first_page = first_page,
+                   .page_count = page_count,
+                   .block_size = class_size ? class_size : slab->size,
+                   .free_blocks = run->blocks};
+  for (size_t i = 0; i < block_count; i++)
+    run->blocks[i] = (whr_block){.run = run, .next = i + 1 < block_count ? run->blocks + i + 1 : 0};
+  assign_pages(pool, run, true);
+  *out_run = run;
+  return WHR_OK;
+}
+
+whr_status whr_pool_take(whr_pool *pool, const whr_block_request *request, whr_block **out_block) {
+  whr_run *run = NULL, **open_list = NULL;
+  size_t class_size = 0;
+  *out_block = NULL;
+  if (request->span <= PAGE / 2 && !needs_whole_slab(request)) {
+    open_list = request->heap->open_runs;
+    for (class_size = MIN_BLOCK; class_size < request->span; class_size *= 2) open_list++;
+    run = *open_list;
+  }
+  if (!run) {
+    WHR_TRY(make_run(pool, request, class_size, &run));
+    if (!run) return WHR_OK;
+    run->open_list = open_list;
+    if (open_list) DL_PREPEND(*open_list, run);
+  }
+
+  whr_block *block = run->free_blocks;
+  run->free_blocks = block->next;
+  run->taken++;
+  if (open_list && !run->free_blocks) DL_DELETE(*open_list, run);
+  char *start = run_base(run) + (size_t)(block - run->blocks) * run->block_size;
+  block->pointer = start + (-(uintptr_t)start & (request->alignment - 1));
+  block->size = request->size;
+  pool->stats.allocations++;
+  pool->stats.allocated_bytes += block->size;
+  *out_block = block;
+  return WHR_OK;
+}
+
+void whr_pool_retire(whr_pool *pool, whr_block *block) {
+  pool->stats.allocations--;
+  pool->stats.allocated_bytes -= block->size;
+  block->size = 0;
+}
+
+void whr_pool_recycle(whr_pool *pool, whr_block *block) {
+  whr_run *run = block->run;
+  if (run->open_list && !run->free_blocks) DL_PREPEND(*run->open_list, run);
+  LL_PREPEND(run->free_blocks, block);
+  if (--run->taken) return;
+  if (run->open_list) DL_DELETE(*run->open_list, run);
+  assign_pages(pool, run, false);
+  free(run);
+}
+
+size_t whr_pool_next_slab_size(const whr_block_request *request, bool generous) {
+  if (needs_whole_slab(request)) return request->span;
+  size_t least = pages_for(request->span) * PAGE, size = 0;
+  if (!generous) return least;
+  // Each slab quadruples the heap, so four of them reach the largest size.
+  for (const whr_slab *slab = request->heap->slabs; slab; slab = slab->next)
+    if (!slab->whole) size += 3 * slab->size;
+  if (size < MIN_SLAB) size = MIN_SLAB;
+  if (size > MAX_SLAB) size = MAX_SLAB;
+  if (size > request->heap->max_slab_size) size = request->heap->max_slab_size / PAGE * PAGE;
+  return size > least ? size : least;
+}
+
+// How many slabs start at or below `pointer`.
+static size_t count_below(const whr_pool *pool, const void *pointer) {
+  size_t low = 0, high = pool->stats.slabs;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if ((uintptr_t)pool->slabs[middle]->base <= (uintptr_t)pointer)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+whr_status whr_pool_add_slab(whr_pool *pool, const whr_block_request *request, void *base,
+                             size_t size) {
+  if (pool->stats.slabs == pool->slab_capacity) {
+    size_t capacity = pool->slab_capacity * 2 + 8;
+    whr_slab **grown = realloc(pool->slabs, capacity * sizeof(whr_slab *));
+    if (!grown) return whr_fail_no_memory();
+    pool->slabs = grown;
+    pool->slab_capacity = capacity;
+  }
+  bool whole = needs_whole_slab(request);
+  size_t page_count = whole ? 1 : size / PAGE;
+  whr_slab *slab = calloc(1, sizeof *slab + page_count * sizeof(whr_run *));
+  if (!slab) return whr_fail_no_memory();
+  *slab = (whr_slab){base, size, request->heap, whole, page_count, page_count, NULL, NULL};
+  DL_APPEND(request->heap->slabs, slab);
+
+  size_t at = count_below(pool, base);
+  memmove(pool->slabs + at + 1, pool->slabs + at, (pool->stats.slabs - at) * sizeof(whr_slab *));
+  pool->slabs[at] = slab;
+  pool->stats.slabs++;
+  pool->stats.slab_bytes += size;
+  pool->idle_bytes += size;
+  return WHR_OK;
+}
+
+void whr_pool_shed(whr_pool *pool, size_t keep, whr_slab **shed) {
+  // A slab that could never be kept goes first, so that it does not take the small ones with it.
+  for (int pass = 0; pass < 2 && pool->idle_bytes > keep; pass++) {
+    size_t kept = 0;
+    for (size_t i = 0; i < pool->stats.slabs; i++) {
+      whr_slab *slab = pool->slabs[i];
+      if (pool->idle_bytes <= keep || !is_empty(slab) || (pass == 0 && slab->size <= keep)) {
+        pool->slabs[kept++] = slab;
+        continue;
+      }
+      pool->idle_bytes -= slab->size;
+      pool->stats.slab_bytes -= slab->size;
+      DL_DELETE(slab->heap->slabs, slab);
+      LL_PREPEND(*shed, slab);
+    }
+    pool->stats.slabs = kept;
+  }
+}
+
+whr_slab *whr_pool_find_slab(const whr_pool *pool, const void *pointer) {
+  size_t below = count_below(pool, pointer);
+  whr_slab *slab = below ? pool->slabs[below - 1] : NULL;
+  return slab && (uintptr_t)pointer - (uintptr_t)slab->base < slab->size ? slab : NULL;
+}
+
+whr_block *whr_slab_find_block(const whr_slab *slab, const void *pointer) {
+  const char *byte = pointer;
+  whr_run *run = slab->pages[slab->whole ? 0 : (size_t)(byte - slab->base) / PAGE];
+  if (!run) return NULL;
+  whr_block *block = &run->blocks[(size_t)(byte - run_base(run)) / run->block_size];
+  return (uintptr_t)byte - (uintptr_t)block->pointer < block->size ? block : NULL;
+}
+
+void whr_pool_destroy(whr_pool *pool, void (*release)(void *owner, void *base), void *owner) {
+  for (size_t i = 0; i < pool->stats.slabs; i++) {
+    whr_slab *slab = pool->slabs[i];
+    for (size_t page = 0; page < slab->page_count;) {
+      whr_run *run = slab->pages[page];
+      page += run ? run->page_count : 1;
+      free(run);
+    }
+    release(owner, slab->base);
+    free(slab);
+  }
+  free(pool->slabs);
+}

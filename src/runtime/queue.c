@@ -1,0 +1,123 @@
+// A queue's life, and the calls on a whole queue.
+#include "runtime/binding.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static whr_status check_desc(whr_context *context, whr_queue_desc *desc) {
+  WHR_TRY(whr_context_resolve_device(context, &desc->device));
+  uint64_t unknown = desc->flags & ~(uint64_t)(WHR_QUEUE_OUT_OF_ORDER | WHR_QUEUE_PROFILING);
+  if (unknown) return whr_fail(WHR_ERROR_INVALID_VALUE, "unknown queue flags %#" PRIx64, unknown);
+  if ((desc->flags & WHR_QUEUE_PROFILING) && !(desc->device->info.features & WHR_FEATURE_PROFILING))
+    return whr_fail(WHR_ERROR_UNSUPPORTED, WHR_DEVICE_FORMAT " has no profiling",
+                    WHR_DEVICE_ARGS(desc->device));
+  return whr_context_check_alive(context);
+}
+
+whr_status whr_queue_create(whr_context *context, const whr_queue_desc *desc,
+                            whr_queue **out_queue) {
+  WHR_CLEAR_OUT(out_queue);
+  WHR_CHECK_HANDLE(context, CONTEXT);
+  whr_queue_desc wanted;
+  WHR_READ_STRUCT(wanted, desc);
+  WHR_TRY(check_desc(context, &wanted));
+
+  whr_queue *queue = whr_calloc_lines(sizeof *queue);
+  if (!queue) return whr_fail_no_memory();
+  queue->tag = WHR_TAG_QUEUE;
+  queue->context = context;
+  queue->device = wanted.device;
+  queue->flags = wanted.flags;
+  queue->launch = context->plugin->stream_launch;
+  queue->direct = !(wanted.flags & WHR_QUEUE_OUT_OF_ORDER);
+  atomic_init(&queue->refs, 1);
+  whr_status status;
+  if (whr_with_room(context, status, whr_stream_open(queue))) {
+    free(queue);
+    return whr_fail_in(status, "cannot create a queue on " WHR_DEVICE_FORMAT,
+                       WHR_DEVICE_ARGS(wanted.device));
+  }
+  whr_refs_add(&context->refs);
+  whr_lock_take(&context->queues_lock);
+  DL_APPEND(context->queues, queue);
+  whr_lock_drop(&context->queues_lock);
+  *out_queue = queue;
+  return WHR_OK;
+}
+
+void whr_queue_destroy(whr_queue *queue) {
+  whr_context *context = queue->context;
+  DL_DELETE(context->queues, queue);
+  context->dead_queue_hits += atomic_load(&queue->hits);
+  whr_streams_close(queue);
+  whr_events_free_spares(queue);
+  whr_slab_view_free(&queue->slabs);
+  whr_failure_clear(&queue->failure);
+  free(queue);
+}
+
+void whr_queues_poll(whr_context *context) {
+  whr_queue *queue, *next;
+  DL_FOREACH_SAFE (context->queues, queue, next) {
+    whr_lock_take(&queue->lock);
+    whr_queue_poll(queue);
+    bool is_over = queue->released && whr_queue_is_idle(queue);
+    whr_lock_drop(&queue->lock);
+    if (is_over) whr_queue_destroy(queue);
+  }
+}
+
+void whr_queue_retain(whr_queue *queue) {
+  if (whr_is(queue, WHR_TAG_QUEUE)) whr_refs_add(&queue->refs);
+}
+
+static void do_nothing(whr_queue *queue, whr_hold *hold) { (void)queue, (void)hold; }
+
+void whr_queue_release(whr_queue *queue) {
+  if (!whr_is(queue, WHR_TAG_QUEUE) || !whr_refs_drop(&queue->refs)) return;
+  whr_context *context = queue->context;
+  whr_lock_take(&queue->lock);
+  queue->tag = WHR_TAG_DEAD;
+  queue->released = true;
+  whr_binding_drop_all(queue);
+  // Only for its fences, which start the last commands and let a poll see them end.
+  whr_queue_hold(queue, &queue->last_hold, do_nothing);
+  whr_lock_drop(&queue->lock);
+
+  whr_lock_take(&context->queues_lock);
+  whr_queues_poll(context);
+  whr_lock_drop(&context->queues_lock);
+  whr_context_release(context);
+}
+
+whr_status whr_queue_get_info(whr_queue *queue, whr_queue_info *out_info) {
+  WHR_CHECK_HANDLE(queue, QUEUE);
+  whr_queue_info info = {sizeof info, queue->context, queue->device, queue->flags};
+  return whr_write_struct(out_info, info);
+}
+
+whr_status whr_queue_flush(whr_queue *queue) {
+  WHR_CHECK_HANDLE(queue, QUEUE);
+  whr_status status = whr_context_check_alive(queue->context);
+  whr_lock_take(&queue->lock);
+  for (size_t i = 0; status == WHR_OK && i < queue->stream_count; i++)
+    status = whr_stream_flush(queue, &queue->streams[i]);
+  if (status == WHR_OK) whr_queue_poll(queue);
+  whr_lock_drop(&queue->lock);
+  return status;
+}
+
+whr_status whr_queue_wait(whr_queue *queue) {
+  WHR_CHECK_HANDLE(queue, QUEUE);
+  whr_lock_take(&queue->lock);
+  for (uint64_t parked = queue->parked_total; queue->unparked_total < parked;)
+    whr_signal_wait(&queue->unparked, &queue->lock);
+  whr_status status = whr_queue_finish(queue);
+  if (status == WHR_OK && queue->failure.status != WHR_OK) {
+    status = whr_failure_raise(&queue->failure);
+    whr_failure_clear(&queue->failure);
+  }
+  whr_lock_drop(&queue->lock);
+  if (status == WHR_OK) whr_memory_tend(queue->context);
+  return status;
+}

@@ -1,0 +1,149 @@
+// Queues, their streams and their events.
+//
+// A command is a position in a stream. Nothing is recorded for each one: what must outlive commands
+// takes a hold on positions, and an event gets a driver event only when it needs one.
+#ifndef WHR_RUNTIME_QUEUE_H
+#define WHR_RUNTIME_QUEUE_H
+
+#include "runtime/context.h"
+#include "runtime/hold.h"
+
+#include <wherry/event.h>
+#include <wherry/queue.h>
+
+typedef struct whr_instance whr_instance;
+typedef struct whr_parked whr_parked;
+
+/// Guarded by its queue's lock.
+typedef struct whr_stream {
+  whr_plugin_stream *handle;
+  uint64_t submitted; ///< the position of the last command; the first is 1
+  whr_event *tail;    ///< the last command's event, while the user holds it
+  int budget;         ///< driver commands until the next checkpoint
+  bool eager;         ///< the last event was needed, so the next asks the driver at once
+  bool behind_barrier;
+  uint64_t flushed;        ///< equal to `submitted` if the driver needs no flush
+  uint64_t finished;       ///< every command up to here is known to have finished
+  uint64_t host_write;     ///< the last unfinished copy to ordinary host memory, or 0
+  whr_plugin_event *fence; ///< polled on behalf of holds, or NULL
+  uint64_t fence_position;
+} whr_stream;
+
+struct whr_queue {
+  // Fixed.
+  _Alignas(WHR_CACHE_LINE) whr_tag tag;
+  whr_context *context;
+  whr_device *device;
+  uint64_t flags;
+  __typeof__(((whr_plugin *)0)->stream_launch) launch; ///< the plugin's, a load nearer
+
+  whr_lock lock;           // guards all below but `refs` and the list, and the queue's events
+  bool direct;             ///< in order, with nothing parked: commands go straight to stream 0
+  whr_instance *instances; ///< borrowed, by kernel id
+  _Atomic uint64_t hits;   ///< on `instances`; read without the lock
+  whr_stream streams[WHR_MAX_STREAMS];
+  size_t stream_count, next_stream;
+  whr_plugin_event *barrier; ///< marks the last barrier on stream 0, for the other streams
+  uint64_t barrier_position;
+  whr_slab_view slabs;
+  whr_hold *holds; ///< oldest first
+  whr_hold memory_hold, last_hold;
+  whr_event *spare_events;
+  size_t spare_count;
+  bool released; ///< it has no user, and is destroyed once idle
+
+  whr_parked *parked; ///< oldest first; a thread serves them while there are any
+  size_t parked_barriers;
+  uint64_t parked_total, unparked_total;
+  whr_signal unparked;
+  whr_failure failure; ///< of a parked command, for the next wait
+
+  whr_refs refs;          ///< handles, events and the thread; together they hold the context
+  whr_queue *prev, *next; // guarded by the context's `queues_lock`
+};
+
+struct whr_event {
+  whr_tag tag;
+  whr_refs refs;
+  whr_queue *queue;
+
+  // Guarded by the queue's lock. It is parked, or failed, or has a stream.
+  whr_parked *parked;
+  whr_failure failure;
+  whr_stream *stream;
+  uint64_t position;
+  whr_plugin_event *handle; ///< once set, fixed until the event dies
+  whr_plugin_event *first;  ///< for the profile of a command that is several to the driver
+  bool needed;
+  whr_event *next_spare;
+};
+
+// ---- stream.c. These need the queue's lock.
+
+whr_status whr_stream_open(whr_queue *queue);
+
+/// Waits for the stream's commands, and frees all that it and its queue's holds keep.
+void whr_streams_close(whr_queue *queue);
+
+WHR_COLD void whr_stream_checkpoint(whr_queue *queue, whr_stream *stream);
+
+/// Counts a command that the driver has taken.
+static inline void whr_stream_advance(whr_queue *queue, whr_stream *stream) {
+  stream->submitted++;
+  if (--stream->budget <= 0) whr_stream_checkpoint(queue, stream);
+}
+
+static inline bool whr_stream_is_idle(const whr_stream *stream) {
+  return stream->finished == stream->submitted;
+}
+
+/// A driver event for all commands so far. It takes no position.
+whr_status whr_stream_mark(whr_queue *queue, whr_stream *stream, whr_plugin_event **out_event);
+whr_status whr_stream_flush(whr_queue *queue, whr_stream *stream);
+
+/// Records that all commands up to `position` have finished, and ends the holds that allows.
+void whr_stream_reached(whr_queue *queue, whr_stream *stream, uint64_t position);
+
+/// Records that the last command writes to ordinary host memory.
+void whr_stream_note_host_write(whr_queue *queue, whr_stream *stream);
+
+/// Waits for all that the driver has been given. Drops the lock while it waits.
+whr_status whr_queue_finish(whr_queue *queue);
+
+bool whr_queue_is_idle(const whr_queue *queue);
+
+/// Calls `end` once every command so far has finished, parked ones included; maybe at once.
+void whr_queue_hold(whr_queue *queue, whr_hold *hold, whr_hold_end end);
+
+/// The same for the commands that the driver has been given.
+void whr_queue_hold_issued(whr_queue *queue, whr_hold *hold);
+
+/// Asks the driver, without waiting, whether holds can end.
+void whr_queue_poll(whr_queue *queue);
+
+// ---- queue.c. These need the context's `queues_lock`, or the context to be dying.
+
+void whr_queue_destroy(whr_queue *queue);
+
+/// Polls every queue, and destroys the released ones that are idle.
+void whr_queues_poll(whr_context *context);
+
+// ---- event.c. These need the lock of the event's queue.
+
+/// An event of no command yet. `whr_event_discard` undoes it.
+whr_status whr_event_create(whr_queue *queue, whr_event **out_event);
+void whr_event_discard(whr_event *event);
+
+static inline bool whr_event_is_finished(const whr_event *event) {
+  return event->stream && event->position <= event->stream->finished;
+}
+
+/// Gives an unfinished event of a stream its driver event, if it has none yet.
+whr_status whr_event_materialize(whr_event *event);
+
+/// The same, then flushes, so that the host and other streams can wait for it.
+whr_status whr_event_expose(whr_event *event);
+
+void whr_events_free_spares(whr_queue *queue);
+
+#endif

@@ -1,0 +1,70 @@
+// Putting a checked command on a queue: its dependencies, its stream and its event.
+#ifndef WHR_RUNTIME_SUBMIT_H
+#define WHR_RUNTIME_SUBMIT_H
+
+#include "runtime/queue.h"
+
+typedef struct whr_command whr_command;
+
+/// What a command gives the driver. Each field is NULL if nobody wants it.
+typedef struct whr_command_events {
+  whr_plugin_event **last;
+  whr_plugin_event **first; ///< set only by a command that is several to the driver
+} whr_command_events;
+
+struct whr_command {
+  /// Gives the command to the driver under the queue's lock, and advances the stream for each
+  /// driver command. NULL for an empty command.
+  whr_status (*issue)(whr_queue *queue, whr_stream *stream, const whr_command *command,
+                      whr_command_events events);
+  bool is_barrier;
+  bool reads_host, writes_host; ///< ordinary host memory
+
+  // What parking must copy. `args` point to their own values.
+  size_t arg_count;
+  const whr_arg *args;
+  size_t data_size;
+  const void *data; ///< a launch's range, or a fill's pattern
+
+  whr_instance *instance;
+  void *destination;
+  const void *source;
+  size_t size;
+};
+
+typedef struct whr_deps {
+  size_t count;
+  whr_event *const *events;
+  bool must_park; ///< one is unfinished work of another context, or is parked on another queue
+} whr_deps;
+
+/// Checks the events, and readies those of other queues to be waited for. The caller holds no lock.
+whr_status whr_deps_prepare(whr_queue *queue, size_t count, whr_event *const *events,
+                            whr_deps *out_deps);
+
+/// The rest need the queue's lock. This one issues or parks a command.
+whr_status whr_submit_locked(whr_queue *queue, const whr_command *command, const whr_deps *deps,
+                             whr_event **out_event);
+
+/// Whether the driver would read the command's source before earlier commands have written it.
+bool whr_submit_must_wait_on_host(const whr_queue *queue, const whr_command *command,
+                                  const whr_deps *deps);
+
+/// The two halves of issuing: choosing a stream and making it wait, then the command itself.
+/// `event` may be NULL.
+whr_status whr_submit_order(whr_queue *queue, const whr_command *command, const whr_deps *deps,
+                            whr_stream **out_stream);
+whr_status whr_submit_issue(whr_queue *queue, whr_stream *stream, const whr_command *command,
+                            whr_event *event);
+
+/// All of a submit, for a caller that holds no lock.
+whr_status whr_submit(whr_queue *queue, const whr_command *command, size_t dep_count,
+                      whr_event *const *deps, whr_event **out_event);
+
+/// Ends a public submit call. `*out_event` is cleared last, as it may be one of the dependencies.
+static inline whr_status whr_submit_result(whr_status status, whr_event **out_event) {
+  if (status != WHR_OK && out_event) *out_event = NULL;
+  return status;
+}
+
+#endif

@@ -83,14 +83,14 @@ void lz_log_failure(const char *call, ze_result_t result) {
 // plugin was loaded first, so the program's exit handlers can still use the device.
 __attribute__((destructor)) static void let_go(void) { atomic_store(&lz.gone, true); }
 
+bool lz_loader_has(const char *variable) {
+  const char *value = getenv(variable);
+  return value && *value && strcmp(value, "0") != 0;
+}
+
 // The loader's layers are C++ statics, which go among the exit handlers.
 static bool has_layers(void) {
-  static const char *const switches[] = {"ZE_ENABLE_VALIDATION_LAYER", "ZE_ENABLE_TRACING_LAYER"};
-  for (size_t i = 0; i < sizeof switches / sizeof *switches; i++) {
-    const char *value = getenv(switches[i]);
-    if (value && *value && strcmp(value, "0") != 0) return true;
-  }
-  return false;
+  return lz_loader_has("ZE_ENABLE_VALIDATION_LAYER") || lz_loader_has("ZE_ENABLE_TRACING_LAYER");
 }
 
 static whr_status bind(void *library) {

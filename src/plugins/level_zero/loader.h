@@ -89,6 +89,9 @@ static inline bool lz_gone(void) { return atomic_load_explicit(&lz.gone, memory_
 /// Opens the loader and starts the GPU drivers. The caller frees `*out_drivers`.
 whr_status lz_loader_start(uint32_t *out_count, ze_driver_handle_t **out_drivers);
 
+/// Whether the environment turns on this switch of the loader.
+bool lz_loader_has(const char *variable);
+
 const char *lz_result_name(ze_result_t result);
 whr_status lz_result_status(ze_result_t result);
 

@@ -1,15 +1,15 @@
 #include "program.h"
 
-#include <spirv/unified1/spirv.h>
+#include "spirv.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SPIRV_HEADER_WORDS = 5 };
-
 // A build, in the arrays that the driver takes. Each has one entry a module, but for the last two,
 // which have a row a module.
 typedef struct inputs {
+  const whr_plugin_build *build;
   uint32_t count;
   ze_module_format_t format;
   char *options;
@@ -23,29 +23,14 @@ typedef struct inputs {
   const void **values;
 } inputs;
 
-static bool has_spec_id(const whr_plugin_module *module, uint32_t id) {
-  const uint32_t *words = module->data;
-  size_t count = module->size / sizeof *words;
-  for (size_t at = SPIRV_HEADER_WORDS, length; at < count; at += length) {
-    uint32_t opcode = words[at] & SpvOpCodeMask;
-    length = words[at] >> SpvWordCountShift;
-    // Decorations come before the first function.
-    if (length == 0 || length > count - at || opcode == SpvOpFunction) break;
-    if (opcode == SpvOpDecorate && length == 4 && words[at + 2] == SpvDecorationSpecId &&
-        words[at + 3] == id)
-      return true;
-  }
-  return false;
-}
-
 // An id that a module lacks would fail its build.
 static void pick_constants(inputs *in, const whr_plugin_build *build, size_t index) {
   uint32_t *ids = in->ids + index * build->constant_count;
   const void **values = in->values + index * build->constant_count;
   uint32_t count = 0;
-  for (size_t i = 0; in->format == ZE_MODULE_FORMAT_IL_SPIRV && i < build->constant_count; i++) {
+  for (size_t i = 0; i < build->constant_count; i++) {
     const whr_plugin_constant *constant = &build->constants[i];
-    if (!has_spec_id(&build->modules[index], constant->id)) continue;
+    if (!lz_spirv_has_spec_id(&build->modules[index], constant->id)) continue;
     size_t skip =
         __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof constant->bits - constant->size : 0;
     ids[count] = constant->id;
@@ -70,7 +55,8 @@ static void free_inputs(inputs *in) {
 static whr_status make_inputs(inputs *in, const whr_plugin_build *build, bool as_libraries) {
   size_t count = build->module_count, cells = count * build->constant_count + 1;
   bool native = build->modules[0].format == WHR_FORMAT_NATIVE;
-  *in = (inputs){.count = (uint32_t)count,
+  *in = (inputs){.build = build,
+                 .count = (uint32_t)count,
                  .format = native ? ZE_MODULE_FORMAT_NATIVE : ZE_MODULE_FORMAT_IL_SPIRV,
                  .sizes = calloc(count, sizeof(size_t)),
                  .code = calloc(count, sizeof(void *)),
@@ -97,6 +83,10 @@ static whr_status make_inputs(inputs *in, const whr_plugin_build *build, bool as
   return WHR_OK;
 }
 
+// The loader's lifetime checker knows only the logs of builds that succeeded. It lets no other be
+// read or destroyed, so with it none is asked for.
+static bool logs_work(void) { return !lz_loader_has("ZE_ENABLE_HANDLE_LIFETIME"); }
+
 // Destroys the log, which a driver gives after a failure too. NULL if it has no text.
 static char *take_log(ze_module_build_log_handle_t log) {
   if (!log) return NULL;
@@ -113,17 +103,21 @@ static char *take_log(ze_module_build_log_handle_t log) {
   return NULL;
 }
 
-static whr_status report(const char *call, ze_result_t result, ze_module_build_log_handle_t log) {
+static whr_status report(const whr_plugin_build *build, const char *call, ze_result_t result,
+                         ze_module_build_log_handle_t log) {
   char *text = take_log(log);
   whr_status status = result == ZE_RESULT_SUCCESS ? WHR_OK : lz_result_status(result);
   // The arguments are well formed, so what the driver finds invalid is the code or the options.
   if (result == ZE_RESULT_ERROR_INVALID_ARGUMENT || result == ZE_RESULT_ERROR_INVALID_SIZE)
     status = WHR_ERROR_BUILD;
+  if (status == WHR_ERROR_BUILD && !text) text = lz_spirv_missing_imports(build);
+  const char *silence = logs_work() ? "the driver gave no log"
+                                    : "the log cannot be read with ZE_ENABLE_HANDLE_LIFETIME set";
   if (status == WHR_OK) {
     if (text) lz_host->log(WHR_LOG_INFO, "%s: %s", call, text);
   } else if (text || status == WHR_ERROR_BUILD) {
     lz_host->fail(status, "%s failed with %s:\n%s", call, lz_result_name(result),
-                  text ? text : "the driver gave no log");
+                  text ? text : silence);
   } else {
     lz_fail(call, result);
   }
@@ -146,15 +140,15 @@ static whr_status add_module(whr_plugin_context *context, whr_plugin_program *pr
                                  .pConstants = has_constants ? &in->constants[index] : NULL};
   ze_module_handle_t module = NULL;
   ze_module_build_log_handle_t log = NULL;
-  ze_result_t result =
-      LZ_CALL(zeModuleCreate, context->handle, program->device->handle, &desc, &module, &log);
+  ze_result_t result = LZ_CALL(zeModuleCreate, context->handle, program->device->handle, &desc,
+                               &module, logs_work() ? &log : NULL);
   if (result == ZE_RESULT_SUCCESS) program->modules[program->module_count++] = module;
-  return report("zeModuleCreate", result, log);
+  return report(in->build, "zeModuleCreate", result, log);
 }
 
 // A module with unresolved imports is created, and only its kernels fail. Linking it, even alone,
 // gets their names into a log.
-static whr_status resolve_imports(whr_plugin_program *program) {
+static whr_status resolve_imports(whr_plugin_program *program, const whr_plugin_build *build) {
   bool imports = false;
   for (uint32_t i = 0; i < program->module_count; i++) {
     ze_module_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_MODULE_PROPERTIES};
@@ -164,8 +158,9 @@ static whr_status resolve_imports(whr_plugin_program *program) {
   }
   if (!imports) return WHR_OK;
   ze_module_build_log_handle_t log = NULL;
-  ze_result_t result = LZ_CALL(zeModuleDynamicLink, program->module_count, program->modules, &log);
-  return report("zeModuleDynamicLink", result, log);
+  ze_result_t result = LZ_CALL(zeModuleDynamicLink, program->module_count, program->modules,
+                               logs_work() ? &log : NULL);
+  return report(build, "zeModuleDynamicLink", result, log);
 }
 
 static void measure(const whr_plugin_program *program, size_t *out_size) {
@@ -203,7 +198,7 @@ whr_status lz_program_build(whr_plugin_context *context, whr_plugin_device *devi
   for (uint32_t i = 0; status == WHR_OK && !into_one && i < in.count; i++)
     status = add_module(context, program, &in, i, NULL);
   free_inputs(&in);
-  if (status == WHR_OK) status = resolve_imports(program);
+  if (status == WHR_OK) status = resolve_imports(program, build);
   if (status != WHR_OK) {
     lz_program_destroy(program);
     return status;

@@ -40,7 +40,7 @@ function(add_driver_test name driver)
     file(GENERATE OUTPUT "${vendors}/test.icd" CONTENT "${driver}\n")
   endif()
   add_test(NAME opencl.${name} COMMAND ${arg_COMMAND})
-  list(APPEND arg_ENV "OCL_ICD_VENDORS=${vendors}"
+  list(APPEND arg_ENV "OCL_ICD_VENDORS=${vendors}/"
        "WHERRY_TEST_PLUGIN=$<TARGET_FILE:wherry_plugin_opencl>")
   set_tests_properties(opencl.${name} PROPERTIES LABELS opencl ENVIRONMENT "${arg_ENV}")
 endfunction()

@@ -77,7 +77,8 @@ whr_status ocl_fail_no_platform(cl_int code) {
   whr_status status = ocl_host->fail(
       WHR_ERROR_NO_DEVICE,
       "no OpenCL platform: clGetPlatformIDs gave %s.%s Install your GPU's OpenCL driver or a CPU "
-      "driver such as PoCL (pocl-opencl-icd), or set OCL_ICD_VENDORS to a folder of .icd files",
+      "driver such as PoCL (pocl-opencl-icd), or set OCL_ICD_VENDORS to a folder of .icd files, "
+      "with a final slash",
       ocl_name(code).text, findings ? findings : "");
   free(findings);
   return status;

@@ -12,7 +12,6 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info pa
     ANSWER_TEXT("cl_khr_fp64 cl_khr_int64_base_atomics cl_khr_int64_extended_atomics");
   case CL_DEVICE_IL_VERSION: ANSWER_TEXT("");
   case CL_DEVICE_MAX_NUM_SUB_GROUPS: ANSWER(cl_uint, 0);
-  case CL_DEVICE_MAX_WORK_GROUP_SIZE: ANSWER(size_t, 1024);
   case CL_DEVICE_MAX_WORK_ITEM_SIZES: ANSWER(size_t, 1024, 1024, 64);
   case CL_DEVICE_LOCAL_MEM_SIZE: ANSWER(cl_ulong, 48 << 10);
   case CL_DEVICE_SVM_CAPABILITIES:
@@ -20,14 +19,6 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info pa
            strict_personality == PERSONALITY_DISCRETE ? CL_DEVICE_SVM_COARSE_GRAIN_BUFFER : 0);
   default: return driver.clGetDeviceInfo(device, parameter, capacity, out_value, out_size);
   }
-}
-
-static cl_int CL_API_CALL get_group_info(cl_kernel kernel, cl_device_id device,
-                                         cl_kernel_work_group_info parameter, size_t capacity,
-                                         void *out_value, size_t *out_size) {
-  if (parameter == CL_KERNEL_WORK_GROUP_SIZE)
-    return get_device_info(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, capacity, out_value, out_size);
-  return driver.clGetKernelWorkGroupInfo(kernel, device, parameter, capacity, out_value, out_size);
 }
 
 static cl_program CL_API_CALL refuse_il(cl_context context, const void *il, size_t size,
@@ -49,6 +40,5 @@ void wrap_personality(cl_icd_dispatch *table) {
     return;
   }
   table->clGetDeviceInfo = get_device_info;
-  table->clGetKernelWorkGroupInfo = get_group_info;
   table->clCreateProgramWithIL = refuse_il;
 }

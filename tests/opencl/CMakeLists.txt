@@ -21,12 +21,13 @@ add_library(wherry_fake_opencl MODULE fake_driver.c)
 target_include_directories(wherry_fake_opencl SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 add_library(wherry_newer_libstdcxx MODULE newer_libstdcxx.c)
 
-add_library(opencl_harness STATIC harness.c)
-target_include_directories(opencl_harness SYSTEM PUBLIC ${OpenCL_INCLUDE_DIRS})
-target_link_libraries(opencl_harness PUBLIC wherry_base)
-add_dependencies(opencl_harness wherry_plugin_opencl wherry_fake_opencl wherry_newer_libstdcxx)
-wherry_add_test_program(opencl_discovery_test SOURCES discovery_test.c LIBRARIES opencl_harness)
-wherry_add_test_program(opencl_calls_test SOURCES calls_test.c LIBRARIES opencl_harness)
+set(fake "$<TARGET_FILE:wherry_fake_opencl>")
+foreach(name discovery calls)
+  wherry_add_test_program(opencl_${name}_test SOURCES ${name}_test.c LIBRARIES wherry_plugin_harness)
+  add_dependencies(opencl_${name}_test wherry_plugin_opencl wherry_fake_opencl wherry_newer_libstdcxx)
+endforeach()
+target_include_directories(opencl_calls_test SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_compile_definitions(opencl_calls_test PRIVATE FAKE_DRIVER="${fake}")
 
 # Adds the test opencl.<name>, which sees one driver, or none if `driver` is empty.
 function(add_driver_test name driver)
@@ -45,9 +46,8 @@ function(add_driver_test name driver)
   set_tests_properties(opencl.${name} PROPERTIES LABELS opencl ENVIRONMENT "${arg_ENV}")
 endfunction()
 
-set(fake "$<TARGET_FILE:wherry_fake_opencl>")
 add_driver_test(discovery "${fake}" COMMAND opencl_discovery_test)
-add_driver_test(calls "${fake}" COMMAND opencl_calls_test ENV "FAKE_OPENCL_DRIVER=${fake}")
+add_driver_test(calls "${fake}" COMMAND opencl_calls_test)
 add_driver_test(other_abi_version_is_refused "${fake}")
 add_driver_test(platforms_without_devices_are_named "${fake}" ENV FAKE_OPENCL_EMPTY=1)
 add_driver_test(no_driver_says_what_to_install "")
@@ -56,3 +56,7 @@ add_driver_test(driver_that_needs_a_newer_libstdcxx_gets_the_way_out
                 "$<TARGET_FILE:wherry_newer_libstdcxx>")
 wherry_add_rig_test(without_svm COMMAND opencl_discovery_test real_driver_without_svm_is_unusable
                     RIGS "^discrete$" ENV STRICT_OPENCL_PERSONALITY=no-svm)
+
+wherry_add_test_program(opencl_driver_test SOURCES driver_test.c LIBRARIES wherry_plugin_harness)
+add_dependencies(opencl_driver_test wherry_plugin_opencl wherry_strict_opencl)
+wherry_add_rig_test(driver COMMAND opencl_driver_test RIGS "^(pocl|intel|distro|system)$")

@@ -5,8 +5,6 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#define OK(call) assert_int_equal(call, WHR_OK)
-
 static fake_control *fake;
 static whr_plugin_device *device;
 static whr_plugin_context *context;
@@ -25,7 +23,7 @@ static const whr_plugin_module spirv[] = {{WHR_FORMAT_SPIRV, "code", 4},
 static int start_group(void **state) {
   (void)state;
   if (start_plugin(WHR_PLUGIN_ABI_VERSION) != WHR_OK) return 1;
-  fake = dlsym(dlopen(getenv("FAKE_OPENCL_DRIVER"), RTLD_NOW), "fake_opencl");
+  fake = dlsym(dlopen(FAKE_DRIVER, RTLD_NOW), "fake_opencl");
   return !fake;
 }
 
@@ -62,16 +60,18 @@ static int end_test(void **state) {
   return 0;
 }
 
-static void fail_on(const char *call, cl_int code) {
+static void fail_on(const char *call, cl_int result) {
   fake->failing_call = call;
-  fake->code = code;
+  fake->code = result;
 }
 
-static whr_status launch(void) { return plugin->stream_launch(stream, kernel, &range, args, NULL); }
+static whr_status try_launch(void) {
+  return plugin->stream_launch(stream, kernel, &range, args, NULL);
+}
 
 static void expect_sets(int pointers, int locals, int values) {
   fake->pointer_sets = fake->local_sets = fake->value_sets = 0;
-  OK(launch());
+  OK(try_launch());
   assert_int_equal(fake->pointer_sets, pointers);
   assert_int_equal(fake->local_sets, locals);
   assert_int_equal(fake->value_sets, values);
@@ -99,13 +99,13 @@ static void arguments_are_set_again_after_new_allocations_or_a_failure(void **st
 
   args[0].data = memory + 1;
   fail_on("clSetKernelArgSVMPointer", CL_INVALID_ARG_VALUE);
-  expect_failure(launch(), WHR_ERROR_INVALID_ARGUMENT,
-                 "argument 0: clSetKernelArgSVMPointer failed with CL_INVALID_ARG_VALUE (-50)");
+  FAILS_SAYING(try_launch(), WHR_ERROR_INVALID_ARGUMENT,
+               "argument 0: clSetKernelArgSVMPointer failed with CL_INVALID_ARG_VALUE (-50)");
   fail_on(NULL, 0);
   expect_sets(1, 1, 1);
 
   fail_on("clEnqueueNDRangeKernel", CL_INVALID_OPERATION);
-  expect_failure(launch(), WHR_ERROR_DRIVER, "CL_INVALID_OPERATION");
+  FAILS_SAYING(try_launch(), WHR_ERROR_DRIVER, "CL_INVALID_OPERATION");
   fail_on(NULL, 0);
   expect_sets(1, 1, 1);
 }
@@ -115,8 +115,8 @@ static void list_of_allocations_can_be_emptied(void **state) {
   OK(plugin->kernel_set_allocations(kernel, 2, (void *[]){memory, memory + 1}));
   assert_int_equal(fake->listed, 2);
   fail_on("clCreateKernel", CL_OUT_OF_HOST_MEMORY);
-  expect_failure(plugin->kernel_set_allocations(kernel, 0, NULL), WHR_ERROR_OUT_OF_HOST_MEMORY,
-                 "clCreateKernel");
+  FAILS_SAYING(plugin->kernel_set_allocations(kernel, 0, NULL), WHR_ERROR_OUT_OF_HOST_MEMORY,
+               "clCreateKernel");
   fail_on(NULL, 0);
   OK(plugin->kernel_set_allocations(kernel, 0, NULL));
   assert_int_equal(fake->listed, 0);
@@ -137,11 +137,11 @@ static void nvidia_kernel_limits_are_corrected(void **state) {
 
 static void required_group_size_is_used_when_none_is_given(void **state) {
   (void)state;
-  OK(launch());
+  OK(try_launch());
   assert_int_equal(fake->launched_local, 0);
   plugin->kernel_destroy(kernel);
   OK(plugin->kernel_create(program, "fixed_group", &kernel, &kernel_info));
-  OK(launch());
+  OK(try_launch());
   assert_int_equal(fake->launched_local, 8);
 }
 
@@ -149,27 +149,27 @@ static void launch_refused_for_resources_is_neither_out_of_memory_nor_a_loss(voi
   (void)state;
   fail_on("clEnqueueNDRangeKernel", CL_OUT_OF_RESOURCES);
   range.local[0] = 1024;
-  expect_failure(launch(), WHR_ERROR_INVALID_RANGE, "groups of at most 256");
+  FAILS_SAYING(try_launch(), WHR_ERROR_INVALID_RANGE, "groups of at most 256");
   range.local[0] = 64;
-  expect_failure(launch(), WHR_ERROR_DRIVER, "local memory");
+  FAILS_SAYING(try_launch(), WHR_ERROR_DRIVER, "local memory");
   fail_on("clEnqueueNDRangeKernel", CL_MEM_OBJECT_ALLOCATION_FAILURE);
-  expect_failure(launch(), WHR_ERROR_OUT_OF_DEVICE_MEMORY, "CL_MEM_OBJECT_ALLOCATION_FAILURE");
+  FAILS_SAYING(try_launch(), WHR_ERROR_OUT_OF_DEVICE_MEMORY, "CL_MEM_OBJECT_ALLOCATION_FAILURE");
 }
 
 static void submission_to_a_dead_queue_is_a_loss(void **state) {
   (void)state;
   fail_on("clEnqueueSVMMemcpy", CL_OUT_OF_RESOURCES);
-  expect_failure(plugin->stream_copy(stream, memory, memory + 1, 4, NULL),
-                 WHR_ERROR_OUT_OF_DEVICE_MEMORY, "clEnqueueSVMMemcpy");
+  FAILS_SAYING(plugin->stream_copy(stream, memory, memory + 1, 4, NULL),
+               WHR_ERROR_OUT_OF_DEVICE_MEMORY, "clEnqueueSVMMemcpy");
   fake->flush_code = CL_OUT_OF_RESOURCES;
-  expect_failure(plugin->stream_copy(stream, memory, memory + 1, 4, NULL), WHR_ERROR_DEVICE_LOST,
-                 "clEnqueueSVMMemcpy");
+  FAILS_SAYING(plugin->stream_copy(stream, memory, memory + 1, 4, NULL), WHR_ERROR_DEVICE_LOST,
+               "clEnqueueSVMMemcpy");
   fail_on("clEnqueueNDRangeKernel", CL_OUT_OF_RESOURCES);
-  expect_failure(launch(), WHR_ERROR_DEVICE_LOST, "clEnqueueNDRangeKernel");
+  FAILS_SAYING(try_launch(), WHR_ERROR_DEVICE_LOST, "clEnqueueNDRangeKernel");
   fail_on("clEnqueueSVMMemFill", CL_INVALID_COMMAND_QUEUE);
-  expect_failure(plugin->stream_fill(stream, memory, "x", 1, 4, NULL), WHR_ERROR_DEVICE_LOST,
-                 "clEnqueueSVMMemFill");
-  expect_failure(plugin->stream_flush(stream), WHR_ERROR_DEVICE_LOST, "clFlush");
+  FAILS_SAYING(plugin->stream_fill(stream, memory, "x", 1, 4, NULL), WHR_ERROR_DEVICE_LOST,
+               "clEnqueueSVMMemFill");
+  FAILS_SAYING(plugin->stream_flush(stream), WHR_ERROR_DEVICE_LOST, "clFlush");
 }
 
 static void command_that_fails_while_it_runs_is_a_loss(void **state) {
@@ -181,13 +181,29 @@ static void command_that_fails_while_it_runs_is_a_loss(void **state) {
   OK(plugin->event_query(event, &finished));
   assert_false(finished);
   fake->event_state = CL_OUT_OF_RESOURCES;
-  expect_failure(plugin->event_query(event, &finished), WHR_ERROR_DEVICE_LOST,
-                 "CL_OUT_OF_RESOURCES");
+  FAILS_SAYING(plugin->event_query(event, &finished), WHR_ERROR_DEVICE_LOST, "CL_OUT_OF_RESOURCES");
   fail_on("clWaitForEvents", -9999);
-  expect_failure(plugin->event_wait(event), WHR_ERROR_DEVICE_LOST, "a fault in a kernel (-9999)");
+  FAILS_SAYING(plugin->event_wait(event), WHR_ERROR_DEVICE_LOST, "a fault in a kernel (-9999)");
   fail_on("clFinish", CL_OUT_OF_RESOURCES);
-  expect_failure(plugin->stream_finish(stream), WHR_ERROR_DEVICE_LOST, "clFinish");
+  FAILS_SAYING(plugin->stream_finish(stream), WHR_ERROR_DEVICE_LOST, "clFinish");
   plugin->event_destroy(event);
+}
+
+static void flush_stream(size_t index, void *data) {
+  (void)index, (void)data;
+  OK(plugin->stream_flush(stream));
+}
+
+static void finish_waits_on_a_mark_once_another_thread_feeds_the_stream(void **state) {
+  (void)state;
+  fail_on("clWaitForEvents", CL_OUT_OF_RESOURCES);
+  OK(plugin->stream_flush(stream));
+  OK(plugin->stream_finish(stream));
+  run_threads(1, flush_stream, NULL);
+  OK(plugin->stream_flush(stream));
+  FAILS_SAYING(plugin->stream_finish(stream), WHR_ERROR_DEVICE_LOST, "clWaitForEvents");
+  fail_on("clFinish", CL_OUT_OF_RESOURCES);
+  OK(plugin->stream_finish(stream));
 }
 
 static void times_are_in_order_whatever_the_driver_says(void **state) {
@@ -212,21 +228,21 @@ static void refused_svm_allocation_is_out_of_memory(void **state) {
   (void)state;
   void *pointer;
   fail_on("clSVMAlloc", CL_OUT_OF_RESOURCES);
-  expect_failure(plugin->memory_alloc(context, device, WHR_MEMORY_DEVICE, 64, &pointer),
-                 WHR_ERROR_OUT_OF_DEVICE_MEMORY, "clSVMAlloc refused 64 bytes");
-  expect_failure(plugin->memory_alloc(context, device, WHR_MEMORY_SHARED, 64, &pointer),
-                 WHR_ERROR_UNSUPPORTED, "fine-grained");
+  FAILS_SAYING(plugin->memory_alloc(context, device, WHR_MEMORY_DEVICE, 64, &pointer),
+               WHR_ERROR_OUT_OF_DEVICE_MEMORY, "clSVMAlloc refused 64 bytes");
+  FAILS_SAYING(plugin->memory_alloc(context, device, WHR_MEMORY_SHARED, 64, &pointer),
+               WHR_ERROR_UNSUPPORTED, "fine-grained");
 }
 
 static void refused_usm_allocation_is_out_of_memory(void **state) {
   (void)state;
   void *pointer;
   fail_on("clDeviceMemAllocINTEL", CL_OUT_OF_RESOURCES);
-  expect_failure(plugin->memory_alloc(context, device, WHR_MEMORY_DEVICE, 64, &pointer),
-                 WHR_ERROR_OUT_OF_DEVICE_MEMORY, "clDeviceMemAllocINTEL");
+  FAILS_SAYING(plugin->memory_alloc(context, device, WHR_MEMORY_DEVICE, 64, &pointer),
+               WHR_ERROR_OUT_OF_DEVICE_MEMORY, "clDeviceMemAllocINTEL");
   fail_on("clHostMemAllocINTEL", CL_INVALID_BUFFER_SIZE);
-  expect_failure(plugin->memory_alloc(context, NULL, WHR_MEMORY_HOST, 64, &pointer),
-                 WHR_ERROR_OUT_OF_HOST_MEMORY, "clHostMemAllocINTEL");
+  FAILS_SAYING(plugin->memory_alloc(context, NULL, WHR_MEMORY_HOST, 64, &pointer),
+               WHR_ERROR_OUT_OF_HOST_MEMORY, "clHostMemAllocINTEL");
 }
 
 static void expect_options(const whr_plugin_module *module, const char *given, const char *sent) {
@@ -252,25 +268,25 @@ static void each_refusal_of_code_is_a_build_error_with_the_log(void **state) {
   (void)state;
   whr_plugin_program *built;
   fail_on("clBuildProgram", CL_BUILD_PROGRAM_FAILURE);
-  expect_failure(build(1, &source, "", &built), WHR_ERROR_BUILD, "(-11):\n100%s the log");
+  FAILS_SAYING(build(1, &source, "", &built), WHR_ERROR_BUILD, "(-11):\n100%s the log");
   fail_on("clCompileProgram", CL_COMPILE_PROGRAM_FAILURE);
-  expect_failure(build(2, spirv, "", &built), WHR_ERROR_BUILD, "the log");
+  FAILS_SAYING(build(2, spirv, "", &built), WHR_ERROR_BUILD, "the log");
   fail_on("clLinkProgram", CL_LINK_PROGRAM_FAILURE);
-  expect_failure(build(2, spirv, "", &built), WHR_ERROR_BUILD, "the log");
+  FAILS_SAYING(build(2, spirv, "", &built), WHR_ERROR_BUILD, "the log");
   fail_on("clCreateProgramWithIL", CL_INVALID_VALUE);
-  expect_failure(build(2, spirv, "", &built), WHR_ERROR_BUILD, "clCreateProgramWithIL");
+  FAILS_SAYING(build(2, spirv, "", &built), WHR_ERROR_BUILD, "clCreateProgramWithIL");
   fail_on("clSetProgramSpecializationConstant", CL_INVALID_VALUE);
-  expect_failure(build(2, spirv, "", &built), WHR_ERROR_BUILD, "id 7 of 4 bytes");
+  FAILS_SAYING(build(2, spirv, "", &built), WHR_ERROR_BUILD, "id 7 of 4 bytes");
   fail_on("clBuildProgram", CL_OUT_OF_HOST_MEMORY);
-  expect_failure(build(1, &source, "", &built), WHR_ERROR_OUT_OF_HOST_MEMORY, "clBuildProgram");
+  FAILS_SAYING(build(1, &source, "", &built), WHR_ERROR_OUT_OF_HOST_MEMORY, "clBuildProgram");
 }
 
 static void driver_without_binaries_says_so(void **state) {
   (void)state;
   void *data;
   size_t size;
-  expect_failure(plugin->program_get_binary(program, &data, &size), WHR_ERROR_UNSUPPORTED,
-                 "no binary");
+  FAILS_SAYING(plugin->program_get_binary(program, &data, &size), WHR_ERROR_UNSUPPORTED,
+               "no binary");
 }
 
 static void failed_creation_leaves_nothing_behind(void **state) {
@@ -279,17 +295,17 @@ static void failed_creation_leaves_nothing_behind(void **state) {
   whr_plugin_stream *no_stream;
   whr_plugin_kernel *no_kernel;
   fail_on("clCreateContext", -4321);
-  expect_failure(plugin->context_create(1, &device, &no_context), WHR_ERROR_DRIVER,
-                 "clCreateContext failed with an unknown code (-4321)");
+  FAILS_SAYING(plugin->context_create(1, &device, &no_context), WHR_ERROR_DRIVER,
+               "clCreateContext failed with an unknown code (-4321)");
   fail_on("clCreateCommandQueueWithProperties", CL_OUT_OF_RESOURCES);
-  expect_failure(plugin->stream_create(context, device, 0, &no_stream),
-                 WHR_ERROR_OUT_OF_DEVICE_MEMORY, fake->failing_call);
+  FAILS_SAYING(plugin->stream_create(context, device, 0, &no_stream),
+               WHR_ERROR_OUT_OF_DEVICE_MEMORY, fake->failing_call);
   const char *steps[] = {"clCreateKernel", "clSetKernelExecInfo", "clGetKernelInfo",
                          "clGetKernelWorkGroupInfo"};
   for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
     fail_on(steps[i], CL_OUT_OF_HOST_MEMORY);
-    expect_failure(plugin->kernel_create(program, "k", &no_kernel, &kernel_info),
-                   WHR_ERROR_OUT_OF_HOST_MEMORY, steps[i]);
+    FAILS_SAYING(plugin->kernel_create(program, "k", &no_kernel, &kernel_info),
+                 WHR_ERROR_OUT_OF_HOST_MEMORY, steps[i]);
   }
 }
 
@@ -306,6 +322,7 @@ int main(void) {
       TEST("nvidia", launch_refused_for_resources_is_neither_out_of_memory_nor_a_loss),
       TEST("nvidia", submission_to_a_dead_queue_is_a_loss),
       TEST("nvidia", command_that_fails_while_it_runs_is_a_loss),
+      TEST("fine", finish_waits_on_a_mark_once_another_thread_feeds_the_stream),
       TEST("fine", times_are_in_order_whatever_the_driver_says),
       TEST("nvidia", refused_svm_allocation_is_out_of_memory),
       TEST("usm", refused_usm_allocation_is_out_of_memory),

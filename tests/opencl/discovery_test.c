@@ -83,31 +83,31 @@ static void only_devices_of_one_memory_model_share_a_platform(void **state) {
 }
 
 static void expect_no_device(const char *words) {
-  expect_failure(start_plugin(WHR_PLUGIN_ABI_VERSION), WHR_ERROR_NO_DEVICE, words);
+  FAILS_SAYING(start_plugin(WHR_PLUGIN_ABI_VERSION), WHR_ERROR_NO_DEVICE, words);
 }
 
 static void other_abi_version_is_refused(void **state) {
   (void)state;
-  expect_failure(start_plugin(WHR_PLUGIN_ABI_VERSION + 1), WHR_ERROR_UNSUPPORTED, "ABI version");
+  FAILS_SAYING(start_plugin(WHR_PLUGIN_ABI_VERSION + 1), WHR_ERROR_UNSUPPORTED, "ABI version");
 }
 
 static void no_driver_says_what_to_install(void **state) {
   (void)state;
   expect_no_device("No driver is registered in");
-  expect_words(whr_last_error(), "pocl-opencl-icd");
-  expect_words(whr_last_error(), "OCL_ICD_VENDORS");
+  expect_words(plugin_message(), "pocl-opencl-icd");
+  expect_words(plugin_message(), "OCL_ICD_VENDORS");
 }
 
 static void driver_that_does_not_load_is_named(void **state) {
   (void)state;
   expect_no_device("A driver does not load: libwherry-absent-driver.so");
-  assert_null(strstr(whr_last_error(), "libstdc++"));
+  assert_null(strstr(plugin_message(), "libstdc++"));
 }
 
 static void driver_that_needs_a_newer_libstdcxx_gets_the_way_out(void **state) {
   (void)state;
   expect_no_device("GLIBCXX_99");
-  expect_words(whr_last_error(), "LD_LIBRARY_PATH");
+  expect_words(plugin_message(), "LD_LIBRARY_PATH");
 }
 
 static void platforms_without_devices_are_named(void **state) {

@@ -50,9 +50,10 @@ static void read_identity(survey *s, cl_device_type type) {
   // OpenCL has no name for an architecture, and drivers tie their binaries to the device's name.
   info->architecture = info->name;
   const char *platform = device->platform->infos->name;
-  device->slow_binaries = strstr(platform, "Portable Computing Language") != NULL;
+  device->pocl = strstr(platform, "Portable Computing Language") != NULL;
+  device->borrows_waiters = strstr(platform, "Intel") && info->type != WHR_DEVICE_GPU;
   // PoCL answers these queries for NVIDIA's hardware too, but its binaries are not PTX.
-  device->nvidia = has(s, "cl_nv_device_attribute_query") && !device->slow_binaries;
+  device->nvidia = has(s, "cl_nv_device_attribute_query") && !device->pocl;
   if (device->nvidia) {
     info->ptx_target = 10 * ocl_query_uint(&s->required, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
                        ocl_query_uint(&s->required, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);

@@ -37,7 +37,8 @@ static void explain_registration(FILE *report, const char *path) {
     if (!fgets(library, sizeof library, file)) library[0] = '\0';
     fclose(file);
   }
-  library[strcspn(library, "\r\n")] = '\0';
+  char *line_end = strpbrk(library, "\r\n");
+  if (line_end) *line_end = '\0';
   if (library[0])
     explain_library(report, library);
   else

@@ -148,6 +148,22 @@ static bool add_devices(const ocl_platform *platform) {
   return ok;
 }
 
+static cl_device_id device_of(cl_event event) {
+  cl_command_queue queue = NULL;
+  cl_device_id id = NULL;
+  clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, NULL);
+  if (queue) clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL);
+  return id;
+}
+
+bool ocl_event_borrows_waiters(cl_event event) {
+  for (size_t i = 0; i < table.device_count; i++) {
+    const whr_plugin_device *device = devices[i]->handle;
+    if (device->borrows_waiters && device->id == device_of(event)) return true;
+  }
+  return false;
+}
+
 static whr_status fail_no_device(cl_uint platform_count) {
   char names[512] = "";
   for (cl_uint i = 0; i < platform_count; i++) {

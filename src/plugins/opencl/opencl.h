@@ -52,7 +52,8 @@ struct whr_plugin_device {
   ocl_memory_model memory;
   cl_version language; ///< the newest OpenCL C
   bool nvidia;         ///< NVIDIA's own driver
-  bool slow_binaries;  ///< even asking for a binary's size compiles every kernel
+  bool pocl;
+  bool borrows_waiters; ///< a thread in clWaitForEvents is put to work, on later commands too
   char architecture[16];
   char unusable[256];
 };
@@ -73,12 +74,18 @@ struct whr_plugin_program {
 struct whr_plugin_stream {
   cl_command_queue queue;
   const whr_plugin_context *context;
+  /// The only thread that has flushed it, 0 for none, or a mark for several. Atomic, as
+  /// `stream_finish` reads it while others submit.
+  _Atomic uintptr_t feeder;
 };
 
 // A `whr_plugin_event *` is the `cl_event` itself, so an event costs the plugin no allocation.
 
 /// Fills in `device`, whose `id` and `platform` are set. One that cannot be used gets the reason.
 void ocl_device_describe(whr_plugin_device *device);
+
+/// Whether `event` is of a device with `borrows_waiters`.
+bool ocl_event_borrows_waiters(cl_event event);
 
 /// Fails with why the loader found no platform, and what to do about it.
 whr_status ocl_fail_no_platform(cl_int code);

@@ -22,12 +22,10 @@ static char *read_log(cl_program handle, cl_device_id device) {
 }
 
 /// Drivers refuse code with many different codes, so whatever is not passing is the code's fault.
-/// `handle` may be NULL.
-static whr_status fail_build(const whr_plugin_program *program, cl_program handle, const char *call,
-                             cl_int code) {
+/// Frees `log`, which may be NULL.
+static whr_status fail_build(const char *call, cl_int code, char *log) {
   whr_status status = ocl_status(code);
   if (status == WHR_ERROR_DRIVER) status = WHR_ERROR_BUILD;
-  char *log = handle ? read_log(handle, program->device->id) : NULL;
   if (!log) return ocl_fail_as(status, call, code);
   status = ocl_host->fail(status, "%s failed with %s:\n%s", call, ocl_name(code).text, log);
   free(log);
@@ -74,7 +72,7 @@ static whr_status load(const whr_plugin_program *program, const whr_plugin_build
     *out_handle = clCreateProgramWithBinary(context->handle, 1, &program->device->id, &module->size,
                                             &binary, NULL, &code);
   }
-  return code == CL_SUCCESS ? WHR_OK : fail_build(program, NULL, call, code);
+  return code == CL_SUCCESS ? WHR_OK : fail_build(call, code, NULL);
 }
 
 static whr_status build_one(whr_plugin_program *program, const whr_plugin_build *build,
@@ -82,7 +80,35 @@ static whr_status build_one(whr_plugin_program *program, const whr_plugin_build 
   whr_status status = load(program, build, build->modules, &program->handle);
   if (status != WHR_OK) return status;
   cl_int code = clBuildProgram(program->handle, 1, &program->device->id, options, NULL, NULL);
-  return code == CL_SUCCESS ? WHR_OK : fail_build(program, program->handle, "clBuildProgram", code);
+  if (code == CL_SUCCESS) return WHR_OK;
+  return fail_build("clBuildProgram", code, read_log(program->handle, program->device->id));
+}
+
+typedef struct link_report {
+  cl_device_id device;
+  char *log;
+} link_report;
+
+static void CL_CALLBACK keep_log(cl_program handle, void *user) {
+  link_report *report = user;
+  if (handle) report->log = read_log(handle, report->device);
+}
+
+static whr_status link_parts(whr_plugin_program *program, size_t count, const cl_program *parts) {
+  link_report report = {.device = program->device->id};
+  cl_int code;
+  // PoCL returns no program from a failed link, so only a callback can read the log. It calls back
+  // before it returns, which other drivers need not.
+  bool call_back = program->device->pocl;
+  program->handle =
+      clLinkProgram(program->context->handle, 1, &report.device, "", (cl_uint)count, parts,
+                    call_back ? keep_log : NULL, call_back ? &report : NULL, &code);
+  if (code == CL_SUCCESS) {
+    free(report.log);
+    return WHR_OK;
+  }
+  if (!report.log) keep_log(program->handle, &report);
+  return fail_build("clLinkProgram", code, report.log);
 }
 
 static whr_status build_linked(whr_plugin_program *program, const whr_plugin_build *build,
@@ -91,18 +117,14 @@ static whr_status build_linked(whr_plugin_program *program, const whr_plugin_bui
   cl_program *parts = calloc(build->module_count, sizeof(cl_program));
   if (!parts) return ocl_fail_memory("a program's modules");
   whr_status status = WHR_OK;
-  cl_int code;
   for (size_t i = 0; i < build->module_count && status == WHR_OK; i++) {
     status = load(program, build, &build->modules[i], &parts[i]);
     if (status != WHR_OK) break;
-    code = clCompileProgram(parts[i], 1, device, options, 0, NULL, NULL, NULL, NULL);
-    if (code != CL_SUCCESS) status = fail_build(program, parts[i], "clCompileProgram", code);
+    cl_int code = clCompileProgram(parts[i], 1, device, options, 0, NULL, NULL, NULL, NULL);
+    if (code != CL_SUCCESS)
+      status = fail_build("clCompileProgram", code, read_log(parts[i], *device));
   }
-  if (status == WHR_OK) {
-    program->handle = clLinkProgram(program->context->handle, 1, device, "",
-                                    (cl_uint)build->module_count, parts, NULL, NULL, &code);
-    if (code != CL_SUCCESS) status = fail_build(program, program->handle, "clLinkProgram", code);
-  }
+  if (status == WHR_OK) status = link_parts(program, build->module_count, parts);
   for (size_t i = 0; i < build->module_count && parts[i]; i++) clReleaseProgram(parts[i]);
   free(parts);
   return status;
@@ -168,8 +190,9 @@ whr_status ocl_program_build(whr_plugin_context *context, whr_plugin_device *dev
     ocl_program_destroy(program);
     return status;
   }
+  // PoCL compiles every kernel to answer even the size.
   binary_place place;
-  if (!device->slow_binaries && find_binary(program, &place) == CL_SUCCESS && place.size)
+  if (!device->pocl && find_binary(program, &place) == CL_SUCCESS && place.size)
     *out_size = place.size;
   *out_program = program;
   return WHR_OK;

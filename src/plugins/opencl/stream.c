@@ -1,7 +1,14 @@
 // Streams, which are in-order command queues, and their events.
 #include "error.h"
 
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+
+#define SEVERAL_FEEDERS ((uintptr_t)1)
 
 whr_status ocl_stream_create(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
                              whr_plugin_stream **out_stream) {
@@ -10,6 +17,8 @@ whr_status ocl_stream_create(whr_plugin_context *context, whr_plugin_device *dev
   const cl_queue_properties profiling[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
   cl_int code;
   stream->context = context;
+  // A mark costs PoCL next to nothing, so there `stream_finish` always takes one.
+  atomic_init(&stream->feeder, device->pocl ? SEVERAL_FEEDERS : 0);
   stream->queue = clCreateCommandQueueWithProperties(
       context->handle, device->id, flags & WHR_PLUGIN_STREAM_PROFILING ? profiling : NULL, &code);
   if (code != CL_SUCCESS) {
@@ -61,12 +70,28 @@ whr_status ocl_stream_wait_event(whr_plugin_stream *stream, whr_plugin_event *ev
                    clEnqueueBarrierWithWaitList(stream->queue, 1, &handle, NULL));
 }
 
+static bool has_other_feeder(const whr_plugin_stream *stream) {
+  uintptr_t feeder = atomic_load_explicit(&stream->feeder, memory_order_relaxed);
+  return feeder && feeder != (uintptr_t)pthread_self();
+}
+
 whr_status ocl_stream_flush(whr_plugin_stream *stream) {
+  uintptr_t feeder = has_other_feeder(stream) ? SEVERAL_FEEDERS : (uintptr_t)pthread_self();
+  atomic_store_explicit(&stream->feeder, feeder, memory_order_relaxed);
   return waited("clFlush", clFlush(stream->queue));
 }
 
 whr_status ocl_stream_finish(whr_plugin_stream *stream) {
-  return waited("clFinish", clFinish(stream->queue));
+  // clFinish is the quickest wait, but it returns only when the queue is empty, which another
+  // thread can put off for ever.
+  if (!has_other_feeder(stream)) return waited("clFinish", clFinish(stream->queue));
+  whr_plugin_event *mark;
+  whr_status status = ocl_stream_mark(stream, &mark);
+  if (status != WHR_OK) return status;
+  status = waited("clFlush", clFlush(stream->queue));
+  if (status == WHR_OK) status = ocl_event_wait(mark);
+  ocl_event_destroy(mark);
+  return status;
 }
 
 whr_status ocl_event_query(whr_plugin_event *event, bool *out_finished) {
@@ -81,8 +106,30 @@ whr_status ocl_event_query(whr_plugin_event *event, bool *out_finished) {
   return WHR_OK;
 }
 
+static void CL_CALLBACK wake(cl_event event, cl_int state, void *ended) {
+  (void)event, (void)state;
+  sem_post(ended);
+}
+
+/// Waits outside the driver, where the thread cannot be handed a later command.
+static whr_status sleep_on(cl_event event) {
+  sem_t ended;
+  sem_init(&ended, 0, 0);
+  cl_int code = clSetEventCallback(event, CL_COMPLETE, wake, &ended);
+  while (code == CL_SUCCESS && sem_wait(&ended) != 0 && errno == EINTR) continue;
+  sem_destroy(&ended);
+  if (code != CL_SUCCESS) return ocl_fail("clSetEventCallback", code);
+  // The callback may come just before the state changes, and a query must not then say "running".
+  bool finished = false;
+  whr_status status;
+  while ((status = ocl_event_query((whr_plugin_event *)event, &finished)) == WHR_OK && !finished)
+    sched_yield();
+  return status;
+}
+
 whr_status ocl_event_wait(whr_plugin_event *event) {
   cl_event handle = (cl_event)event;
+  if (ocl_event_borrows_waiters(handle)) return sleep_on(handle);
   return waited("clWaitForEvents", clWaitForEvents(1, &handle));
 }
 

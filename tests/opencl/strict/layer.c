@@ -18,6 +18,9 @@ static pid_t owner;
 void strict_lock(void) { pthread_mutex_lock(&lock); }
 void strict_unlock(void) { pthread_mutex_unlock(&lock); }
 
+/// A forked child's thread has another id, so it cannot unlock.
+static void reset_lock(void) { lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; }
+
 void violation(const char *format, ...) {
   char text[256];
   va_list arguments;
@@ -80,6 +83,7 @@ EXPORT cl_int CL_API_CALL clInitLayer(cl_uint num_entries, const cl_icd_dispatch
   if (num_entries < count) return CL_INVALID_VALUE;
   table = driver = *target_dispatch;
   owner = getpid();
+  pthread_atfork(strict_lock, strict_unlock, reset_lock);
   table.clGetExtensionFunctionAddressForPlatform = get_extension_function;
   wrap_objects(&table);
   wrap_memory(&table);

@@ -100,10 +100,17 @@ void device_memory_leave(void) {
   if (--device_reachers == 0) update_guards();
 }
 
+/// LeakSanitizer is about to read the heap.
+__attribute__((destructor)) static void drop_guards(void) {
+  strict_lock();
+  for (allocation *memory = allocations; memory; memory = memory->next) drop_guard(memory);
+  strict_unlock();
+}
+
 void memory_report_leaks(void) {
-  size_t count = 0;
-  // LeakSanitizer is about to read the heap.
-  for (allocation *memory = allocations; memory; memory = memory->next, count++) drop_guard(memory);
+  size_t count;
+  const allocation *memory;
+  DL_COUNT(allocations, memory, count);
   if (count) violation("leaked at exit: %zu allocation(s)", count);
 }
 

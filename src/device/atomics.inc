@@ -39,3 +39,26 @@
 
 ATOMICS_IN(global)
 ATOMICS_IN(local)
+
+// OpenCL 2.0's read-modify-write functions. The includer defines FENCE_FOR(order, scope) as whatever
+// its back end needs on each side of one.
+#define UPDATE(name, type)                                                                         \
+  BUILTIN type atomic_##name##_explicit(volatile atomic_##type *p, type x, memory_order order,     \
+                                        memory_scope scope) {                                      \
+    FENCE_FOR(order, scope);                                                                       \
+    type old = __opencl_atomic_##name(p, x, order, scope);                                         \
+    FENCE_FOR(order, scope);                                                                       \
+    return old;                                                                                    \
+  }                                                                                                \
+  BUILTIN type atomic_##name##_explicit(volatile atomic_##type *p, type x, memory_order order) {   \
+    return atomic_##name##_explicit(p, x, order, memory_scope_device);                             \
+  }                                                                                                \
+  BUILTIN type atomic_##name(volatile atomic_##type *p, type x) {                                  \
+    return atomic_##name##_explicit(p, x, memory_order_seq_cst);                                   \
+  }
+#define UPDATES(name) UPDATE(name, int) UPDATE(name, uint) UPDATE(name, long) UPDATE(name, ulong)
+
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+UPDATES(fetch_min)
+UPDATES(fetch_max)

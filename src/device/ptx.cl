@@ -69,7 +69,38 @@ BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
   barrier(flags);
 }
 
+// The back end drops the memory order of a read-modify-write.
+#define FENCE_FOR(order, scope) atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, order, scope)
 #include "atomics.inc"
+
+UPDATES(fetch_add)
+UPDATES(fetch_sub)
+UPDATES(fetch_and)
+UPDATES(fetch_or)
+UPDATES(fetch_xor)
+UPDATES(exchange)
+UPDATE(exchange, float)
+
+// libclc has only the forms that name a scope.
+#define WITH_DEFAULTS(type)                                                                        \
+  BUILTIN type atomic_load(volatile atomic_##type *p) {                                            \
+    return __opencl_atomic_load(p, memory_order_seq_cst, memory_scope_device);                     \
+  }                                                                                                \
+  BUILTIN void atomic_store(volatile atomic_##type *p, type x) {                                   \
+    __opencl_atomic_store(p, x, memory_order_seq_cst, memory_scope_device);                        \
+  }                                                                                                \
+  BUILTIN bool atomic_compare_exchange_strong(volatile atomic_##type *p, type *expected, type x) { \
+    return __opencl_atomic_compare_exchange_strong(p, expected, x, memory_order_seq_cst,           \
+                                                   memory_order_seq_cst, memory_scope_device);     \
+  }                                                                                                \
+  BUILTIN bool atomic_compare_exchange_weak(volatile atomic_##type *p, type *expected, type x) {   \
+    return atomic_compare_exchange_strong(p, expected, x);                                         \
+  }
+
+WITH_DEFAULTS(int)
+WITH_DEFAULTS(uint)
+WITH_DEFAULTS(long)
+WITH_DEFAULTS(ulong)
 
 // libclc writes these with LLVM intrinsics that the PTX back end cannot lower.
 BUILTIN float native_log2(float x) { return __nvvm_lg2_approx_f(x); }

@@ -3,6 +3,7 @@
 
 #define BUILTIN __attribute__((overloadable, always_inline))
 
+#define FENCE_FOR(order, scope)
 #include "atomics.inc"
 
 // SPIR-V's scopes and memory semantics.
@@ -44,6 +45,27 @@ ANY_ALL(short)
 ANY_ALL(int)
 ANY_ALL(long)
 
+// It does not widen this scalar, as it does that of fmin and clamp.
+#define LDEXP(n, type)                                                                             \
+  __attribute__((overloadable)) type##n ldexp(type##n x, int##n k); \
+  BUILTIN type##n ldexp(type##n x, int k) { return ldexp(x, (int##n)k); }
+
+WIDTHS(LDEXP, float)
+WIDTHS(LDEXP, double)
+
+// It takes this for vload_half3, whose stride is 3.
+#define VLOADA_HALF3(space)                                                                        \
+  __attribute__((overloadable)) float3 vload_half3(size_t offset, const space half *p);            \
+  BUILTIN float3 vloada_half3(size_t offset, const space half *p) {                                \
+    return vload_half3(0, p + 4 * offset);                                                         \
+  }
+
+VLOADA_HALF3(global)
+VLOADA_HALF3(local)
+VLOADA_HALF3(constant)
+VLOADA_HALF3(private)
+VLOADA_HALF3(generic)
+
 // It also gives the plain copy a 32-bit stride, which no driver links.
 #define COPY(to, from, type)                                                                       \
   BUILTIN event_t async_work_group_copy(to type *destination, const from type *source,             \
@@ -63,3 +85,47 @@ COPIES(long)
 COPIES(ulong)
 COPIES(float)
 COPIES(double)
+
+// Between integers of one width it emits an invalid conversion, and it has no convert_double.
+#define CAST_(x, type) ((type)(x))
+#define CAST_2 __builtin_convertvector
+#define CAST_3 __builtin_convertvector
+#define CAST_4 __builtin_convertvector
+#define CAST_8 __builtin_convertvector
+#define CAST_16 __builtin_convertvector
+#define CONVERT_BY_CAST(from, name, to, n)                                                         \
+  BUILTIN to##n name(from##n x) { return CAST_##n(x, to##n); }
+
+#define IS_SIGNED(type) ((type) - 1 < 0)
+#define MOST(type) (ULONG_MAX >> (64 - 8 * sizeof(type) + IS_SIGNED(type)))
+#define LEAST(type) (IS_SIGNED(type) ? -(long)MOST(type) - 1 : 0)
+#define CONVERT_BY_CAST_sat(from, name, to, n)                                                     \
+  BUILTIN to##n name(from##n x) {                                                                  \
+    const from least = LEAST(to) > LEAST(from) ? LEAST(to) : LEAST(from);                          \
+    const from most = MOST(to) < MOST(from) ? MOST(to) : MOST(from);                               \
+    return CAST_##n(clamp(x, (from##n)least, (from##n)most), to##n);                               \
+  }
+
+#define NARROW(each, ...)                                                                          \
+  each(char, __VA_ARGS__) each(uchar, __VA_ARGS__) each(short, __VA_ARGS__)                        \
+      each(ushort, __VA_ARGS__) each(int, __VA_ARGS__) each(uint, __VA_ARGS__)
+#define WIDE(each, ...) each(long, __VA_ARGS__) each(ulong, __VA_ARGS__)
+
+#define TO_integer(name, to, n, sat, rounding)                                                     \
+  NARROW(CONVERT_BY_CAST##sat, name, to, n) WIDE(CONVERT_BY_CAST##sat, name, to, n)
+#define TO_float(name, to, n, sat, rounding) CONVERT_BY_CAST(float, name, to, n)
+
+// Only 64-bit integers need rounding.
+#define CONVERT_ROUNDED(from, name, n, operation)                                                  \
+  __attribute__((overloadable)) double##n operation(from##n);                                      \
+  BUILTIN double##n name(from##n x) { return operation(x); }
+#define TO_double(name, to, n, sat, rounding)                                                      \
+  NARROW(CONVERT_BY_CAST, name, to, n)                                                             \
+  CONVERT_BY_CAST(float, name, to, n)                                                              \
+  CONVERT_BY_CAST(double, name, to, n)                                                             \
+  CONVERT_ROUNDED(long, name, n, __spirv_ConvertSToF_Rdouble##n##rounding)                         \
+  CONVERT_ROUNDED(ulong, name, n, __spirv_ConvertUToF_Rdouble##n##rounding)
+
+// There are thousands, so the build lists those that the source calls, as in
+// TO_integer(convert_int4_sat, int, 4, _sat, ).
+CONVERSIONS

@@ -23,7 +23,7 @@ function(front_end format)
     set(quiet -w)
   endif()
   cmake_path(GET source PARENT_PATH parent)
-  set(command "${WHERRY_CLANG}" ${ARGN} -x cl -cl-std=CL1.2 -O2 ${options} ${preprocessor} ${quiet}
+  set(command "${WHERRY_CLANG}" ${ARGN} -x cl -O2 ${options} ${preprocessor} ${quiet}
               "-fmacro-prefix-map=${base}/=" "-fmacro-prefix-map=${parent}/=" -g0
               -Xclang -disable-llvm-passes -MD -MF "${work}.${format}.d" -MQ "${output}"
               -S -emit-llvm -o "${work}.${format}.ll" "${source}")
@@ -165,7 +165,9 @@ function(build_ptx)
     set(isa +ptx88)
   endif()
   set(target -target nvptx64-nvidia-nvcl -march=${arg_PTX_ARCH} -nogpulib --cuda-feature=${isa}
-             -Xclang -cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics)
+             -Xclang -cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics
+             -Xclang -cl-ext=+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_order_acq_rel
+             -Xclang -cl-ext=+__opencl_c_atomic_scope_device)
   front_end(ptx ${target})
   if(problem)
     set(problem "${problem}" PARENT_SCOPE)
@@ -188,6 +190,9 @@ function(build_ptx)
   set(module "${work}.ptx" PARENT_SCOPE)
 endfunction()
 
+if(NOT options MATCHES "(^|;)-cl-std=")
+  list(PREPEND options -cl-std=CL1.2)
+endif()
 set(preprocessor "")
 foreach(definition IN LISTS arg_DEFINITIONS)
   if(NOT definition STREQUAL "")
@@ -234,7 +239,7 @@ endif()
 list(FILTER options INCLUDE REGEX "^-cl-")
 list(JOIN options " " options)
 execute_process(COMMAND "${tool}" pack -o "${output}" --unit "${unit}" --options "${options}"
-                        --depfile "${work}.pack.d" ${preprocessor} -- ${modules}
+                        --trust-siblings --depfile "${work}.pack.d" ${preprocessor} -- ${modules}
                 RESULT_VARIABLE result)
 if(NOT result EQUAL 0)
   message(FATAL_ERROR "${source} cannot be packed.")

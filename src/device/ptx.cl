@@ -69,7 +69,7 @@ BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
   barrier(flags);
 }
 
-// The back end drops the memory order of a read-modify-write.
+// The back end keeps only part of the memory order of a read-modify-write.
 #define FENCE_FOR(order, scope) atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, order, scope)
 #include "atomics.inc"
 

@@ -10,6 +10,12 @@
 // Zero means that the code does not say.
 static bool differ(size_t a, size_t b) { return a && b && a != b; }
 
+static const whr_signature *find_kernel(const whr_variant *variant, const char *name) {
+  for (size_t i = 0; i < variant->kernel_count; i++)
+    if (!strcmp(variant->kernels[i].name, name)) return &variant->kernels[i];
+  return NULL;
+}
+
 static whr_status compare(const whr_signature *a, const whr_signature *b) {
   if (a->param_count != b->param_count)
     return disagree("%zu arguments against %zu", a->param_count, b->param_count);
@@ -41,17 +47,38 @@ whr_status agree_check(const whr_variant *a, const char *a_path, const whr_varia
                     a_path, b_path, a->unit, a->arch);
   for (size_t i = 0; i < a->kernel_count; i++) {
     const char *name = a->kernels[i].name;
-    for (size_t j = 0; j < b->kernel_count; j++) {
-      if (strcmp(name, b->kernels[j].name) != 0) continue;
-      if (rivals)
-        return disagree("'%s' and '%s' both define kernel '%s' as %s%s%s: rename or leave one out",
-                        a_path, b_path, name, whr_format_name(a->format), *a->arch ? " for " : "",
-                        a->arch);
-      whr_status status = compare(&a->kernels[i], &b->kernels[j]);
-      if (status != WHR_OK)
-        return whr_fail_in(status, "'%s' (%s) and '%s' (%s) disagree on kernel '%s'", a_path,
-                           whr_format_name(a->format), b_path, whr_format_name(b->format), name);
-    }
+    const whr_signature *other = find_kernel(b, name);
+    if (!other) continue;
+    if (rivals)
+      return disagree("'%s' and '%s' both define kernel '%s' as %s%s%s: rename or leave one out",
+                      a_path, b_path, name, whr_format_name(a->format), *a->arch ? " for " : "",
+                      a->arch);
+    whr_status status = compare(&a->kernels[i], other);
+    if (status != WHR_OK)
+      return whr_fail_in(status, "'%s' (%s) and '%s' (%s) disagree on kernel '%s'", a_path,
+                         whr_format_name(a->format), b_path, whr_format_name(b->format), name);
   }
   return WHR_OK;
+}
+
+static whr_status compare_all(const whr_variant *alone, const whr_variant *packed) {
+  for (size_t i = 0; i < packed->kernel_count; i++)
+    if (!find_kernel(alone, packed->kernels[i].name))
+      return disagree("only they define kernel '%s'", packed->kernels[i].name);
+  for (size_t i = 0; i < alone->kernel_count; i++) {
+    const char *name = alone->kernels[i].name;
+    const whr_signature *other = find_kernel(packed, name);
+    if (!other) return disagree("they lack kernel '%s'", name);
+    whr_status status = compare(&alone->kernels[i], other);
+    if (status != WHR_OK) return whr_fail_in(status, "kernel '%s'", name);
+  }
+  return WHR_OK;
+}
+
+whr_status agree_with_siblings(const whr_variant *alone, const whr_variant *packed,
+                               const char *path) {
+  whr_status status = compare_all(alone, packed);
+  if (status == WHR_OK) return WHR_OK;
+  return whr_fail_in(status, "'%s' (%s) and its siblings in unit '%s' disagree", path,
+                     whr_format_name(packed->format), packed->unit);
 }

@@ -9,4 +9,9 @@
 whr_status agree_check(const whr_variant *a, const char *a_path, const whr_variant *b,
                        const char *b_path);
 
+/// Source and native code take their kernels from their siblings. Fails if that made `packed`
+/// differ from what the same code says `alone`.
+whr_status agree_with_siblings(const whr_variant *alone, const whr_variant *packed,
+                               const char *path);
+
 #endif

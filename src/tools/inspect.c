@@ -116,7 +116,7 @@ static void json_variant(const whr_variant *variant) {
   json_number("size", variant->size);
   json_string("spirv_version",
               variant->spirv_version ? tool_spirv_version(variant->spirv_version).text : NULL);
-  json_features("features", variant->features);
+  json_bits("features", variant->features, whr_feature_name);
   json_open("kernels", '[');
   for (size_t i = 0; i < variant->kernel_count; i++) json_kernel(&variant->kernels[i]);
   json_close(']');
@@ -168,7 +168,7 @@ static int run(int argc, char **argv) {
     if (option != 'j') return code;
     json = true;
   }
-  if (argc - optind != 1) return tool_usage("one file is needed, and got %d", argc - optind);
+  if (argc - optind != 1) return tool_usage("name exactly one file");
   return inspect(argv[optind], json);
 }
 

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <wherry/types.h>
 
 static int depth;
 static bool follows_item;
@@ -82,11 +81,14 @@ void json_sizes(const char *key, const size_t sizes[3]) {
   printf("[%zu, %zu, %zu]", sizes[0], sizes[1], sizes[2]);
 }
 
-void json_features(const char *key, uint64_t features) {
+void json_bits(const char *key, uint64_t bits, const char *(*name_of)(uint64_t)) {
   json_open(key, '[');
-  for (; features; features &= features - 1) {
-    const char *name = whr_feature_name(features & -features);
-    if (name) json_string(NULL, name);
+  for (; bits; bits &= bits - 1) {
+    const char *name = name_of ? name_of(bits & -bits) : NULL;
+    if (name)
+      json_string(NULL, name);
+    else
+      json_number(NULL, bits & -bits);
   }
   json_close(']');
 }

@@ -18,8 +18,9 @@ void json_bool(const char *key, bool value);
 /// Null for 0, which in the runtime's structs stands for "none" or "not known".
 void json_nonzero(const char *key, uint64_t number);
 
-/// Arrays: of three sizes, and of the names of `whr_feature` bits.
 void json_sizes(const char *key, const size_t sizes[3]);
-void json_features(const char *key, uint64_t features);
+
+/// An array of the set bits: each by its name, or as a number if `name_of` is or gives NULL.
+void json_bits(const char *key, uint64_t bits, const char *(*name_of)(uint64_t));
 
 #endif

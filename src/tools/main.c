@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-static const tool_command *const commands[] = {&tool_inspect, &tool_pack, NULL};
+static const tool_command *const commands[] = {&tool_devices, &tool_inspect, &tool_pack, NULL};
 static const tool_command *running;
 
 static void complain(const char *format, va_list arguments) {

@@ -20,14 +20,20 @@ typedef struct input {
   whr_fatbin alone; // the file read without the others, if it was
 } input;
 
+typedef struct origin {
+  const char *path;
+  const whr_variant *alone; // the item as it reads without the other files, or NULL
+} origin;
+
 typedef struct job {
+  bool trust_siblings;
   const char *output, *depfile, *unit, *options;
   source_settings source;
   size_t input_count;
   input *inputs;
   size_t item_count;
   whr_pack_item *items; // these point into the inputs
-  const char **origins; // each item's path
+  origin *origins;      // of each item
   FILE *rule;           // the depfile's text so far
   char *rule_text;
   size_t rule_size;
@@ -65,14 +71,14 @@ static uint32_t guess_format(const input *in) {
   return strlen(in->data) == in->size && strstr(in->data, "kernel") ? WHR_FORMAT_OPENCL_C : 0;
 }
 
-static whr_status add_item(job *self, const input *in, whr_pack_item item) {
+static whr_status add_item(job *self, origin from, whr_pack_item item) {
   whr_pack_item *items = reallocarray(self->items, self->item_count + 1, sizeof *items);
   if (items) self->items = items;
-  const char **origins = reallocarray(self->origins, self->item_count + 1, sizeof *origins);
+  origin *origins = reallocarray(self->origins, self->item_count + 1, sizeof *origins);
   if (origins) self->origins = origins;
   if (!items || !origins) return whr_fail_no_memory();
   items[self->item_count] = item;
-  origins[self->item_count++] = in->path;
+  origins[self->item_count++] = from;
   return WHR_OK;
 }
 
@@ -81,7 +87,7 @@ static whr_status add_fatbin(job *self, input *in) {
   for (size_t i = 0; i < in->alone.variant_count; i++) {
     const whr_variant *v = &in->alone.variants[i];
     WHR_TRY(add_item(
-        self, in,
+        self, (origin){in->path, v},
         (whr_pack_item){v->format, v->code, v->size, v->triple, v->arch, v->unit, v->options}));
   }
   return WHR_OK;
@@ -116,6 +122,8 @@ static whr_status add_module(job *self, input *in) {
     WHR_TRY(source_inline(&self->source, in->path, in->data, &in->inlined, &item.size));
     item.code = in->inlined;
     item.options = self->options;
+    // Source that the reader cannot follow is still good beside a compiled sibling.
+    if (!self->trust_siblings) (void)read_alone(&item, &in->alone);
   } else if (!in->native_arch) {
     // These need no sibling, and a fault found now has its file's name.
     whr_status status = read_alone(&item, &in->alone);
@@ -123,7 +131,7 @@ static whr_status add_module(job *self, input *in) {
       whr_error_append(", as --native ARCH=FILE");
     WHR_TRY(status);
   }
-  return add_item(self, in, item);
+  return add_item(self, (origin){in->path, in->alone.variants}, item);
 }
 
 static whr_status add_input(job *self, input *in) {
@@ -144,9 +152,12 @@ static whr_status check_variants(const job *self, const whr_fatbin *fatbin) {
     return whr_fail(WHR_ERROR_INVALID_IMAGE, "%zu variants were packed, and %zu read back",
                     self->item_count, fatbin->variant_count);
   const whr_variant *variants = fatbin->variants;
+  const origin *from = self->origins;
+  for (size_t i = 0; i < self->item_count; i++)
+    if (from[i].alone) WHR_TRY(agree_with_siblings(from[i].alone, &variants[i], from[i].path));
   for (size_t i = 0; i < self->item_count; i++)
     for (size_t j = 0; j < i; j++)
-      WHR_TRY(agree_check(&variants[j], self->origins[j], &variants[i], self->origins[i]));
+      WHR_TRY(agree_check(&variants[j], from[j].path, &variants[i], from[i].path));
   return WHR_OK;
 }
 
@@ -173,13 +184,11 @@ static whr_status pack(job *self) {
 }
 
 static int parse_and_pack(job *self, int argc, char **argv) {
-  static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                          {"options", required_argument, NULL, 'O'},
-                                          {"native", required_argument, NULL, 'n'},
-                                          {"unit", required_argument, NULL, 'u'},
-                                          {"depfile", required_argument, NULL, 'd'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
+  static const struct option options[] = {
+      {"output", required_argument, NULL, 'o'},  {"options", required_argument, NULL, 'O'},
+      {"native", required_argument, NULL, 'n'},  {"unit", required_argument, NULL, 'u'},
+      {"depfile", required_argument, NULL, 'd'}, {"trust-siblings", no_argument, NULL, 't'},
+      {"help", no_argument, NULL, 'h'},          {0}};
   int code = TOOL_OK;
   for (int option; (option = tool_next_option(argc, argv, ":ho:I:D:", options, &code)) != -1;) {
     switch (option) {
@@ -187,6 +196,7 @@ static int parse_and_pack(job *self, int argc, char **argv) {
     case 'O': self->options = optarg; break;
     case 'u': self->unit = optarg; break;
     case 'd': self->depfile = optarg; break;
+    case 't': self->trust_siblings = true; break;
     case 'I': self->source.folders[self->source.folder_count++] = optarg; break;
     case 'D': self->source.definitions[self->source.definition_count++] = optarg; break;
     case 'n': {
@@ -242,6 +252,7 @@ const tool_command tool_pack = {
     "  --options TEXT       build options for the driver that compiles the OpenCL C\n"
     "  --native ARCH=FILE   add a driver's own binary; 'wherry devices --verbose' shows ARCH\n"
     "  --unit NAME          use this in place of each file's stem\n"
+    "  --trust-siblings     do not compare the OpenCL C's kernels with its compiled siblings'\n"
     "  --depfile FILE       write a Make rule that names every file read\n\n"
     "Examples:\n"
     "  wherry pack -o saxpy.fatbin saxpy.cl saxpy.spv saxpy.ptx\n"

@@ -1,0 +1,10 @@
+# find_package(Wherry) gives Wherry::wherry, Wherry::tool and wherry_add_kernels.
+
+if(CMAKE_VERSION VERSION_LESS 3.22)
+  set(Wherry_FOUND FALSE)
+  set(Wherry_NOT_FOUND_MESSAGE "Wherry needs CMake 3.22 or later")
+  return()
+endif()
+
+include("${CMAKE_CURRENT_LIST_DIR}/WherryTargets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/WherryKernels.cmake")

@@ -1,0 +1,20 @@
+// The parts of the example that do not use Wherry.
+#ifndef HEAT_HOST_H
+#define HEAT_HOST_H
+
+#include "plate.h"
+
+#include <stdbool.h>
+
+enum { CELLS = WIDTH * HEIGHT };
+
+torch torch_at(int step);
+
+// Solves the problem again on the host, prints how far off the device was, and says whether that
+// is within rounding.
+bool agrees_with_host(const float plate[CELLS], summary of_plate);
+
+// Writes RGBA pixels as a PNG. On failure, errno says why.
+bool write_picture(const char *path, const unsigned char pixels[4 * CELLS]);
+
+#endif

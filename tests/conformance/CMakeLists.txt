@@ -9,3 +9,17 @@ wherry_add_rig_test(conformance COMMAND wherry-conformance)
 # The mock's other personalities take the suite down the paths of lesser devices.
 wherry_add_rig_test(conformance-lesser COMMAND wherry-conformance RIGS "^mock$"
                     ENV WHERRY_MOCK=no-spirv,device-memory-only,unusable,two-platforms)
+
+function(expect_refusal fault text)
+  set(test mock.conformance-refuses-${fault})
+  add_test(NAME ${test} COMMAND wherry-conformance
+                                "${PROJECT_BINARY_DIR}/tests/bad-plugins/libwherry-${fault}.so")
+  set_tests_properties(${test} PROPERTIES LABELS mock PASS_REGULAR_EXPRESSION
+                                          "${text}.*devices tested: 0, failures: [1-9]")
+endfunction()
+expect_refusal(junk "libwherry-junk.so: ")
+expect_refusal(nosymbol "whr_plugin_init")
+expect_refusal(refuses "no imaginary driver")
+expect_refusal(future "2 != (0x)?1")
+expect_refusal(short "struct_size")
+expect_refusal(holes "is NULL")

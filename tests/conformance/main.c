@@ -64,7 +64,8 @@ static bool selected(const whr_plugin_device_desc *device) {
 }
 
 static int test_device(const whr_plugin_device_desc *device) {
-  the = (subject){.path = the.path, .device = device, .info = device->info};
+  the = (subject){
+      .path = the.path, .device = device, .info = device->info, .format = WHR_FORMAT_SPIRV};
   for (size_t i = 0; i < plugin->device_count; i++) {
     const whr_plugin_device_desc *other = plugin->devices[i];
     if (other != device && selected(other) && other->platform == device->platform) the.peer = other;
@@ -73,6 +74,7 @@ static int test_device(const whr_plugin_device_desc *device) {
   int failures = test_description();
   if (failures) return failures;
 
+  size_t formats_tested = 0;
   static const whr_format formats[] = {WHR_FORMAT_SPIRV, WHR_FORMAT_PTX, WHR_FORMAT_OPENCL_C};
   for (size_t i = 0; i < COUNT(formats); i++) {
     if (!(the.info->formats & formats[i])) continue;
@@ -80,17 +82,16 @@ static int test_device(const whr_plugin_device_desc *device) {
     if (!applies(device_takes(device, basic_code(formats[i])),
                  "the test kernels were not built in a version of this format that it takes"))
       continue;
-    bool first = !the.format;
     the.format = formats[i];
     the.basic = NULL;
     failures += test_launches();
-    if (!first) continue;
+    if (formats_tested++) continue;
     int (*const groups[])(void) = {test_memory, test_streams, test_programs, test_threads,
                                    test_contexts};
     for (size_t g = 0; g < COUNT(groups); g++) failures += groups[g]();
   }
   scope_destroy(the.scope);
-  if (the.format) return failures;
+  if (formats_tested) return failures;
   print_error("'%s' takes none of the test kernels\n", the.info->name);
   return 1;
 }

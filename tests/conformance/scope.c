@@ -12,7 +12,7 @@ typedef struct owned {
   owned_kind kind;
   void *pointer;
   const void *parent; ///< an instance's program, or the device of memory
-  struct owned *prev, *next;
+  struct owned *next;
 } owned;
 
 struct scope {
@@ -26,7 +26,7 @@ static void *own(scope *in, owned_kind kind, void *pointer, const void *parent) 
   owned *object = NOT_NULL(calloc(1, sizeof *object));
   *object = (owned){.kind = kind, .pointer = NOT_NULL(pointer), .parent = parent};
   pthread_mutex_lock(&in->lock);
-  DL_PREPEND(in->objects, object);
+  LL_PREPEND(in->objects, object);
   pthread_mutex_unlock(&in->lock);
   return pointer;
 }
@@ -51,11 +51,13 @@ static void destroy(scope *in, const owned *object) {
 static void drop(scope *in, owned_kind kind, const void *only) {
   owned *object, *next, *doomed = NULL;
   pthread_mutex_lock(&in->lock);
-  DL_FOREACH_SAFE (in->objects, object, next) {
-    if (object->kind != kind || (only && object->pointer != only && object->parent != only))
-      continue;
-    DL_DELETE(in->objects, object);
-    LL_PREPEND(doomed, object);
+  for (owned **link = &in->objects; (object = *link);) {
+    if (object->kind == kind && (!only || object->pointer == only || object->parent == only)) {
+      *link = object->next;
+      LL_PREPEND(doomed, object);
+    } else {
+      link = &object->next;
+    }
   }
   pthread_mutex_unlock(&in->lock);
   LL_FOREACH_SAFE (doomed, object, next) {

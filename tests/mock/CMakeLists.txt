@@ -1,6 +1,6 @@
 wherry_add_plugin(mock
   SOURCES call.c compiler.c context.c control.c launch.c memory.c plugin.c program.c schedule.c
-          source.c stream.c twins.c
+          stream.c twins.c
   LIBRARIES wherry_image TEST_DIR "${WHERRY_TEST_PLUGIN_DIR}")
 target_include_directories(wherry_plugin_mock PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 # Its copy of the image reader keeps an error message of its own, apart from libwherry's.
@@ -22,3 +22,11 @@ foreach(fault nosymbol refuses future short holes)
   add_dependencies(wherry_plugin_mock wherry_plugin_${fault})
 endforeach()
 target_compile_definitions(wherry_plugin_nosymbol PRIVATE whr_plugin_init=another_name)
+
+# Not a rig test, since it commits violations on purpose.
+wherry_add_test_program(test_mock SOURCES tests/controls.c tests/main.c tests/violations.c
+                        LIBRARIES wherry_plugin_harness)
+add_dependencies(test_mock wherry_plugin_mock)
+add_test(NAME mock.self COMMAND test_mock)
+set_tests_properties(mock.self PROPERTIES LABELS mock TIMEOUT 600
+                     ENVIRONMENT "WHERRY_TEST_PLUGIN=$<TARGET_FILE:wherry_plugin_mock>")

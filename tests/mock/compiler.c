@@ -151,7 +151,8 @@ static whr_status link_unit(const mock_code *code, mock_unit *unit) {
 }
 
 static whr_status read_module(const whr_plugin_module *module, whr_fatbin *out_fatbin) {
-  if (module->format == WHR_FORMAT_OPENCL_C) return mock_source_read(module->data, out_fatbin);
+  const char *error = module->format == WHR_FORMAT_OPENCL_C ? strstr(module->data, "#error") : NULL;
+  if (error) return whr_fail(WHR_ERROR_BUILD, "%.*s", (int)strcspn(error, "\n"), error);
   whr_pack_item item = {module->format, module->data, module->size, "", "", "", ""};
   void *packed;
   size_t size;
@@ -176,12 +177,15 @@ static whr_status compile(const whr_device_info *device, const whr_plugin_build 
                           mock_code *code) {
   code->flags = build->flags;
   code->native = mock_native_write(build, &code->native_size);
-  code->units = calloc(build->module_count, sizeof *code->units);
+  size_t count = build->module_count;
+  code->units = calloc(count, sizeof *code->units);
   if (!code->native || !code->units) return whr_fail_no_memory();
-  for (size_t i = 0; i < build->module_count; i++) {
+  code->unit_count = count;
+  for (size_t i = 0; i < count; i++) {
     mock_unit *unit = &code->units[i];
-    WHR_TRY(read_module(&build->modules[i], &unit->fatbin));
-    code->unit_count++;
+    whr_fatbin fatbin = {0};
+    WHR_TRY(read_module(&build->modules[i], &fatbin));
+    unit->fatbin = fatbin;
     const whr_variant *variant = unit->fatbin.variants;
     WHR_TRY(check_needs(device, variant));
     if (variant->format == WHR_FORMAT_OPENCL_C) scan_text(unit, build->options);
@@ -209,7 +213,7 @@ whr_status mock_compile(const whr_device_info *device, const whr_plugin_build *b
 }
 
 void mock_code_free(mock_code *code) {
-  for (size_t i = 0; i < code->unit_count; i++) whr_fatbin_free(&code->units[i].fatbin);
+  while (code->unit_count) whr_fatbin_free(&code->units[--code->unit_count].fatbin);
   free(code->units);
   free(code->native);
   *code = (mock_code){0};

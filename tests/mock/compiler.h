@@ -23,7 +23,8 @@ typedef struct mock_code {
   size_t native_size;
 } mock_code;
 
-/// On failure the message is in `whr_last_error`, and there is nothing to free.
+/// Source with `#error` anywhere in it fails. On failure the message is in `whr_last_error`, and
+/// there is nothing to free.
 whr_status mock_compile(const whr_device_info *device, const whr_plugin_build *build,
                         mock_code *out_code);
 void mock_code_free(mock_code *code);
@@ -31,9 +32,6 @@ void mock_code_free(mock_code *code);
 /// The first kernel of that name, or NULL.
 const whr_signature *mock_code_find(const mock_code *code, const char *name,
                                     const mock_unit **out_unit);
-
-/// A fat binary with the one variant. `#error` anywhere fails the build.
-whr_status mock_source_read(const char *text, whr_fatbin *out_fatbin);
 
 /// Native code is a record of the build that made it. NULL if out of memory.
 void *mock_native_write(const whr_plugin_build *build, size_t *out_size);

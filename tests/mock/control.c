@@ -80,7 +80,7 @@ static const char *last_violation(void) {
   return memcpy(copy, mock.last_violation, sizeof copy);
 }
 
-static void fail(mock_entry entry, size_t skip, size_t count, whr_status status) {
+static void inject(mock_entry entry, size_t skip, size_t count, whr_status status) {
   LOCKED;
   mock.entries[entry].skip = skip;
   mock.entries[entry].failures = count;
@@ -133,7 +133,7 @@ const mock_control whr_mock_control = {.reset = reset,
                                        .pending = pending,
                                        .violations = violations,
                                        .last_violation = last_violation,
-                                       .fail = fail,
+                                       .inject = inject,
                                        .failures_left = failures_left,
                                        .newest_context = newest_context,
                                        .hold = hold,

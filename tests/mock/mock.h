@@ -64,7 +64,7 @@ typedef enum mock_entry {
 #define MOCK_ENUMERATOR(upper, lower) MOCK_##upper,
   MOCK_ENTRIES(MOCK_ENUMERATOR)
 #undef MOCK_ENUMERATOR
-      MOCK_ANY_ENTRY ///< for `calls` and `fail`
+      MOCK_ANY_ENTRY ///< for `calls` and `inject`
 } mock_entry;
 
 typedef struct mock_control {
@@ -85,7 +85,7 @@ typedef struct mock_control {
 
   /// Lets `skip` calls of `entry` pass, then fails `count` (or MOCK_UNLIMITED) with `status`.
   /// Entries without a status are not counted. WHR_ERROR_DEVICE_LOST also loses the call's context.
-  void (*fail)(mock_entry entry, size_t skip, size_t count, whr_status status);
+  void (*inject)(mock_entry entry, size_t skip, size_t count, whr_status status);
   /// How many of those failures are still to come.
   size_t (*failures_left)(mock_entry entry);
 
@@ -127,6 +127,7 @@ typedef struct mock_control {
 /// The controls of the plugin in WHERRY_TEST_PLUGIN, or NULL if that is not the mock.
 static inline const mock_control *mock_open(void) {
   const char *path = getenv("WHERRY_TEST_PLUGIN");
+  // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the rig names the plugin
   void *library = path ? dlopen(path, RTLD_NOW) : NULL;
   return library ? (const mock_control *)dlsym(library, "whr_mock_control") : NULL;
 }

@@ -90,7 +90,9 @@ static bool execute(const mock_command *command) {
   const whr_plugin_kernel *kernel = command->kernel;
   switch (command->kind) {
   case COMMAND_LAUNCH:
-    if (mock.kernels_to_loss && --mock.kernels_to_loss == 0) return false;
+    if (mock.kernels_to_loss) {
+      if (--mock.kernels_to_loss == 0) return false;
+    }
     return !kernel->twin || mock_twin_run(kernel->twin, kernel->unit, &command->launch);
   case COMMAND_COPY:
     memcpy(command->transfer.destination, command->transfer.source, command->transfer.size);
@@ -111,7 +113,7 @@ static bool execute(const mock_command *command) {
 void mock_advance(whr_plugin_stream *stream, uint64_t position) {
   whr_plugin_context *context = stream->object.context;
   if (mock.held || context->held) return;
-  while (stream->finished < position) {
+  while (stream->commands && stream->finished < position) {
     mock_command *command = stream->commands;
     if (command->kind == COMMAND_WAIT &&
         command->wait.stream->object.serial == command->wait.stream_serial)

@@ -53,6 +53,7 @@ static uint as_uint(float value) {
 
 #define VALUE(type, index) (*(type *)memcpy(&(type){0}, args[index].bytes, sizeof(type)))
 #define POINTER(index) ((void *)args[index].pointer)
+#define WORDS(index) ((uint *)args[index].pointer)
 
 static void run_add(const mock_value *args) { add(POINTER(0), VALUE(int, 1), VALUE(int, 2)); }
 static void run_ids(const mock_value *args) { ids(POINTER(0)); }
@@ -73,19 +74,15 @@ static void run_values(const mock_value *args) {
 
 // These depend on constants in the module that was built.
 
-static void run_stamp(const mock_value *args) {
-  ((uint *)POINTER(0))[VALUE(uint, 1)] = item.unit->stamp;
-}
+static void run_stamp(const mock_value *args) { WORDS(0)[VALUE(uint, 1)] = item.unit->stamp; }
 
-static void run_stamp_add(const mock_value *args) {
-  ((uint *)POINTER(0))[VALUE(uint, 1)] += item.unit->stamp;
-}
+static void run_stamp_add(const mock_value *args) { WORDS(0)[VALUE(uint, 1)] += item.unit->stamp; }
 
 static void run_stamp_other(const mock_value *args) {
-  ((uint *)POINTER(1))[VALUE(uint, 0)] = item.unit->stamp + VALUE(uint, 2);
+  WORDS(1)[VALUE(uint, 0)] = item.unit->stamp + VALUE(uint, 2);
 }
 
-static void run_linked(const mock_value *args) { *(uint *)POINTER(0) = item.unit->stamp; }
+static void run_linked(const mock_value *args) { *WORDS(0) = item.unit->stamp; }
 
 static void run_specialized(const mock_value *args) {
   memcpy(POINTER(0), item.unit->constants, sizeof item.unit->constants);

@@ -87,8 +87,10 @@ static whr_status read_entry(walker *walk, const unsigned char *fields) {
                      .size = size};
   WHR_TRY(read_strings(walk, fields, &entry));
 
-  whr_text stored = entry.values[WHR_KEY_CHECKSUM];
-  if (stored.size) {
+  // Damage to the table can hide the checksum, but not the text of its key.
+  const char *key = whr_key_names[WHR_KEY_CHECKSUM];
+  whr_text stored = entry.values[WHR_KEY_CHECKSUM], following = entry.values[WHR_KEY_FOLLOWING];
+  if (stored.size || (walk->version == 1 && memmem(walk->blob, offset, key, strlen(key) + 1))) {
     whr_checksum actual = whr_entry_checksum(&entry);
     if (stored.size != strlen(actual.digits) ||
         memcmp(stored.data, actual.digits, stored.size) != 0)
@@ -97,7 +99,6 @@ static whr_status read_entry(walker *walk, const unsigned char *fields) {
     if (walk->version == 1 && walk->blob_size - offset - size >= WHR_HEADER_SIZE)
       return whr_fail_image("it is damaged: its blob is longer than its contents");
   }
-  whr_text following = entry.values[WHR_KEY_FOLLOWING];
   walk->expects_more = following.size && following.data[0] != '0';
   return walk->visit(&entry, walk->user);
 }

@@ -109,6 +109,17 @@ static whr_status expect(const whr_spirv_module *module, const uint32_t *at, uin
   return fail_at(module, at, "needs id %u to be an %s", id, whr_spirv_form_of(op).name);
 }
 
+static whr_status check_call(const whr_spirv_module *module, const uint32_t *at) {
+  WHR_TRY(expect(module, at, at[3], SpvOpFunction));
+  const uint32_t *callee = whr_spirv_find(module, at[3])->words;
+  const whr_spirv_def *type = whr_spirv_find(module, callee[4]);
+  // A fault of the callee is reported there. More arguments are in order, for a variadic import.
+  if (!type || type->op != SpvOpTypeFunction ||
+      whr_spirv_length(at) - 4 >= whr_spirv_length(type->words) - 3)
+    return WHR_OK;
+  return fail_at(module, at, "gives function %u too few arguments", at[3]);
+}
+
 static whr_status check_use(const whr_spirv_module *module, const uint32_t *at) {
   uint32_t id, op = whr_spirv_op(at);
   whr_spirv_cursor cursor = whr_spirv_operands(at);
@@ -126,7 +137,7 @@ static whr_status check_use(const whr_spirv_module *module, const uint32_t *at) 
   case SpvOpExecutionModeId: return expect(module, at, at[1], SpvOpFunction);
   case SpvOpExtInst: return expect(module, at, at[3], SpvOpExtInstImport);
   case SpvOpFunction: return expect(module, at, at[4], SpvOpTypeFunction);
-  case SpvOpFunctionCall: return expect(module, at, at[3], SpvOpFunction);
+  case SpvOpFunctionCall: return check_call(module, at);
   case SpvOpBranch: return expect(module, at, at[1], SpvOpLabel);
   case SpvOpSwitch: return expect(module, at, at[2], SpvOpLabel);
   case SpvOpBranchConditional:
@@ -164,7 +175,9 @@ static whr_status check_place(const whr_spirv_module *module, const uint32_t *at
                        here->params);
     }
     here->function = NULL;
-  } else if (ends_block || op == SpvOpFunctionCall || op == SpvOpLoad || op == SpvOpStore) {
+  } else if (op == SpvOpFunctionCall ||
+             (op >= SpvOpImageTexelPointer && op <= SpvOpInBoundsPtrAccessChain) ||
+             (op >= SpvOpVectorExtractDynamic && op <= SpvOpUnreachable)) {
     fits = here->in_block;
     here->in_block = !ends_block;
   }

@@ -9,7 +9,6 @@ static lane *on;
 static int start_group(void **state) {
   (void)state;
   OK(start_plugin(WHR_PLUGIN_ABI_VERSION));
-  // The last, so that in a context of several it is not the driver's default.
   const whr_plugin_device_desc *devices[8];
   size_t count = 0;
   for (size_t i = 0; i < plugin->device_count && count < COUNT(devices); i++) {
@@ -19,6 +18,7 @@ static int start_group(void **state) {
   }
   if (!count) return 1;
   all = scope_create(count, devices);
+  // The last, so that in a context of several it is not the driver's default.
   on = lane_create(all, devices[count - 1], 0);
   return 0;
 }
@@ -50,8 +50,9 @@ static void binary_is_that_of_the_programs_own_device(void **state) {
 static void undefined_function_is_named(void **state) {
   (void)state;
   whr_plugin_program *program;
-  whr_plugin_module modules[2] = {text_module(
-      "int defined_nowhere(void); kernel void k(global int *p) { *p = defined_nowhere(); }")};
+  whr_plugin_module modules[2];
+  modules[0] = text_module(
+      "int defined_nowhere(void); kernel void k(global int *p) { *p = defined_nowhere(); }");
   whr_plugin_build build = {.module_count = 1, .modules = modules};
   FAILS_SAYING(try_build(on, build, &program), WHR_ERROR_BUILD, "defined_nowhere");
   if (!(on->device->info->formats & WHR_FORMAT_SPIRV)) {

@@ -18,6 +18,7 @@ static bool is_registration(const char *name) {
 
 static void explain_library(FILE *report, const char *library) {
   // The handle is kept: a driver that has run its constructors is not safe to unload.
+  // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the loader has tried this very name
   if (dlopen(library, RTLD_LAZY | RTLD_LOCAL)) {
     fprintf(report, " %s loads but offers no platform: its hardware may be absent.", library);
     return;

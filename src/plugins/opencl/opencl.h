@@ -1,5 +1,5 @@
 // The objects of the OpenCL plugin, and its entries. None needs a lock: each is either constant
-// once made, or used by one thread at a time under the rules of <wherry/plugin.h>.
+// once made, atomic, or used by one thread at a time under the rules of <wherry/plugin.h>.
 #ifndef WHR_OPENCL_H
 #define WHR_OPENCL_H
 

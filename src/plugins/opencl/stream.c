@@ -17,7 +17,7 @@ whr_status ocl_stream_create(whr_plugin_context *context, whr_plugin_device *dev
   const cl_queue_properties profiling[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
   cl_int code;
   stream->context = context;
-  // A mark costs PoCL next to nothing, so there `stream_finish` always takes one.
+  // A mark adds little to a wait on PoCL, so there `stream_finish` always takes one.
   atomic_init(&stream->feeder, device->pocl ? SEVERAL_FEEDERS : 0);
   stream->queue = clCreateCommandQueueWithProperties(
       context->handle, device->id, flags & WHR_PLUGIN_STREAM_PROFILING ? profiling : NULL, &code);

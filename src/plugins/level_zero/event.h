@@ -26,7 +26,6 @@ struct whr_plugin_event {
 
   // These belong to the stream that has the event; `next` to the shelf while it is idle.
   whr_plugin_event *next;
-  whr_plugin_event *next_checkpoint;
   bool counted;              // false if it only links a chain: no field below is then in use
   whr_plugin_event *awaited; // another stream's event, held while the command waits for it
   void *staging;             // freed when the command has finished

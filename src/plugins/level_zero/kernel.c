@@ -11,7 +11,7 @@
 struct whr_plugin_kernel {
   ze_kernel_handle_t handle;
   lz_shape shape;
-  uint32_t arg_count;
+  size_t arg_count;
   // The pointer that each argument is set to. For none it is the address of this struct, which no
   // allocation holds.
   const void *pointers[];
@@ -86,7 +86,7 @@ whr_status lz_kernel_set_allocations(whr_plugin_kernel *kernel, size_t count,
                                      void *const *pointers) {
   (void)count;
   (void)pointers;
-  for (uint32_t i = 0; i < kernel->arg_count; i++) kernel->pointers[i] = kernel;
+  for (size_t i = 0; i < kernel->arg_count; i++) kernel->pointers[i] = kernel;
   return WHR_OK;
 }
 
@@ -104,35 +104,30 @@ refuse_argument(whr_plugin_kernel *kernel, uint32_t index, ze_result_t result) {
                        lz_result_name(result), index);
 }
 
-// The hot path. It checks once that the loader is there, and then calls it directly.
-whr_status lz_kernel_launch(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
-                            const whr_range *range, const whr_arg *args,
-                            whr_plugin_event **out_event) {
-  static const char call[] = "zeCommandListAppendLaunchKernel";
-  if (LZ_UNLIKELY(lz_gone())) return lz_fail(call, ZE_RESULT_ERROR_UNINITIALIZED);
+#define INLINE static inline __attribute__((always_inline))
 
-  for (size_t i = 0; i < kernel->arg_count; i++, args++) {
-    size_t size = args->size;
-    const void *value = args->data; // NULL for local memory, as the driver wants it
-    if (args->kind == WHR_ARG_POINTER) {
-      if (kernel->pointers[i] == value) continue;
-      kernel->pointers[i] = value;
-      size = sizeof value;
-      if (value) value = &args->data;
-    } else {
+INLINE whr_status set_arguments(whr_plugin_kernel *kernel, const whr_arg *arg) {
+  for (size_t i = 0; i < kernel->arg_count; i++, arg++) {
+    ze_result_t result;
+    if (arg->kind != WHR_ARG_POINTER) {
       kernel->pointers[i] = kernel;
+      // For local memory `data` is NULL, as the driver wants it.
+      result = lz.zeKernelSetArgumentValue(kernel->handle, (uint32_t)i, arg->size, arg->data);
+    } else if (LZ_UNLIKELY(kernel->pointers[i] != arg->data)) {
+      kernel->pointers[i] = arg->data;
+      result = lz.zeKernelSetArgumentValue(kernel->handle, (uint32_t)i, sizeof arg->data,
+                                           arg->data ? &arg->data : NULL);
+    } else {
+      continue;
     }
-    ze_result_t result = lz.zeKernelSetArgumentValue(kernel->handle, (uint32_t)i, size, value);
     if (LZ_UNLIKELY(result != ZE_RESULT_SUCCESS))
-      return refuse_argument(kernel, (uint32_t)i, result);
+      return lz_failure(refuse_argument(kernel, (uint32_t)i, result));
   }
+  return WHR_OK;
+}
 
-  // After the arguments, because local memory bears on the group size that the driver suggests.
-  if (LZ_UNLIKELY(!lz_shape_fits(&kernel->shape, range))) {
-    whr_status status = lz_shape_set(&kernel->shape, kernel->handle, range);
-    if (status != WHR_OK) return status;
-  }
-
+INLINE whr_status append(whr_plugin_stream *stream, const whr_plugin_kernel *kernel,
+                         whr_plugin_event **out_event) {
   ze_result_t result;
   if (!out_event && !stream->chained) {
     result = lz.zeCommandListAppendLaunchKernel(stream->list, kernel->handle, &kernel->shape.counts,
@@ -147,5 +142,28 @@ whr_status lz_kernel_launch(whr_plugin_stream *stream, whr_plugin_kernel *kernel
                                                 &stream->previous);
     if (result == ZE_RESULT_SUCCESS) lz_stream_commit(stream, out_event);
   }
-  return result == ZE_RESULT_SUCCESS ? WHR_OK : lz_context_fail(stream->context, call, result);
+  if (result == ZE_RESULT_SUCCESS) return WHR_OK;
+  return lz_context_fail(stream->context, "zeCommandListAppendLaunchKernel", result);
+}
+
+__attribute__((noinline)) static whr_status
+launch_generally(whr_plugin_stream *stream, whr_plugin_kernel *kernel, const whr_range *range,
+                 const whr_arg *args, whr_plugin_event **out_event) {
+  if (lz_gone()) return lz_fail("zeKernelSetArgumentValue", ZE_RESULT_ERROR_UNINITIALIZED);
+  whr_status status = set_arguments(kernel, args);
+  // After the arguments, because local memory bears on the group size that the driver suggests.
+  if (status == WHR_OK && !lz_shape_fits(&kernel->shape, range))
+    status = lz_shape_set(&kernel->shape, kernel->handle, range);
+  return status == WHR_OK ? append(stream, kernel, out_event) : status;
+}
+
+// The hot path: the range of last time, and no event. Both paths check once that the loader is
+// there, and then call it directly.
+whr_status lz_kernel_launch(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
+                            const whr_range *range, const whr_arg *args,
+                            whr_plugin_event **out_event) {
+  if (LZ_UNLIKELY(out_event || lz_gone() || !lz_shape_fits(&kernel->shape, range)))
+    return launch_generally(stream, kernel, range, args, out_event);
+  whr_status status = set_arguments(kernel, args);
+  return status == WHR_OK ? append(stream, kernel, NULL) : status;
 }

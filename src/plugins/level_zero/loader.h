@@ -98,16 +98,18 @@ whr_status lz_result_status(ze_result_t result);
 __attribute__((cold)) whr_status lz_fail(const char *call, ze_result_t result);
 void lz_log_failure(const char *call, ze_result_t result);
 
-static inline whr_status lz_check(const char *call, ze_result_t result) {
-  if (result == ZE_RESULT_SUCCESS) return WHR_OK;
-  whr_status status = lz_fail(call, result);
+/// Tells the compiler and the analyser that `host->fail` gives back the failure that it was given.
+static inline whr_status lz_failure(whr_status status) {
   if (status == WHR_OK) __builtin_unreachable();
   return status;
 }
 
+static inline whr_status lz_check(const char *call, ze_result_t result) {
+  return result == ZE_RESULT_SUCCESS ? WHR_OK : lz_failure(lz_fail(call, result));
+}
+
 static inline whr_status lz_out_of_memory(const char *what) {
-  lz_host->fail(WHR_ERROR_OUT_OF_HOST_MEMORY, "out of host memory for %s", what);
-  return WHR_ERROR_OUT_OF_HOST_MEMORY;
+  return lz_failure(lz_host->fail(WHR_ERROR_OUT_OF_HOST_MEMORY, "out of host memory for %s", what));
 }
 
 static inline uint64_t lz_min(uint64_t a, uint64_t b) { return a < b ? a : b; }

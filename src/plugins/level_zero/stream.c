@@ -37,7 +37,7 @@ whr_status lz_stream_create(whr_plugin_context *context, whr_plugin_device *devi
   if (!stream) return lz_out_of_memory("a stream");
   stream->context = context;
   stream->device = device;
-  stream->newest = &stream->origin;
+  stream->newest = stream->flushed = &stream->origin;
   stream->shelf =
       flags & WHR_PLUGIN_STREAM_PROFILING ? &context->timed_events : &context->plain_events;
   whr_status status = lz_shelf_take(stream->shelf, &stream->farewell);
@@ -84,32 +84,20 @@ static void retire_before(whr_plugin_stream *stream, whr_plugin_event *finished)
 }
 
 static whr_status recycle(whr_plugin_stream *stream) {
-  whr_plugin_event *last = stream->last_checkpoint;
-  whr_plugin_event *reached = NULL;
+  whr_plugin_event *flushed = stream->flushed, *reached = NULL;
   whr_status status = WHR_OK;
   // After a wait this is known without asking the driver.
-  if (stream->first_checkpoint && atomic_load_explicit(&last->finished, memory_order_acquire))
-    stream->first_checkpoint = last;
-  while (stream->first_checkpoint) {
+  if (stream->checkpoint && atomic_load_explicit(&flushed->finished, memory_order_acquire))
+    stream->checkpoint = flushed;
+  while (stream->checkpoint) {
     bool finished = false;
-    status = lz_event_query(stream->first_checkpoint, &finished);
+    status = lz_event_query(stream->checkpoint, &finished);
     if (!finished) break;
-    reached = stream->first_checkpoint;
-    stream->first_checkpoint = reached->next_checkpoint;
+    reached = stream->checkpoint;
+    stream->checkpoint = reached == flushed ? NULL : flushed;
   }
   if (reached && status == WHR_OK && !lz_gone()) retire_before(stream, reached);
   return status;
-}
-
-static void add_checkpoint(whr_plugin_stream *stream) {
-  whr_plugin_event *event = stream->newest;
-  if (event == &stream->origin || event == stream->last_checkpoint) return;
-  event->next_checkpoint = NULL;
-  if (stream->first_checkpoint)
-    stream->last_checkpoint->next_checkpoint = event;
-  else
-    stream->first_checkpoint = event;
-  stream->last_checkpoint = event;
 }
 
 // An immediate list needs no push.
@@ -117,7 +105,9 @@ whr_status lz_stream_flush(whr_plugin_stream *stream) {
   whr_status status = WHR_OK;
   for (; stream && status == WHR_OK; stream = stream->helper) {
     status = recycle(stream);
-    add_checkpoint(stream);
+    if (stream->flushed == stream->newest) continue;
+    stream->flushed = stream->newest;
+    if (!stream->checkpoint) stream->checkpoint = stream->newest;
   }
   return status;
 }

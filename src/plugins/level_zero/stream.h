@@ -5,7 +5,7 @@
 //
 // The stream holds the events that it signals, oldest first. When one has been signalled, the
 // commands that signal or wait for the earlier ones have finished, and the stream lets those go.
-// To keep that cheap it asks only about checkpoints: the newest event at each flush.
+// To keep that cheap it asks about one checkpoint, and once that has passed, moves it to the end.
 #ifndef WHERRY_LEVEL_ZERO_STREAM_H
 #define WHERRY_LEVEL_ZERO_STREAM_H
 
@@ -15,13 +15,14 @@
 struct whr_plugin_stream {
   ze_command_list_handle_t list;
   bool chained;
-  uint32_t wait_count;        // 1 once a chained stream has a command, else 0
-  ze_event_handle_t previous; // that of the newest event
-  whr_plugin_event *spare;    // unsignalled, for the next commands
-  whr_plugin_event *newest;   // `&origin` at first
-  whr_plugin_event origin;    // no real event: its `next` is the oldest one held
-  whr_plugin_event *first_checkpoint, *last_checkpoint;
-  whr_plugin_event *farewell; // set aside, so that the last wait needs no memory
+  uint32_t wait_count;          // 1 once a chained stream has a command, else 0
+  ze_event_handle_t previous;   // that of the newest event
+  whr_plugin_event *spare;      // unsignalled, for the next commands
+  whr_plugin_event *newest;     // `&origin` at first
+  whr_plugin_event origin;      // no real event: its `next` is the oldest one held
+  whr_plugin_event *flushed;    // the newest at the last flush
+  whr_plugin_event *checkpoint; // that of some flush, not yet seen to finish; or NULL
+  whr_plugin_event *farewell;   // set aside, so that the last wait needs no memory
   whr_plugin_context *context;
   whr_plugin_device *device;
   lz_shelf *shelf;

@@ -6,7 +6,17 @@ option(WHERRY_TEST_LEVEL_ZERO_HARDWARE "Also test on this machine's own Level Ze
 set(ze_validation ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1)
 set(ze_new_loader_dir "${WHERRY_DEPS_DIR}/level-zero/lib")
 set(ze_checkers ZE_ENABLE_HANDLE_LIFETIME=1 ZEL_ENABLE_BASIC_LEAK_CHECKER=1)
-set(ze_pocl_icd "${WHERRY_DEPS_DIR}/pocl/etc/OpenCL/vendors/pocl.icd")
+set(ze_pocl_vendors "${WHERRY_DEPS_DIR}/pocl/etc/OpenCL/vendors")
+set(ze_pocl_icd "${ze_pocl_vendors}/pocl.icd")
+
+set(ze_sanitizers)
+if(WHERRY_SANITIZE)
+  # LLVM inside the drivers replaces the signal stack, which ASan then fails to unmap.
+  set(ze_sanitizers ASAN_OPTIONS=use_sigaltstack=0
+      "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/drivers.supp':print_suppressions=0")
+endif()
+set(ze_pocl "OCL_ICD_VENDORS=${ze_pocl_vendors}/" "POCL_CACHE_DIR=${WHERRY_DEPS_DIR}/pocl-cache"
+            ${ze_sanitizers})
 
 # Neither a violation nor a leak changes the exit status.
 set(ze_violation_pattern "ze-test-driver: violation:")
@@ -14,8 +24,7 @@ set(ze_leak_pattern "---> LEAK = ")
 
 foreach(api 1.3 current)
   set(env ${ze_validation} "ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:wherry_ze_test_driver>"
-          WHERRY_ZE_TEST_API=${api} "OCL_ICD_VENDORS=${ze_pocl_icd}"
-          "POCL_CACHE_DIR=${WHERRY_DEPS_DIR}/pocl-cache")
+          WHERRY_ZE_TEST_API=${api} ${ze_pocl})
   wherry_add_rig(ze-${api}-old-loader BACKEND level_zero NEEDS "${ze_pocl_icd}" ENV ${env}
                  FAIL_ON "${ze_violation_pattern}" TAGS ze-test-driver)
   wherry_add_rig(ze-${api}-new-loader BACKEND level_zero
@@ -25,5 +34,5 @@ foreach(api 1.3 current)
 endforeach()
 
 if(WHERRY_TEST_LEVEL_ZERO_HARDWARE)
-  wherry_add_rig(ze-hardware BACKEND level_zero)
+  wherry_add_rig(ze-hardware BACKEND level_zero ENV ${ze_sanitizers})
 endif()

@@ -6,8 +6,4 @@
 #include <uthash.h>
 #include <utlist.h>
 
-// uthash lets chains reach 10 items, and the launch path walks one.
-#undef HASH_BKT_CAPACITY_THRESH
-#define HASH_BKT_CAPACITY_THRESH 3U
-
 #endif

@@ -7,7 +7,16 @@ static void return_instance(whr_queue *queue, whr_hold *hold) {
   whr_instance_return((whr_instance *)((char *)hold - offsetof(whr_instance, hold)));
 }
 
+whr_instance *whr_binding_search(whr_queue *queue, uint64_t kernel_id) {
+  whr_instance *instance;
+  HASH_FIND_BYHASHVALUE(hh, queue->instances, &kernel_id, sizeof kernel_id, (unsigned)kernel_id,
+                        instance);
+  queue->recent[kernel_id % WHR_RECENT_INSTANCES] = instance;
+  return instance;
+}
+
 static void unbind(whr_queue *queue, whr_instance *instance) {
+  queue->recent[instance->kernel_id % WHR_RECENT_INSTANCES] = NULL;
   HASH_DEL(queue->instances, instance);
   whr_queue_hold(queue, &instance->hold, return_instance);
 }

@@ -6,25 +6,22 @@
 #include "runtime/program.h"
 #include "runtime/queue.h"
 
-/// All but the sweep need the queue's lock. Ids are consecutive, so they are their own hash.
-static inline whr_instance *whr_binding_find(const whr_queue *queue, uint64_t kernel_id) {
-  if (!queue->instances) return NULL;
-  const UT_hash_table *table = queue->instances->hh.tbl;
-  const UT_hash_handle *link = table->buckets[kernel_id & (table->num_buckets - 1)].hh_head;
-  // Not HASH_FIND, which also compares the hash and the key's length, and costs twice as much.
-  for (; link; link = link->hh_next) {
-    whr_instance *instance = (whr_instance *)((char *)link - offsetof(whr_instance, hh));
-    if (instance->kernel_id == kernel_id) return instance;
-  }
-  return NULL;
+/// All but the sweep need the queue's lock. This one may give NULL.
+whr_instance *whr_binding_search(whr_queue *queue, uint64_t kernel_id);
+
+/// The same, sooner for a kernel that was used lately. Ids are consecutive, so few of those
+/// collide.
+static inline whr_instance *whr_binding_find(whr_queue *queue, uint64_t kernel_id) {
+  whr_instance *recent = queue->recent[kernel_id % WHR_RECENT_INSTANCES];
+  if (WHR_UNLIKELY(!recent || recent->kernel_id != kernel_id))
+    return whr_binding_search(queue, kernel_id);
+  return recent;
 }
 
 /// Counts a use of a bound instance as a hit.
 static inline void whr_binding_hit(whr_queue *queue, const whr_instance *instance) {
   whr_lru_touch(&queue->context->cache, instance->entry);
-  // Only the lock's holder writes it, so this needs no atomic addition.
-  atomic_store_explicit(&queue->hits, atomic_load_explicit(&queue->hits, memory_order_relaxed) + 1,
-                        memory_order_relaxed);
+  queue->hits++;
 }
 
 /// Gives a bound instance of `launch->kernel` that is ready for it. On a miss this drops the lock

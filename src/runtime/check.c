@@ -4,12 +4,21 @@
 
 #include <inttypes.h>
 
+void whr_checker_forget_args(whr_checker *checker) {
+  // No argument has this kind and points here.
+  if (checker->arg_count) *checker->args = (whr_arg_memo){UINT64_MAX, (uintptr_t)checker->args, 0};
+}
+
 void whr_checker_init(whr_checker *checker, const whr_device *device, const whr_variant *variant,
                       const whr_signature *signature, const whr_plugin_kernel_info *built,
                       whr_arg_memo *memos) {
   // A `max_global` of zero accepts no range.
-  *checker = (whr_checker){
-      .args = memos, .device = device, .variant = variant, .signature = signature, .built = *built};
+  *checker = (whr_checker){.arg_count = signature->param_count,
+                           .args = memos,
+                           .device = device,
+                           .variant = variant,
+                           .signature = signature,
+                           .built = *built};
   whr_checker_forget_args(checker);
 }
 
@@ -66,11 +75,10 @@ static whr_status remember_arg(whr_checker *checker, const whr_slab_view *slabs,
   return WHR_OK;
 }
 
-whr_status whr_checker_check_args(whr_checker *checker, const whr_slab_view *slabs,
-                                  const whr_launch *launch) {
+static whr_status check_and_remember_args(whr_checker *checker, const whr_slab_view *slabs,
+                                          const whr_launch *launch) {
   const whr_device_info *device = &checker->device->info;
   WHR_TRY(whr_check_signature(checker->signature, launch));
-  whr_checker_forget_args(checker);
   uint64_t local_bytes = 0, arg_bytes = 0;
   for (size_t i = 0; i < launch->arg_count; i++) {
     const whr_arg *arg = &launch->args[i];
@@ -88,8 +96,14 @@ whr_status whr_checker_check_args(whr_checker *checker, const whr_slab_view *sla
                     "own, and " WHR_DEVICE_FORMAT " has %" PRIu64,
                     local_bytes, checker->built.local_memory_size, WHR_DEVICE_ARGS(checker->device),
                     device->local_memory_size);
-  checker->arg_count = launch->arg_count;
   return WHR_OK;
+}
+
+whr_status whr_checker_check_args(whr_checker *checker, const whr_slab_view *slabs,
+                                  const whr_launch *launch) {
+  whr_status status = check_and_remember_args(checker, slabs, launch);
+  if (status != WHR_OK) whr_checker_forget_args(checker);
+  return status;
 }
 
 #define BAD_RANGE(...) whr_fail(WHR_ERROR_INVALID_RANGE, __VA_ARGS__)

@@ -25,7 +25,7 @@ typedef struct whr_dimension_memo {
 } whr_dimension_memo;
 
 typedef struct whr_checker {
-  size_t arg_count; ///< SIZE_MAX while the argument memos are void
+  size_t arg_count;
   whr_arg_memo *args;
   uint32_t dimensions;
   whr_dimension_memo range[3];
@@ -42,7 +42,7 @@ void whr_checker_init(whr_checker *checker, const whr_device *device, const whr_
                       whr_arg_memo *memos);
 
 /// Call it when the slabs have changed.
-static inline void whr_checker_forget_args(whr_checker *checker) { checker->arg_count = SIZE_MAX; }
+void whr_checker_forget_args(whr_checker *checker);
 
 static inline uint64_t whr_arg_kind_and_size(const whr_arg *arg) {
   _Static_assert(offsetof(whr_arg, data) == sizeof(uint64_t), "the two fields are one word");
@@ -52,16 +52,22 @@ static inline uint64_t whr_arg_kind_and_size(const whr_arg *arg) {
 }
 
 static inline bool whr_checker_knows_args(const whr_checker *checker, const whr_launch *launch) {
-  size_t count = launch->arg_count;
+  size_t left = launch->arg_count;
   const whr_arg *arg = launch->args;
-  if (count != checker->arg_count || count == SIZE_MAX) return false;
-  if (!arg) return count == 0;
   const whr_arg_memo *memo = checker->args;
-  for (const whr_arg *end = arg + count; arg != end; arg++, memo++)
-    if (whr_arg_kind_and_size(arg) != memo->kind_and_size ||
-        (uintptr_t)arg->data - memo->low > memo->span)
-      return false;
-  return true;
+  if (WHR_UNLIKELY(left != checker->arg_count)) return false;
+  if (!left) return true;
+  if (WHR_UNLIKELY(!arg)) return false;
+  // Unrolled, a few arguments cost no loop.
+  for (;; arg += 4, memo += 4) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+      if (WHR_UNLIKELY(whr_arg_kind_and_size(&arg[i]) != memo[i].kind_and_size ||
+                       (uintptr_t)arg[i].data - memo[i].low > memo[i].span))
+        return false;
+      if (--left == 0) return true;
+    }
+  }
 }
 
 static inline bool whr_checker_knows_range(const whr_checker *checker, const whr_range *range) {

@@ -152,8 +152,11 @@ whr_cache_stats whr_context_stats(whr_context *context) {
   whr_cache_stats stats = whr_lru_get_stats(&context->cache);
   whr_lock_take(&context->queues_lock);
   stats.hits += context->dead_queue_hits;
-  for (const whr_queue *queue = context->queues; queue; queue = queue->next)
-    stats.hits += atomic_load_explicit(&queue->hits, memory_order_relaxed);
+  for (whr_queue *queue = context->queues; queue; queue = queue->next) {
+    whr_lock_take(&queue->lock);
+    stats.hits += queue->hits;
+    whr_lock_drop(&queue->lock);
+  }
   whr_lock_drop(&context->queues_lock);
   return stats;
 }

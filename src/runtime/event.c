@@ -5,17 +5,19 @@
 // Enough that a program which keeps a batch of events allocates none once warm.
 enum { MAX_SPARE_EVENTS = 1024 };
 
+static void add_spare(whr_queue *queue, whr_event *event) {
+  *event = (whr_event){.queue = queue, .next_spare = queue->spare_events};
+  queue->spare_events = event;
+  queue->spare_count++;
+}
+
 whr_status whr_event_create(whr_queue *queue, whr_event **out_event) {
-  whr_event *event = queue->spare_events;
-  if (event) {
-    queue->spare_events = event->next_spare;
-    queue->spare_count--;
-  } else {
-    event = malloc(sizeof *event);
+  if (!queue->spare_events) {
+    whr_event *event = malloc(sizeof *event);
     if (!event) return whr_fail_no_memory();
+    add_spare(queue, event);
   }
-  *event = (whr_event){.tag = WHR_TAG_EVENT, .refs = 1, .queue = queue};
-  *out_event = event;
+  *out_event = whr_event_take_spare(queue);
   return WHR_OK;
 }
 
@@ -24,13 +26,10 @@ void whr_event_discard(whr_event *event) {
   if (event->handle) queue->context->plugin->event_destroy(event->handle);
   if (event->first) queue->context->plugin->event_destroy(event->first);
   if (event->failure.status != WHR_OK) whr_failure_clear(&event->failure);
-  event->tag = WHR_TAG_DEAD;
-  if (queue->spare_count == MAX_SPARE_EVENTS) {
+  if (queue->spare_count < MAX_SPARE_EVENTS)
+    add_spare(queue, event);
+  else
     free(event);
-    return;
-  }
-  LL_PREPEND2(queue->spare_events, event, next_spare);
-  queue->spare_count++;
 }
 
 void whr_events_free_spares(whr_queue *queue) {
@@ -62,7 +61,7 @@ void whr_event_release(whr_event *event) {
   if (event->parked) whr_parking_forget_event(event->parked);
   if (event->stream && event->stream->tail == event) {
     event->stream->tail = NULL;
-    event->stream->eager = event->needed;
+    event->stream->eager = event->needed || (queue->flags & WHR_QUEUE_PROFILING);
   }
   whr_event_discard(event);
   whr_lock_drop(&queue->lock);

@@ -82,30 +82,60 @@ launch_generally(whr_queue *queue, const whr_launch *launch, size_t dep_count,
   return whr_submit_result(check_and_launch(queue, launch, dep_count, deps, out_event), out_event);
 }
 
-whr_status whr_queue_launch(whr_queue *queue, const whr_launch *launch, size_t dep_count,
-                            whr_event *const *deps, whr_event **out_event) {
-  if (dep_count || out_event || !whr_is(queue, WHR_TAG_QUEUE) || !launch ||
-      launch->struct_size != sizeof *launch || !whr_is(launch->kernel, WHR_TAG_KERNEL))
-    return launch_generally(queue, launch, dep_count, deps, out_event);
+WHR_COLD static whr_status leave_shortcut(whr_status status, whr_queue *queue,
+                                          const whr_launch *launch, whr_event *event,
+                                          whr_event **out_event) {
+  if (event) whr_event_discard(event);
+  whr_lock_drop(&queue->lock);
+  status = recover(whr_context_note(queue->context, status), queue, launch, 0, NULL, out_event);
+  return whr_submit_result(status, out_event);
+}
+
+// What the general path comes to for a bound kernel that fits its memos, on an in-order queue with
+// no dependency. It is inlined twice, so that a launch without an event pays nothing for them.
+__attribute__((always_inline)) static inline whr_status
+shortcut(whr_queue *queue, const whr_launch *launch, whr_event **out_event) {
+  if (WHR_UNLIKELY(!whr_is(queue, WHR_TAG_QUEUE) || !launch ||
+                   launch->struct_size != sizeof *launch ||
+                   !whr_is(launch->kernel, WHR_TAG_KERNEL)))
+    return launch_generally(queue, launch, 0, NULL, out_event);
 
   whr_lock_take(&queue->lock);
   whr_stream *stream = queue->streams;
   whr_instance *instance = whr_binding_find(queue, launch->kernel->id);
   if (WHR_UNLIKELY(!instance || !queue->direct || stream->tail ||
+                   (out_event && !queue->spare_events) ||
                    instance->epoch != whr_context_epoch(queue->context) ||
                    !whr_checker_knows_args(&instance->checker, launch) ||
                    !whr_checker_knows_range(&instance->checker, &launch->range))) {
     whr_lock_drop(&queue->lock);
-    return launch_generally(queue, launch, 0, NULL, NULL);
+    return launch_generally(queue, launch, 0, NULL, out_event);
   }
   whr_binding_hit(queue, instance);
-  whr_status status =
-      queue->launch(stream->handle, instance->handle, &launch->range, launch->args, NULL);
-  if (WHR_UNLIKELY(status != WHR_OK)) {
-    whr_lock_drop(&queue->lock);
-    return recover(whr_context_note(queue->context, status), queue, launch, 0, NULL, NULL);
-  }
+  whr_event *event = out_event ? whr_event_take_spare(queue) : NULL;
+  whr_status status = queue->launch(stream->handle, instance->handle, &launch->range, launch->args,
+                                    out_event && stream->eager ? &event->handle : NULL);
+  if (WHR_UNLIKELY(status != WHR_OK))
+    return leave_shortcut(status, queue, launch, event, out_event);
   whr_stream_advance(queue, stream);
+  if (out_event) {
+    whr_event_place(event, stream);
+    whr_refs_add(&queue->refs);
+    *out_event = event;
+  }
   whr_lock_drop(&queue->lock);
   return WHR_OK;
+}
+
+__attribute__((noinline)) static whr_status
+launch_with_more(whr_queue *queue, const whr_launch *launch, size_t dep_count,
+                 whr_event *const *deps, whr_event **out_event) {
+  if (dep_count || !out_event) return launch_generally(queue, launch, dep_count, deps, out_event);
+  return shortcut(queue, launch, out_event);
+}
+
+whr_status whr_queue_launch(whr_queue *queue, const whr_launch *launch, size_t dep_count,
+                            whr_event *const *deps, whr_event **out_event) {
+  if (dep_count || out_event) return launch_with_more(queue, launch, dep_count, deps, out_event);
+  return shortcut(queue, launch, NULL);
 }

@@ -48,7 +48,7 @@ whr_status whr_queue_create(whr_context *context, const whr_queue_desc *desc,
 void whr_queue_destroy(whr_queue *queue) {
   whr_context *context = queue->context;
   DL_DELETE(context->queues, queue);
-  context->dead_queue_hits += atomic_load(&queue->hits);
+  context->dead_queue_hits += queue->hits;
   whr_streams_close(queue);
   whr_events_free_spares(queue);
   whr_slab_view_free(&queue->slabs);

@@ -11,6 +11,8 @@
 #include <wherry/event.h>
 #include <wherry/queue.h>
 
+enum { WHR_RECENT_INSTANCES = 64 };
+
 typedef struct whr_instance whr_instance;
 typedef struct whr_parked whr_parked;
 
@@ -19,8 +21,8 @@ typedef struct whr_stream {
   whr_plugin_stream *handle;
   uint64_t submitted; ///< the position of the last command; the first is 1
   whr_event *tail;    ///< the last command's event, while the user holds it
-  int budget;         ///< driver commands until the next checkpoint
-  bool eager;         ///< the last event was needed, so the next asks the driver at once
+  unsigned budget;    ///< driver commands until the next checkpoint
+  bool eager; ///< it profiles, or its last event was needed: the next asks the driver at once
   bool behind_barrier;
   uint64_t flushed;        ///< equal to `submitted` if the driver needs no flush
   uint64_t finished;       ///< every command up to here is known to have finished
@@ -40,11 +42,12 @@ struct whr_queue {
   whr_lock lock;           // guards all below but `refs` and the list, and the queue's events
   bool direct;             ///< in order, with nothing parked: commands go straight to stream 0
   whr_instance *instances; ///< borrowed, by kernel id
-  _Atomic uint64_t hits;   ///< on `instances`; read without the lock
+  uint64_t hits;           ///< on `instances`
   whr_stream streams[WHR_MAX_STREAMS];
   size_t stream_count, next_stream;
   whr_plugin_event *barrier; ///< marks the last barrier on stream 0, for the other streams
   uint64_t barrier_position;
+  whr_instance *recent[WHR_RECENT_INSTANCES]; ///< some of `instances`, by the low bits of the id
   whr_slab_view slabs;
   whr_hold *holds; ///< oldest first
   whr_hold memory_hold, last_hold;
@@ -90,7 +93,7 @@ WHR_COLD void whr_stream_checkpoint(whr_queue *queue, whr_stream *stream);
 /// Counts a command that the driver has taken.
 static inline void whr_stream_advance(whr_queue *queue, whr_stream *stream) {
   stream->submitted++;
-  if (--stream->budget <= 0) whr_stream_checkpoint(queue, stream);
+  if (--stream->budget == 0) whr_stream_checkpoint(queue, stream);
 }
 
 static inline bool whr_stream_is_idle(const whr_stream *stream) {
@@ -133,6 +136,23 @@ void whr_queues_poll(whr_context *context);
 /// An event of no command yet. `whr_event_discard` undoes it.
 whr_status whr_event_create(whr_queue *queue, whr_event **out_event);
 void whr_event_discard(whr_event *event);
+
+/// The same if the queue has a spare. Spares are kept clean, so that this has little to write.
+static inline whr_event *whr_event_take_spare(whr_queue *queue) {
+  whr_event *event = queue->spare_events;
+  queue->spare_events = event->next_spare;
+  queue->spare_count--;
+  event->tag = WHR_TAG_EVENT;
+  atomic_store_explicit(&event->refs, 1, memory_order_relaxed);
+  return event;
+}
+
+/// Makes it the event of the stream's last command.
+static inline void whr_event_place(whr_event *event, whr_stream *stream) {
+  event->stream = stream;
+  event->position = stream->submitted;
+  stream->tail = event;
+}
 
 static inline bool whr_event_is_finished(const whr_event *event) {
   return event->stream && event->position <= event->stream->finished;

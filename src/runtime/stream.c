@@ -11,6 +11,7 @@ whr_status whr_stream_open(whr_queue *queue) {
   WHR_CALL(context, stream_create, context->handle, queue->device->desc.handle, flags,
            &stream->handle);
   stream->budget = CHECKPOINT_INTERVAL;
+  stream->eager = flags != 0;
   stream->behind_barrier = queue->barrier != NULL;
   queue->stream_count++;
   return WHR_OK;
@@ -36,7 +37,7 @@ whr_status whr_stream_mark(whr_queue *queue, whr_stream *stream, whr_plugin_even
   whr_plugin_event *event = NULL;
   WHR_CALL(queue->context, stream_mark, stream->handle, &event);
   *out_event = event;
-  stream->budget--;
+  if (stream->budget > 1) stream->budget--;
   stream->flushed = UINT64_MAX;
   return WHR_OK;
 }

@@ -133,10 +133,8 @@ whr_status whr_submit_issue(whr_queue *queue, whr_stream *stream, const whr_comm
                             whr_event *event) {
   WHR_TRY(close_tail(stream));
   whr_command_events events = {0};
-  if (event && (queue->flags & WHR_QUEUE_PROFILING))
-    events = (whr_command_events){&event->handle, &event->first};
-  else if (event && stream->eager)
-    events.last = &event->handle;
+  if (event && stream->eager) events.last = &event->handle;
+  if (event && (queue->flags & WHR_QUEUE_PROFILING)) events.first = &event->first;
 
   if (command->issue) {
     WHR_TRY(command->issue(queue, stream, command, events));
@@ -145,11 +143,7 @@ whr_status whr_submit_issue(whr_queue *queue, whr_stream *stream, const whr_comm
     whr_stream_advance(queue, stream);
   }
   if (command->writes_host) whr_stream_note_host_write(queue, stream);
-  if (event) {
-    event->stream = stream;
-    event->position = stream->submitted;
-    stream->tail = event;
-  }
+  if (event) whr_event_place(event, stream);
   return WHR_OK;
 }
 

@@ -1,0 +1,150 @@
+// Times warm launches. The cases take turns in one process, so that a noisy machine is as noisy
+// for each. bench/count runs one case under callgrind.
+#include "subject.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#if __has_include(<valgrind/callgrind.h>)
+#include <valgrind/callgrind.h>
+#else
+#define CALLGRIND_START_INSTRUMENTATION
+#define CALLGRIND_STOP_INSTRUMENTATION
+#endif
+
+enum { WARM_UP_ROUNDS = 5, MAX_CASES = 16 };
+
+typedef struct bench_case {
+  const char *name;
+  bench_style style;
+  int programs, hot, contexts; // no programs: raw OpenCL
+  const char *help;
+} bench_case;
+
+static const bench_case cases[] = {
+    {"raw", BENCH_PLAIN, 0, 0, 0, "OpenCL alone, without an event"},
+    {"one", BENCH_PLAIN, 1, 1, 1, "Wherry, with 1 program cached"},
+    {"thousand", BENCH_PLAIN, 1000, 1, 1, "Wherry, with 1,000 programs cached"},
+    {"alternate", BENCH_PLAIN, 8, 8, 2, "Wherry, 8 programs in turn over 2 contexts"},
+    {"raw-event", BENCH_EVENT, 0, 0, 0, "OpenCL alone, with an event that is dropped"},
+    {"event", BENCH_EVENT, 1, 1, 1, "Wherry, the same"},
+    {"raw-wait", BENCH_ROUNDTRIP, 0, 0, 0, "OpenCL alone, waiting for each launch"},
+    {"wait", BENCH_ROUNDTRIP, 1, 1, 1, "Wherry, the same"},
+};
+
+typedef struct entrant {
+  const bench_case *kind;
+  bench_subject *subject;
+  double *submit, *whole; // nanoseconds a launch in each round, without and with the final wait
+} entrant;
+
+_Noreturn void bench_fail(const char *what, const char *why) {
+  (void)fprintf(stderr, "wherry-bench: %s: %s\n", what, why);
+  exit(1);
+}
+
+static _Noreturn void usage(void) {
+  (void)fputs("usage: wherry-bench ROUNDS LAUNCHES CASE...\n"
+              "Each round makes LAUNCHES launches of each case, then waits for them. The ratio is\n"
+              "the median over the rounds, to the raw case of the same style.\n",
+              stderr);
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+    (void)fprintf(stderr, "  %-10s %s\n", cases[i].name, cases[i].help);
+  exit(2);
+}
+
+static int parse_count(const char *text) {
+  char *end;
+  long count = strtol(text, &end, 10);
+  if (*end || count < 1 || count > 40000) usage();
+  return (int)count;
+}
+
+static entrant enter(const char *name, whr_device *device, int rounds) {
+  const bench_case *kind = cases;
+  while (strcmp(kind->name, name) != 0)
+    if (++kind == cases + sizeof cases / sizeof *cases) usage();
+  entrant new = {kind,
+                 kind->programs
+                     ? bench_wherry(device, kind->style, kind->programs, kind->hot, kind->contexts)
+                     : bench_opencl(device, kind->style),
+                 calloc((size_t)rounds, sizeof(double)), calloc((size_t)rounds, sizeof(double))};
+  if (!new.submit || !new.whole) bench_fail("set-up", "out of memory");
+  return new;
+}
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+// callgrind collects inside this function only.
+__attribute__((noinline)) void bench_measured(bench_subject *subject, int launches) {
+  subject->launch(subject, launches);
+  __asm__ volatile(""); // no tail call
+}
+
+static void run_round(const entrant *entered, int round, int launches) {
+  double start = now();
+  bench_measured(entered->subject, launches);
+  entered->submit[round] = (now() - start) / launches;
+  entered->subject->wait(entered->subject);
+  entered->whole[round] = (now() - start) / launches;
+}
+
+static int by_value(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+// Of `values`, each divided by its fellow in `divisors` if that is not NULL.
+static double median(const double *values, const double *divisors, int count) {
+  double *sorted = calloc((size_t)count, sizeof *sorted);
+  if (!sorted) bench_fail("report", "out of memory");
+  for (int i = 0; i < count; i++) sorted[i] = divisors ? values[i] / divisors[i] : values[i];
+  qsort(sorted, (size_t)count, sizeof *sorted, by_value);
+  double middle = sorted[count / 2];
+  free(sorted);
+  return middle;
+}
+
+static void report(const entrant *entrants, int count, int rounds) {
+  printf("%-10s %10s %14s %7s\n", "case", "submit ns", "with wait ns", "ratio");
+  for (const entrant *each = entrants; each < entrants + count; each++) {
+    printf("%-10s %10.0f %14.0f", each->kind->name, median(each->submit, NULL, rounds),
+           median(each->whole, NULL, rounds));
+    const entrant *raw = entrants;
+    while (raw < each && (raw->kind->programs || raw->kind->style != each->kind->style)) raw++;
+    if (raw < each) printf(" %7.3f", median(each->whole, raw->whole, rounds));
+    putchar('\n');
+  }
+}
+
+int main(int argc, char **argv) {
+  static entrant entrants[MAX_CASES];
+  int count = argc - 3;
+  if (count < 1 || count > MAX_CASES) usage();
+  int rounds = parse_count(argv[1]), launches = parse_count(argv[2]);
+  whr_device *device;
+  whr_device_info info = {.struct_size = sizeof info};
+  BENCH_CHECK(whr_device_select(NULL, &device));
+  BENCH_CHECK(whr_device_get_info(device, &info));
+  printf("%s:%u %s, driver %s\n", info.backend, info.index, info.name, info.driver_version);
+  for (int i = 0; i < count; i++) entrants[i] = enter(argv[3 + i], device, rounds);
+
+  for (int round = 0; round < WARM_UP_ROUNDS; round++)
+    for (int i = 0; i < count; i++) run_round(&entrants[i], 0, launches);
+  CALLGRIND_START_INSTRUMENTATION;
+  for (int round = 0; round < rounds; round++)
+    for (int i = 0; i < count; i++) run_round(&entrants[(i + round) % count], round, launches);
+  CALLGRIND_STOP_INSTRUMENTATION;
+
+  for (int i = 0; i < count; i++)
+    if (entrants[i].subject->total(entrants[i].subject) !=
+        (long)(WARM_UP_ROUNDS + rounds) * launches)
+      bench_fail(entrants[i].kind->name, "the result is wrong");
+  report(entrants, count, rounds);
+  return 0;
+}

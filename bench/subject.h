@@ -1,0 +1,33 @@
+// One way to launch bench/add.cl: one work-item, a pointer, and two integers that change each time.
+#ifndef WHR_BENCH_SUBJECT_H
+#define WHR_BENCH_SUBJECT_H
+
+#include <wherry/wherry.h>
+
+/// What happens around each launch.
+typedef enum bench_style {
+  BENCH_PLAIN,    ///< no event
+  BENCH_EVENT,    ///< an event, released at once
+  BENCH_ROUNDTRIP ///< an event, waited for
+} bench_style;
+
+typedef struct bench_subject {
+  /// Each launch adds 1 to the total.
+  void (*launch)(struct bench_subject *subject, int count);
+  void (*wait)(struct bench_subject *subject);
+  long (*total)(struct bench_subject *subject);
+} bench_subject;
+
+/// Caches `programs` programs in each of `contexts` contexts, and goes round `hot` of them. The
+/// product of `hot` and `contexts` is a power of two, up to 16.
+bench_subject *bench_wherry(whr_device *device, bench_style style, int programs, int hot,
+                            int contexts);
+
+/// The same code on the same device through OpenCL alone. It sets the pointer only once.
+bench_subject *bench_opencl(whr_device *device, bench_style style);
+
+_Noreturn void bench_fail(const char *what, const char *why);
+
+#define BENCH_CHECK(call) ((call) == WHR_OK ? (void)0 : bench_fail(#call, whr_last_error()))
+
+#endif

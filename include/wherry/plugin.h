@@ -181,8 +181,9 @@ typedef struct whr_plugin {
   void (*stream_destroy)(whr_plugin_stream *stream);
 
   /// The hot path: it should not allocate. `args` has the kernel's `arg_count` entries, captured
-  /// before the return. The range is valid and not empty; its `local` is all zero for the plugin
-  /// to choose. A pointer argument is NULL or points anywhere in an allocation.
+  /// before the return. The range is valid and not empty, and its entries past `dimensions` mean
+  /// nothing. Its `local` is all zero for the plugin to choose, or to use the size that the kernel
+  /// requires. A pointer argument is NULL, or points into an allocation or to its end.
   whr_status (*stream_launch)(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
                               const whr_range *range, const whr_arg *args,
                               whr_plugin_event **out_event);

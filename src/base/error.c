@@ -19,7 +19,7 @@ static char *get_long_message(void) {
   return have_key ? pthread_getspecific(long_message) : NULL;
 }
 
-const char *whr_last_error(void) {
+const char *whr_error_message(void) {
   const char *message = get_long_message();
   return message ? message : short_message;
 }
@@ -56,8 +56,8 @@ static void compose(const char *before, const char *separator, const char *after
   va_end(args)
 
 void whr_error_set(const char *format, ...) { COMPOSE("", "", ""); }
-void whr_error_prefix(const char *format, ...) { COMPOSE("", ": ", whr_last_error()); }
-void whr_error_append(const char *format, ...) { COMPOSE(whr_last_error(), "", ""); }
+void whr_error_prefix(const char *format, ...) { COMPOSE("", ": ", whr_error_message()); }
+void whr_error_append(const char *format, ...) { COMPOSE(whr_error_message(), "", ""); }
 
 whr_status whr_error_report(whr_status status, const char *format, ...) {
   COMPOSE("", "", "");
@@ -67,7 +67,7 @@ whr_status whr_error_report(whr_status status, const char *format, ...) {
 void whr_failure_keep(whr_failure *failure, whr_status status) {
   if (failure->status != WHR_OK || status == WHR_OK) return;
   failure->status = status;
-  failure->message = strdup(whr_last_error());
+  failure->message = strdup(whr_error_message());
 }
 
 whr_status whr_failure_raise(const whr_failure *failure) {

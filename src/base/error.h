@@ -15,13 +15,16 @@
     if (WHR_UNLIKELY(try_status != WHR_OK)) return try_status;                                     \
   } while (0)
 
+/// Not `whr_last_error`: a tool that links this code and libwherry has one message from each.
+const char *whr_error_message(void);
+
 /// These three replace, prefix (with ": " between) and extend the message. Their arguments may
 /// point into it.
 WHR_COLD void whr_error_set(const char *format, ...) WHR_PRINTF(1);
 WHR_COLD void whr_error_prefix(const char *format, ...) WHR_PRINTF(1);
 WHR_COLD void whr_error_append(const char *format, ...) WHR_PRINTF(1);
 
-// Macros, so that the compiler and the analyser see which status comes out.
+// Macros, so that the compiler and the analyser see which status comes out. It is evaluated last.
 #define whr_fail(status, ...) (whr_error_set(__VA_ARGS__), (status))
 #define whr_fail_in(status, ...) (whr_error_prefix(__VA_ARGS__), (status))
 #define whr_fail_no_memory() whr_fail(WHR_ERROR_OUT_OF_HOST_MEMORY, "the host is out of memory")

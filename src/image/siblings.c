@@ -75,9 +75,10 @@ static whr_status complete_native(whr_variant *variant, const catalogue *known,
   if (whr_cubin_target(variant->code, variant->size).arch[0]) {
     WHR_TRY(whr_cubin_read(variant, budget)); // beside a sibling too, to refuse a damaged one
     variant->ignores_offset = !known->has_ptx || known->ptx_ignores_offset;
+    if (known->format == WHR_FORMAT_OPENCL_C) return WHR_OK; // its own table is the more exact
   } else if (!known->found) {
-    return whr_fail_image("its kernels are unknown: it is not a cubin, and no spirv or ptx variant "
-                          "has its unit. Pack it with the module that it was built from");
+    return whr_fail_image("its kernels are unknown: it is not a cubin, and no other variant "
+                          "has its unit. Pack it with the code that it was built from");
   }
   if (!known->found) return WHR_OK;
   while (variant->kernel_count) whr_variant_drop_kernel(variant);
@@ -85,9 +86,9 @@ static whr_status complete_native(whr_variant *variant, const catalogue *known,
 }
 
 static whr_status complete(whr_variant *variant, const catalogue *known, whr_budget *budget) {
-  if (variant->format == WHR_FORMAT_SPIRV) return WHR_OK;
+  if (variant->format == known->format) return WHR_OK;
   if (variant->format == WHR_FORMAT_OPENCL_C) {
-    WHR_TRY(known->found ? inherit(variant, known, budget) : whr_source_read(variant, budget));
+    WHR_TRY(inherit(variant, known, budget));
   } else if (variant->format == WHR_FORMAT_NATIVE) {
     WHR_TRY(complete_native(variant, known, budget));
   }
@@ -103,21 +104,27 @@ static whr_status complete(whr_variant *variant, const catalogue *known, whr_bud
   return WHR_OK;
 }
 
+static whr_status blame(whr_status status, const whr_variant *variant) {
+  if (status == WHR_OK) return status;
+  return whr_fail_in(status, "%s%s%s", whr_format_name(variant->format),
+                     *variant->unit ? " of " : "", variant->unit);
+}
+
 static whr_status resolve_unit(whr_variant *const *unit, size_t count, whr_budget *budget) {
-  catalogue known = {.format = WHR_FORMAT_PTX};
+  catalogue known = {.format = WHR_FORMAT_OPENCL_C};
   for (size_t i = 0; i < count; i++) {
-    if (unit[i]->format == WHR_FORMAT_SPIRV) known.format = WHR_FORMAT_SPIRV;
-    known.has_ptx |= unit[i]->format == WHR_FORMAT_PTX;
+    whr_format format = unit[i]->format;
+    if (format != WHR_FORMAT_NATIVE && format < known.format) known.format = format;
+    known.has_ptx |= format == WHR_FORMAT_PTX;
     known.ptx_ignores_offset |= unit[i]->ignores_offset;
   }
+  // Source is scanned only when nothing compiled speaks for it.
+  for (size_t i = 0; i < count && known.format == WHR_FORMAT_OPENCL_C; i++)
+    if (unit[i]->format == known.format) WHR_TRY(blame(whr_source_read(unit[i], budget), unit[i]));
 
   whr_status status = count > 1 ? list_kernels(unit, count, &known) : WHR_OK;
-  for (size_t i = 0; i < count && status == WHR_OK; i++) {
-    status = complete(unit[i], &known, budget);
-    if (status != WHR_OK)
-      whr_error_prefix("%s%s%s", whr_format_name(unit[i]->format), *unit[i]->unit ? " of " : "",
-                       unit[i]->unit);
-  }
+  for (size_t i = 0; i < count && status == WHR_OK; i++)
+    status = blame(complete(unit[i], &known, budget), unit[i]);
   HASH_CLEAR(hh, known.by_name);
   free(known.storage);
   return status;

@@ -122,7 +122,7 @@ void whr_context_lose(whr_context *context) {
   whr_lock_take(&context->loss_lock);
   if (!atomic_load(&context->lost)) {
     whr_error_prefix("the context has lost its device");
-    whr_log(WHR_LOG_ERROR, "%s", whr_last_error());
+    whr_log(WHR_LOG_ERROR, "%s", whr_error_message());
     whr_failure_keep(&context->loss, WHR_ERROR_DEVICE_LOST);
     atomic_store(&context->lost, true);
     whr_context_advance_epoch(context);
@@ -142,7 +142,7 @@ void whr_context_finish(whr_context *context) {
 }
 
 void whr_context_make_room(whr_context *context) {
-  whr_log(WHR_LOG_WARNING, "evicting programs and trimming pools: %s", whr_last_error());
+  whr_log(WHR_LOG_WARNING, "evicting programs and trimming pools: %s", whr_error_message());
   whr_lru_evict(&context->cache, NULL, NULL);
   whr_context_finish(context);
   whr_memory_reclaim(context, 0);

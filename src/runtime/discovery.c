@@ -47,10 +47,10 @@ whr_status whr_inventory_parse_selector(const whr_inventory *inventory, const ch
 
 // The reason is the thread's error message.
 static whr_status skip(const char *backend, const char *device) {
-  whr_log(WHR_LOG_INFO, "skipped %s: %s", device ? device : backend, whr_last_error());
+  whr_log(WHR_LOG_INFO, "skipped %s: %s", device ? device : backend, whr_error_message());
   whr_skip *entry = calloc(1, sizeof *entry);
   if (!entry) return whr_fail_no_memory();
-  entry->skipped = (whr_skipped){backend, device, strdup(whr_last_error())};
+  entry->skipped = (whr_skipped){backend, device, strdup(whr_error_message())};
   LL_APPEND(found.skips, entry);
   return entry->skipped.reason ? WHR_OK : whr_fail_no_memory();
 }

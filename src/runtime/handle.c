@@ -8,6 +8,8 @@
 // Far above any real struct, to catch a `struct_size` that was never set.
 enum { MAX_STRUCT_SIZE = 4096 };
 
+const char *whr_last_error(void) { return whr_error_message(); }
+
 static const char *tag_name(whr_tag tag) {
   static const char *const names[] = {"platform", "device", "context", "queue",
                                       "event",    "image",  "kernel"};

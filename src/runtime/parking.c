@@ -118,7 +118,8 @@ static void issue_oldest(whr_queue *queue, whr_parked *parked) {
     (void)whr_stream_flush(queue, stream);
     return;
   }
-  status = whr_fail_in(whr_failure_raise(&failure), "a command could not start");
+  status = whr_failure_raise(&failure);
+  whr_error_prefix("a command could not start");
   whr_failure_keep(&queue->failure, status);
   if (parked->event) whr_failure_keep(&parked->event->failure, status);
   whr_failure_clear(&failure);

@@ -79,7 +79,7 @@ static whr_status acquire(build_job *job, bool pin, const whr_definition **defin
     *definition = whr_variant_first_suitable((*definition)->next, job->device);
     if (!*definition) return status;
     whr_log(WHR_LOG_WARNING, "trying the next variant of '%s': %s", job->image->name,
-            whr_last_error());
+            whr_error_message());
   }
 }
 

@@ -26,6 +26,7 @@ static bool rotate(whr_context *context, size_t keep_idle) {
   atomic_store_explicit(&memory->any_retired, any, memory_order_relaxed);
   whr_lock_drop(&memory->lock);
   whr_memory_free_slabs(context, done.slabs);
+  if (done.slabs) whr_context_advance_epoch(context);
   return any;
 }
 

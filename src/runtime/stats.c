@@ -59,5 +59,5 @@ __attribute__((destructor)) static void write_stats(void) {
                       stats.hits, stats.misses, stats.builds, stats.disk_hits, stats.evictions,
                       stats.peak_programs);
   if (whr_file_write(path, json, (size_t)size) != WHR_OK)
-    whr_log(WHR_LOG_ERROR, "WHERRY_STATS: %s", whr_last_error());
+    whr_log(WHR_LOG_ERROR, "WHERRY_STATS: %s", whr_error_message());
 }

@@ -72,7 +72,7 @@ static whr_status choose_stream(whr_queue *queue, const whr_deps *deps, whr_stre
 static whr_status wait_for_dep(whr_queue *queue, whr_stream *stream, whr_event *event) {
   if (event->queue->context != queue->context) return WHR_OK; // the host has seen it finish
   if (event->queue == queue) {
-    if (!event->stream) return whr_fail_in(whr_failure_raise(&event->failure), "a dependency");
+    if (!event->stream) return whr_failure_raise(&event->failure);
     if (event->stream == stream || whr_event_is_finished(event)) return WHR_OK;
     WHR_TRY(whr_event_expose(event));
   }
@@ -120,7 +120,10 @@ whr_status whr_submit_order(whr_queue *queue, const whr_command *command, const 
     WHR_TRY(wait_for(queue, stream, queue->barrier));
   }
   stream->behind_barrier = false;
-  for (size_t i = 0; i < deps->count; i++) WHR_TRY(wait_for_dep(queue, stream, deps->events[i]));
+  for (size_t i = 0; i < deps->count; i++) {
+    whr_status status = wait_for_dep(queue, stream, deps->events[i]);
+    if (status != WHR_OK) return whr_fail_in(status, "dependency %zu", i);
+  }
   if (out_of_order && command->is_barrier) {
     WHR_TRY(join_streams(queue));
     WHR_TRY(raise_barrier(queue));

@@ -3,7 +3,6 @@
 #include "tools/json.h"
 #include "tools/tool.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,8 +24,7 @@ typedef struct listing {
 // the library's message the tool's.
 static whr_status from_library(whr_status status) {
   if (status == WHR_OK) return WHR_OK;
-  const char *(*library_error)(void) = (const char *(*)(void))dlsym(RTLD_NEXT, "whr_last_error");
-  return whr_fail(status, "%s", library_error ? library_error() : whr_status_name(status));
+  return whr_fail(status, "%s", whr_last_error());
 }
 
 static whr_status describe(whr_device *device, entry *out) {
@@ -186,7 +184,7 @@ static void print_skipped(const whr_skipped *skipped) {
 }
 
 static int report(listing *all, bool json, bool verbose) {
-  if (gather(all) != WHR_OK) return tool_fail("%s", whr_last_error());
+  if (gather(all) != WHR_OK) return tool_fail("%s", whr_error_message());
   if (json)
     json_devices(all);
   else
@@ -195,7 +193,7 @@ static int report(listing *all, bool json, bool verbose) {
     // The library's refusal names the selector, and everything that was skipped.
     whr_device *none = NULL;
     (void)from_library(whr_device_select(NULL, &none));
-    return tool_fail("%s", whr_last_error());
+    return tool_fail("%s", whr_error_message());
   }
   (void)fflush(stdout); // main reports a failure
   for (size_t i = 0; i < all->skipped_count; i++) print_skipped(&all->skipped[i]);

@@ -144,11 +144,11 @@ static void json_findings(const char *path, const findings *found) {
 static int inspect(const char *path, bool json) {
   void *data = NULL;
   size_t size = 0;
-  if (whr_file_read(path, &data, &size) != WHR_OK) return tool_fail("%s", whr_last_error());
+  if (whr_file_read(path, &data, &size) != WHR_OK) return tool_fail("%s", whr_error_message());
   findings found = {0};
   int code = TOOL_OK;
   if (find_all(data, size, &found) != WHR_OK)
-    code = tool_fail("'%s': %s", path, whr_last_error());
+    code = tool_fail("'%s': %s", path, whr_error_message());
   else if (json)
     json_findings(path, &found);
   else

@@ -213,7 +213,7 @@ static int parse_and_pack(job *self, int argc, char **argv) {
   while (optind < argc) self->inputs[self->input_count++] = (input){.path = argv[optind++]};
   if (!self->output || !*self->output) return tool_usage("no output was named with -o");
   if (!self->input_count) return tool_usage("no input was given");
-  return pack(self) == WHR_OK ? TOOL_OK : tool_fail("%s", whr_last_error());
+  return pack(self) == WHR_OK ? TOOL_OK : tool_fail("%s", whr_error_message());
 }
 
 static int run(int argc, char **argv) {

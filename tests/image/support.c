@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "base/error.h"
 #include "base/file.h"
 
 typedef struct kept {
@@ -51,7 +52,7 @@ bytes bytes_join(bytes first, size_t padding, bytes second) {
 bytes bytes_load(const char *path) {
   void *data;
   size_t size;
-  if (whr_file_read(path, &data, &size) != WHR_OK) fail_msg("%s", whr_last_error());
+  if (whr_file_read(path, &data, &size) != WHR_OK) fail_msg("%s", whr_error_message());
   return bytes_copy(keep(data)->memory, size);
 }
 
@@ -78,7 +79,7 @@ whr_pack_item item_of(whr_format format, bytes code, const char *unit) {
 bytes pack(size_t count, const whr_pack_item *items) {
   void *data;
   size_t size;
-  if (whr_fatbin_write(count, items, &data, &size) != WHR_OK) fail_msg("%s", whr_last_error());
+  if (whr_fatbin_write(count, items, &data, &size) != WHR_OK) fail_msg("%s", whr_error_message());
   return (bytes){keep(data)->memory, size};
 }
 
@@ -115,13 +116,14 @@ whr_status try_read(const void *data, size_t size) {
   if (status == WHR_OK)
     whr_fatbin_free(&fatbin);
   else
-    assert_true(*whr_last_error());
+    assert_true(*whr_error_message());
   return status;
 }
 
 const whr_fatbin *read_all(bytes input) {
   whr_fatbin *fatbin = &keep(NULL)->fatbin;
-  if (whr_fatbin_read(input.data, input.size, fatbin) != WHR_OK) fail_msg("%s", whr_last_error());
+  if (whr_fatbin_read(input.data, input.size, fatbin) != WHR_OK)
+    fail_msg("%s", whr_error_message());
   return fatbin;
 }
 
@@ -133,9 +135,9 @@ const whr_variant *read_one(bytes input) {
 
 void expect_refusal(bytes input, whr_status status, const char *part_of_message) {
   whr_status actual = try_read(input.data, input.size);
-  if (actual != status || !strstr(whr_last_error(), part_of_message))
+  if (actual != status || !strstr(whr_error_message(), part_of_message))
     fail_msg("expected '%s', got %s: %s", part_of_message, whr_status_name(actual),
-             actual == WHR_OK ? "" : whr_last_error());
+             actual == WHR_OK ? "" : whr_error_message());
 }
 
 static void describe(FILE *out, const whr_signature *kernel) {

@@ -1,6 +1,7 @@
 // Usage: extract_spirv FATBIN PREFIX
 //
 // Writes each SPIR-V variant to PREFIX-N.spv, or to PREFIX-N.fp64.spv if it needs doubles.
+#include "base/error.h"
 #include "base/file.h"
 #include "image/fatbin.h"
 
@@ -24,7 +25,7 @@ int main(int argc, char **argv) {
   for (size_t i = 0; ok && i < fatbin.variant_count; i++)
     if (fatbin.variants[i].format == WHR_FORMAT_SPIRV)
       ok = write_variant(&fatbin.variants[i], argv[2], found++);
-  if (!ok || !found) fprintf(stderr, "%s: %s\n", argv[1], ok ? "no SPIR-V" : whr_last_error());
+  if (!ok || !found) fprintf(stderr, "%s: %s\n", argv[1], ok ? "no SPIR-V" : whr_error_message());
   whr_fatbin_free(&fatbin);
   free(bytes);
   return !(ok && found);

@@ -23,7 +23,7 @@ typedef struct mock_code {
   size_t native_size;
 } mock_code;
 
-/// Source with `#error` anywhere in it fails. On failure the message is in `whr_last_error`, and
+/// Source with `#error` anywhere in it fails. On failure the message is in `whr_error_message`, and
 /// there is nothing to free.
 whr_status mock_compile(const whr_device_info *device, const whr_plugin_build *build,
                         mock_code *out_code);

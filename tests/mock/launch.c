@@ -123,9 +123,9 @@ static whr_status take_args(const mock_call *call, mock_command *command, const 
     mock_value unused, *value = kernel->twin ? &command->launch.args[i] : &unused;
     MOCK_REQUIRE(call, !param.kind || param.kind == arg->kind, "argument %zu has the wrong kind",
                  i);
-    MOCK_REQUIRE(call, !param.size || param.size == arg->size, "argument %zu has the wrong size",
-                 i);
-    argument_bytes += arg->kind == WHR_ARG_VALUE ? arg->size : sizeof(void *);
+    size_t size = arg->kind == WHR_ARG_VALUE ? arg->size : sizeof(void *);
+    MOCK_REQUIRE(call, !param.size || param.size == size, "argument %zu has the wrong size", i);
+    argument_bytes += size;
     MOCK_REQUIRE(call, argument_bytes <= device->max_argument_size, "the arguments are too large");
 
     if (arg->kind == WHR_ARG_VALUE && arg->size && arg->data) {

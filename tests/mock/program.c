@@ -84,7 +84,7 @@ whr_status mock_program_build(whr_plugin_context *context, whr_plugin_device *de
   pthread_mutex_unlock(&mock.lock);
   whr_status status = mock_compile(&device->info, build, &code);
   pthread_mutex_lock(&mock.lock);
-  if (status != WHR_OK) return mock_fail(status, "the build failed: %s", whr_last_error());
+  if (status != WHR_OK) return mock_fail(status, "the build failed: %s", whr_error_message());
   status = adopt(&call, context, device, &code, out_program);
   if (status != WHR_OK) mock_code_free(&code);
   return status;

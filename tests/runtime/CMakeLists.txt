@@ -1,0 +1,25 @@
+add_library(runtime_test_support STATIC support.c)
+target_include_directories(runtime_test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(runtime_test_support PUBLIC wherry wherry_test_kernels)
+
+foreach(name bad_input cache commands image memory process queue scenarios)
+  wherry_add_test_program(runtime_${name}_test SOURCES ${name}_test.c
+                          LIBRARIES runtime_test_support wherry_image)
+endforeach()
+target_compile_definitions(runtime_process_test PRIVATE PLUGIN_DIR="${WHERRY_TEST_PLUGIN_DIR}"
+                           BAD_PLUGIN_DIR="${PROJECT_BINARY_DIR}/tests/bad-plugins")
+
+wherry_add_rig_test(commands COMMAND runtime_commands_test)
+wherry_add_rig_test(scenarios COMMAND runtime_scenarios_test)
+wherry_add_rig_test(two_devices COMMAND runtime_scenarios_test two-devices
+                    RIGS "^(mock|pocl|ze-.*-loader)$")
+
+foreach(name cache memory queue)
+  wherry_add_rig_test(${name} COMMAND runtime_${name}_test RIGS "^mock")
+endforeach()
+wherry_add_rig_test(bad_input COMMAND runtime_bad_input_test RIGS "^mock$")
+wherry_add_rig_test(process COMMAND runtime_process_test RIGS "^mock$")
+wherry_add_rig_test(image COMMAND runtime_image_test RIGS "^mock$" ENV WHERRY_MOCK=no-spirv)
+# The mock's second device lists allocations and reads host memory early.
+wherry_add_rig_test(commands_on_device_1 COMMAND runtime_commands_test RIGS "^mock$"
+                    ENV WHERRY_DEVICE_SELECTOR=mock:1)

@@ -66,6 +66,7 @@ endmacro()
 macro(refuse_undefined names)
   if(${names})
     list(REMOVE_DUPLICATES ${names})
+    list(SORT ${names})
     list(JOIN ${names} ", " text)
     if(EXISTS "${WHERRY_LLVM_DIR}/llvm-cxxfilt")
       execute_process(COMMAND "${WHERRY_LLVM_DIR}/llvm-cxxfilt" ${${names}} OUTPUT_VARIABLE text

@@ -175,7 +175,7 @@ static void print_skipped(const whr_skipped *skipped) {
   (void)fputs("skipped ", stderr);
   tool_print_text(stderr, skipped->backend);
   if (skipped->device) {
-    (void)fputs(" device ", stderr);
+    (void)fputs(": ", stderr);
     tool_print_text(stderr, skipped->device);
   }
   (void)fputs(": ", stderr);

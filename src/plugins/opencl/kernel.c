@@ -132,11 +132,11 @@ void ocl_kernel_destroy(whr_plugin_kernel *kernel) {
   free(kernel);
 }
 
-static OCL_COLD whr_status fail_argument(whr_plugin_kernel *kernel, const whr_arg *arg,
+static OCL_COLD whr_status fail_argument(whr_plugin_kernel *kernel, const whr_arg *args,
                                          size_t index, cl_int code) {
   forget_arguments(kernel);
   whr_status status = ocl_status(code);
-  const char *call = arg->kind == WHR_ARG_POINTER
+  const char *call = args[index].kind == WHR_ARG_POINTER
                          ? kernel->program->context->calls.set_argument_name
                          : "clSetKernelArg";
   return ocl_host->fail(status == WHR_ERROR_DRIVER ? WHR_ERROR_INVALID_ARGUMENT : status,
@@ -175,30 +175,44 @@ static OCL_COLD whr_status fail_launch(const whr_plugin_stream *stream, whr_plug
 
 /// Sets a pointer or a local size. Out of line, as a warm launch seldom changes one.
 static __attribute__((noinline)) cl_int set_reference(const whr_plugin_kernel *kernel,
-                                                      cl_uint index, const whr_arg *arg) {
+                                                      const whr_arg *args, cl_uint index) {
+  const whr_arg *arg = &args[index];
   if (arg->kind == WHR_ARG_POINTER)
     return kernel->program->context->calls.set_argument(kernel->handle, index, arg->data);
   // OpenCL refuses an empty local array.
   return clSetKernelArg(kernel->handle, index, arg->size ? arg->size : 1, NULL);
 }
 
+static inline cl_int set_argument(whr_plugin_kernel *kernel, const whr_arg *args, cl_uint index) {
+  const whr_arg *arg = &args[index];
+  if (__builtin_expect(arg->kind == WHR_ARG_VALUE, 1)) {
+    // Where the code does not give an argument's kind, the next launch may pass a pointer here.
+    kernel->held[index] = HELD_UNKNOWN;
+    return clSetKernelArg(kernel->handle, index, arg->size, arg->data);
+  }
+  uintptr_t wanted = (uintptr_t)arg->data - arg->size;
+  if (__builtin_expect(kernel->held[index] == wanted, 1)) return CL_SUCCESS;
+  kernel->held[index] = wanted;
+  return set_reference(kernel, args, index);
+}
+
 whr_status ocl_stream_launch(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
                              const whr_range *range, const whr_arg *args,
                              whr_plugin_event **out_event) {
+  enum { UNROLLED = 8 };
   cl_int code;
-  for (size_t i = 0; i < kernel->arg_count; i++, args++) {
-    if (args->kind == WHR_ARG_VALUE) {
-      // Where the code does not give an argument's kind, the next launch may pass a pointer here.
-      kernel->held[i] = HELD_UNKNOWN;
-      code = clSetKernelArg(kernel->handle, (cl_uint)i, args->size, args->data);
-    } else {
-      uintptr_t wanted = (uintptr_t)args->data - args->size;
-      if (kernel->held[i] == wanted) continue;
-      kernel->held[i] = wanted;
-      code = set_reference(kernel, (cl_uint)i, args);
-    }
+  // With constant indices, an argument costs no loop.
+#pragma GCC unroll 8
+  for (cl_uint i = 0; i < UNROLLED; i++) {
+    if (i == kernel->arg_count) goto enqueue;
+    code = set_argument(kernel, args, i);
     if (code != CL_SUCCESS) return fail_argument(kernel, args, i, code);
   }
+  for (cl_uint i = UNROLLED; i < kernel->arg_count; i++) {
+    code = set_argument(kernel, args, i);
+    if (code != CL_SUCCESS) return fail_argument(kernel, args, i, code);
+  }
+enqueue:
   code = clEnqueueNDRangeKernel(
       stream->queue, kernel->handle, range->dimensions, range->offset, range->global,
       range->local[0] ? range->local : kernel->default_local, 0, NULL, (cl_event *)out_event);

@@ -215,7 +215,7 @@ static whr_status read_signature(parser *p, whr_signature *kernel) {
   scanner *in = &p->in;
   if (accept(in, "(") && !accept(in, ")")) {
     do {
-      whr_param param;
+      whr_param param = {0};
       WHR_TRY(read_param(p, &param));
       WHR_TRY(whr_signature_add_param(kernel, param));
     } while (accept(in, ","));

@@ -69,6 +69,7 @@ static whr_status check_lengths(const whr_spirv_module *module, size_t *out_max_
 static bool define(whr_spirv_module *module, whr_spirv_def def) {
   uint32_t *slot = slot_of(module, def.id);
   if (*slot) return false;
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): check_lengths has counted them
   module->defs[module->def_count++] = def;
   *slot = (uint32_t)module->def_count;
   return true;

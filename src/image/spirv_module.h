@@ -58,7 +58,7 @@ static inline uint32_t whr_spirv_length(const uint32_t *words) {
 }
 
 #define WHR_SPIRV_EACH(module, at)                                                                 \
-  for (const uint32_t *at = (module)->words + WHR_SPIRV_HEADER_WORDS; (at) < (module)->end;        \
+  for (const uint32_t *(at) = (module)->words + WHR_SPIRV_HEADER_WORDS; (at) < (module)->end;      \
        (at) += whr_spirv_length(at))
 
 /// Puts `code` into the host's byte order, and checks it. Then every instruction has the operands

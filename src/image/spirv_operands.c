@@ -12,9 +12,8 @@ whr_spirv_form whr_spirv_form_of(uint32_t op) {
     return (whr_spirv_form){"an untyped access chain", "triii*"};
   // Here the grammar's ids may be literals, by the instruction set.
   case SpvOpExtInst: return (whr_spirv_form){"OpExtInst", "trine*"};
-  // These have gained an optional operand since older headers.
+  // This has gained an optional operand since older headers.
   case SpvOpTypeFloat: return (whr_spirv_form){"OpTypeFloat", "rnn?"};
-  case SpvOpAsmTargetINTEL: return (whr_spirv_form){0};
   default: break;
   }
   switch (op) {

@@ -125,8 +125,6 @@ static bool derives(const tracer *t, uint32_t op, const uint32_t *operands, uint
   case SpvOpPtrCastToGeneric:
   case SpvOpGenericCastToPtr:
   case SpvOpGenericCastToPtrExplicit:
-  case SpvOpPtrCastToCrossWorkgroupINTEL:
-  case SpvOpCrossWorkgroupCastToPtrINTEL:
   case SpvOpCopyObject:
   case SpvOpSelect:
   case SpvOpPhi:
@@ -156,29 +154,29 @@ static void judge_constant(const tracer *t, const uint32_t *at) {
   }
 }
 
+static bool is_made_up(const tracer *t, uint32_t id) {
+  const whr_spirv_def *def = whr_spirv_find(t->module, id);
+  return def && (def->op == SpvOpNop || (def->op == SpvOpSpecConstantOp && def->indirect));
+}
+
 static bool makes_up_pointer(const tracer *t, const uint32_t *at) {
   uint32_t op = whr_spirv_op(at), length = whr_spirv_length(at);
   const char *form = whr_spirv_form_of(op).operands;
-  if (!form || op == SpvOpFunctionPointerCallINTEL || op == SpvOpAsmCallINTEL ||
-      op == SpvOpEnqueueKernel)
-    return true;
+  if (!form || op == SpvOpEnqueueKernel) return true;
   if (*form == 't' && may_be_global(t, at[1]) && !derives(t, op, at + 3, length - 3)) return true;
 
   uint32_t id;
-  for (whr_spirv_cursor cursor = whr_spirv_operands(at); whr_spirv_next_id(&cursor, &id);) {
-    const whr_spirv_def *operand = whr_spirv_find(t->module, id);
-    if (operand->op == SpvOpSpecConstantOp && operand->indirect) return true;
-  }
-  for (uint32_t i = 5; op == SpvOpExtInst && i < length; i++) {
-    const whr_spirv_def *operand = whr_spirv_find(t->module, at[i]);
-    if (operand && operand->op == SpvOpSpecConstantOp && operand->indirect) return true;
-  }
+  for (whr_spirv_cursor cursor = whr_spirv_operands(at); whr_spirv_next_id(&cursor, &id);)
+    if (is_made_up(t, id)) return true;
+  for (uint32_t i = 5; op == SpvOpExtInst && i < length; i++)
+    if (is_made_up(t, at[i])) return true;
   return false;
 }
 
 static void mark(tracer *t, whr_spirv_def *function) {
   if (function->indirect) return;
   function->indirect = true;
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): each definition is marked at most once
   t->pending[t->pending_count++] = function;
 }
 

@@ -168,6 +168,15 @@ static void runaway_macros_are_refused(void **state) {
                  "nest more than");
 }
 
+static void macros_in_a_body_are_expanded_only_to_find_its_end(void **state) {
+  (void)state;
+  bytes text = bytes_repeat("", "#define M%1$zu M%2$zu M%2$zu\n", 60, "kernel void k() { M0; }");
+  expect_kernels(read_one(packed(text)), "k()");
+  scan("#define END }\n#define FINISH END\nvoid f() { FINISH typedef char T; kernel void k(T t) {}",
+       "k(v1)");
+  scan("#define K(n) kernel void n() {}\nvoid unfinished() { K(k)", "k()");
+}
+
 static void deep_nesting_does_not_exhaust_the_stack(void **state) {
   (void)state;
   static const char *const openers[][2] = {
@@ -204,6 +213,7 @@ int main(void) {
       cmocka_unit_test(an_include_may_define_anything),
       cmocka_unit_test(syntax_errors_are_left_to_the_driver),
       cmocka_unit_test(runaway_macros_are_refused),
+      cmocka_unit_test(macros_in_a_body_are_expanded_only_to_find_its_end),
       cmocka_unit_test(deep_nesting_does_not_exhaust_the_stack),
       cmocka_unit_test(a_source_can_have_ten_thousand_kernels),
   };

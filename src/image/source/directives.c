@@ -26,6 +26,13 @@ static whr_token directive_of(whr_tokens line) {
   return whr_tokens_at(line, at_directive(line) ? 1 : line.count);
 }
 
+// False if a brace closes more than `*depth` had opened.
+static bool count_braces(whr_tokens line, ptrdiff_t *depth) {
+  for (size_t i = 0; i < line.count && *depth >= 0; i++)
+    *depth += whr_token_is(line.items[i], "{") - whr_token_is(line.items[i], "}");
+  return *depth >= 0;
+}
+
 // Whether the rest of the conditional at the front of the source can bear on a signature. Most
 // cannot: they enable an extension, or choose statements.
 static bool matters(whr_pass *pass) {
@@ -44,11 +51,7 @@ static bool matters(whr_pass *pass) {
         return true;
       continue;
     }
-    if (!pass->in_body) return true;
-    for (size_t i = 0; i < line.count; i++) {
-      braces += whr_token_is(line.items[i], "{") - whr_token_is(line.items[i], "}");
-      if (braces < 0) return true;
-    }
+    if (!pass->in_body || pass->hides_braces || !count_braces(line, &braces)) return true;
   }
   return false;
 }
@@ -164,6 +167,10 @@ static void define(whr_pass *pass, whr_tokens line, bool is_macro) {
   macro->variadic = whr_token_is(whr_tokens_at(macro->params, macro->params.count - 1), "...");
   if (macro->variadic && macro->params.count % 2 == 0) macro->params.count--; // "name..."
   macro->body = line;
+  for (size_t i = 0; i < line.count; i++)
+    macro->has_kernel |= whr_token_is(line.items[i], WHR_KERNEL_WORDS);
+  ptrdiff_t braces = 0;
+  pass->hides_braces |= !count_braces(line, &braces) || braces;
 }
 
 static void obey(whr_pass *pass, whr_tokens line) {

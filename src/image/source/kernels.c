@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define KERNEL "kernel __kernel"
-
 enum {
   MAX_PASSES = 64,
   BUDGET_RESERVE = 32 << 20 ///< left for other variants when deciding on another pass
@@ -91,7 +89,7 @@ static void read_function(whr_pass *pass, whr_tokens head, bool is_definition, f
   for (whr_tokens rest = head; rest.count;) {
     if (whr_take_attributes(&rest, &list)) continue;
     whr_token token = *whr_tokens_take(&rest, 1).items;
-    is_kernel |= whr_token_is(token, KERNEL);
+    is_kernel |= whr_token_is(token, WHR_KERNEL_WORDS);
     after_void |= whr_token_is(token, "void");
     if (token.kind != WHR_TOKEN_NAME || !whr_tokens_accept(&rest, "(")) continue;
     list = whr_tokens_take_until(&rest, ")");
@@ -141,7 +139,7 @@ static void skip_body(whr_pass *pass, whr_tokens *head) {
   for (size_t depth = 1; depth;) {
     whr_token token = next(pass);
     if (token.kind == WHR_TOKEN_END) break;
-    if (whr_token_is(previous, KERNEL) && whr_token_is(token, "void __attribute__")) {
+    if (whr_token_is(previous, WHR_KERNEL_WORDS) && whr_token_is(token, "void __attribute__")) {
       whr_pass_add(pass, head, previous);
       whr_pass_add(pass, head, token);
       break;
@@ -193,10 +191,10 @@ static void read_declarations(whr_pass *pass, findings *found) {
       if (opens_body) skip_body(pass, &head);
       continue;
     }
-    if (whr_token_is(previous, KERNEL) && whr_token_is(token, "void") &&
+    if (whr_token_is(previous, WHR_KERNEL_WORDS) && whr_token_is(token, "void") &&
         (at.brackets || at.braces || at.has_value)) { // what came before was never ended
-      head.items[0] = previous;
-      head.count = 1;
+      head.count = 0;
+      whr_pass_add(pass, &head, previous);
       at = (progress){0};
     }
     step(&at, previous, token);

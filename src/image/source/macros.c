@@ -138,7 +138,9 @@ whr_token whr_pass_next(whr_pass *pass) {
   for (;;) {
     whr_token name = next_unexpanded(pass);
     whr_symbol *macro = macro_of(pass, &name);
-    if (!macro) return name;
+    // A function's body is read only to find its end, and its macros can expand a thousandfold.
+    if (!macro || (pass->in_body && !pass->depth && !pass->hides_braces && !macro->has_kernel))
+      return name;
 
     call use = {.macro = *macro,
                 .doubtful = name.doubtful || macro->includes_before != pass->includes};

@@ -10,6 +10,8 @@
 
 enum { WHR_MAX_QUESTIONS = 64 };
 
+#define WHR_KERNEL_WORDS "kernel __kernel"
+
 typedef struct whr_answers {
   size_t count;
   uint64_t questions[WHR_MAX_QUESTIONS]; ///< hashes of their tokens, in the order of asking
@@ -39,6 +41,7 @@ typedef struct whr_symbol {
 
   bool mentioned; ///< by a #define or an #undef
   bool is_macro, takes_arguments, variadic, expanding;
+  bool has_kernel; ///< the keyword is in its body
   size_t includes_before;
   whr_tokens params, body; ///< parts of the source; `params` has a comma after each name
 
@@ -60,6 +63,7 @@ typedef struct whr_pass {
   size_t depth;       ///< of macro arguments, or of nested declarations
   size_t includes;    ///< so far; none is read
   bool in_body;       ///< of a function
+  bool hides_braces;  ///< some macro opens or closes a block, without the other
   bool packs;         ///< a pragma may have changed the layout of structs
 } whr_pass;
 

@@ -170,7 +170,8 @@ static void runaway_macros_are_refused(void **state) {
 
 static void macros_in_a_body_are_expanded_only_to_find_its_end(void **state) {
   (void)state;
-  bytes text = bytes_repeat("", "#define M%1$zu M%2$zu M%2$zu\n", 60, "kernel void k() { M0; }");
+  bytes text = bytes_repeat("#define BEGIN {\n", "#define M%1$zu M%2$zu M%2$zu\n", 60,
+                            "kernel void k() { M0; }");
   expect_kernels(read_one(packed(text)), "k()");
   scan("#define END }\n#define FINISH END\nvoid f() { FINISH typedef char T; kernel void k(T t) {}",
        "k(v1)");

@@ -167,10 +167,13 @@ static void define(whr_pass *pass, whr_tokens line, bool is_macro) {
   macro->variadic = whr_token_is(whr_tokens_at(macro->params, macro->params.count - 1), "...");
   if (macro->variadic && macro->params.count % 2 == 0) macro->params.count--; // "name..."
   macro->body = line;
-  for (size_t i = 0; i < line.count; i++)
-    macro->has_kernel |= whr_token_is(line.items[i], WHR_KERNEL_WORDS);
+  pass->definitions++;
+
   ptrdiff_t braces = 0;
-  pass->hides_braces |= !count_braces(line, &braces) || braces;
+  macro->structural = !count_braces(line, &braces) || braces;
+  pass->hides_braces |= macro->structural;
+  for (size_t i = 0; i < line.count; i++)
+    macro->structural |= whr_token_is(line.items[i], WHR_KERNEL_WORDS);
 }
 
 static void obey(whr_pass *pass, whr_tokens line) {

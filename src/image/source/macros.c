@@ -134,13 +134,26 @@ static void substitute(whr_pass *pass, call *use) {
   for (size_t i = 0; i < result->count; i++) result->items[i].doubtful |= use->doubtful;
 }
 
+// A function's body is read only to find its end, and its macros can expand a thousandfold.
+static bool may_end_body(whr_pass *pass, whr_symbol *macro, size_t depth) {
+  if (!macro || !macro->is_macro) return false;
+  if (macro->judged_at == pass->definitions) return macro->may_end_body;
+  macro->judged_at = pass->definitions;
+  macro->may_end_body = macro->structural || depth == MAX_DEPTH;
+  whr_pass_check(pass, whr_budget_spend(pass->budget, macro->body.count));
+  for (size_t i = 0; i < macro->body.count && !macro->may_end_body; i++) {
+    whr_token token = macro->body.items[i];
+    macro->may_end_body = (pass->hides_braces && whr_token_is(token, "##")) ||
+                          may_end_body(pass, whr_pass_find(pass, token), depth + 1);
+  }
+  return macro->may_end_body;
+}
+
 whr_token whr_pass_next(whr_pass *pass) {
   for (;;) {
     whr_token name = next_unexpanded(pass);
     whr_symbol *macro = macro_of(pass, &name);
-    // A function's body is read only to find its end, and its macros can expand a thousandfold.
-    if (!macro || (pass->in_body && !pass->depth && !pass->hides_braces && !macro->has_kernel))
-      return name;
+    if (!macro || (pass->in_body && !pass->depth && !may_end_body(pass, macro, 0))) return name;
 
     call use = {.macro = *macro,
                 .doubtful = name.doubtful || macro->includes_before != pass->includes};

@@ -41,7 +41,9 @@ typedef struct whr_symbol {
 
   bool mentioned; ///< by a #define or an #undef
   bool is_macro, takes_arguments, variadic, expanding;
-  bool has_kernel; ///< the keyword is in its body
+  bool structural;   ///< its own body has the word "kernel", or a brace without its partner
+  bool may_end_body; ///< it, or a macro that it uses, is structural
+  size_t judged_at;  ///< the pass's `definitions` when that was worked out
   size_t includes_before;
   whr_tokens params, body; ///< parts of the source; `params` has a comma after each name
 
@@ -61,6 +63,7 @@ typedef struct whr_pass {
   whr_tokens source;  ///< what is left of it
   whr_tokens pending; ///< expansions to be read first, from the back
   size_t depth;       ///< of macro arguments, or of nested declarations
+  size_t definitions; ///< of macros, so far
   size_t includes;    ///< so far; none is read
   bool in_body;       ///< of a function
   bool hides_braces;  ///< some macro opens or closes a block, without the other

@@ -39,7 +39,7 @@ static void the_same_items_give_the_same_bytes(void **state) {
 
 static void the_writer_refuses_what_is_no_module(void **state) {
   (void)state;
-  const whr_pack_item items[] = {{.code = "x", .size = 1},
+  const whr_pack_item items[] = {{.format = whr_format_detect("x", 1), .code = "x", .size = 1},
                                  {.format = WHR_FORMAT_PTX, .size = 1},
                                  {.format = WHR_FORMAT_PTX, .code = "x"}};
   void *data;

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/file.h"
 
+#include <endian.h>
+
 typedef struct kept {
   struct kept *next;
   void *memory;
@@ -58,7 +60,8 @@ bytes bytes_load(const char *path) {
 
 void bytes_put(bytes to, size_t offset, size_t width, uint64_t value) {
   assert_true(offset + width <= to.size);
-  for (size_t i = 0; i < width; i++) to.data[offset + i] = (unsigned char)(value >> (8 * i));
+  value = htole64(value);
+  memcpy(to.data + offset, &value, width);
 }
 
 bytes bytes_repeat(const char *before, const char *format, size_t count, const char *after) {

@@ -4,7 +4,7 @@
 
 #include <wherry/status.h>
 
-/// Nanoseconds on the device's clock; `submit <= start <= end`.
+/// Nanoseconds on the device's clock, or for a host task on the host's; `submit <= start <= end`.
 typedef struct whr_event_profile {
   size_t struct_size;
   uint64_t submit; ///< when the driver was given the command

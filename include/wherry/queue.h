@@ -34,6 +34,18 @@ typedef struct whr_launch {
   const whr_arg *args;
 } whr_launch;
 
+/// Work for a thread of the runtime.
+typedef struct whr_host_task {
+  size_t struct_size;
+  /// Returns NULL, or why it failed: that text is copied, and becomes `WHR_ERROR_HOST_TASK`. It may
+  /// block and call Wherry, but must not wait for its own queue or for what follows it.
+  const char *(*run)(void *argument);
+  /// Optional. Called once if the submit succeeds, even if `run` is not, and maybe after the task's
+  /// event has finished.
+  void (*dispose)(void *argument);
+  void *argument;
+} whr_host_task;
+
 static inline whr_arg whr_arg_make(whr_arg_kind kind, size_t size, const void *data) {
   // A size that does not fit stays too large for any kernel, so the launch reports it.
   whr_arg arg = {(uint32_t)kind, size > UINT32_MAX ? UINT32_MAX : (uint32_t)size, data};
@@ -78,6 +90,12 @@ WHR_API whr_status whr_queue_fill(whr_queue *queue, void *destination, const voi
                                   size_t pattern_size, size_t count, size_t dep_count,
                                   whr_event *const *deps, whr_event **out_event);
 
+/// Runs a task on the host, in its turn like any command. One that blocks holds up only the
+/// commands that follow it.
+WHR_API whr_status whr_queue_host_task(whr_queue *queue, const whr_host_task *task,
+                                       size_t dep_count, whr_event *const *deps,
+                                       whr_event **out_event);
+
 /// An empty command that follows all earlier commands of the queue and precedes all later ones.
 WHR_API whr_status whr_queue_barrier(whr_queue *queue, size_t dep_count, whr_event *const *deps,
                                      whr_event **out_event);
@@ -85,8 +103,17 @@ WHR_API whr_status whr_queue_barrier(whr_queue *queue, size_t dep_count, whr_eve
 /// Makes the driver start what it has been given, without waiting. Waits and queries do so too.
 WHR_API whr_status whr_queue_flush(whr_queue *queue);
 
-/// Waits for every command submitted before this call. Returns the first failure among them that
-/// no earlier `whr_queue_wait` has returned.
+/// Waits for every command submitted before this call. If that succeeds, it is then
+/// `whr_queue_take_error`.
 WHR_API whr_status whr_queue_wait(whr_queue *queue);
+
+/// Asynchronous errors: a command that fails after its submit has returned leaves its failure with
+/// its event and its queue, and the commands that depend on it fail without running. This returns
+/// and forgets the queue's oldest, without waiting; `WHR_OK` if there is none.
+WHR_API whr_status whr_queue_take_error(whr_queue *queue);
+
+/// For a kernel that guards against ids past the end of its range: chooses a good `local` for the
+/// queue's device whatever the size, and rounds `global` up to it.
+WHR_API whr_status whr_queue_round_range(whr_queue *queue, whr_range *range);
 
 #endif

@@ -24,7 +24,8 @@ typedef enum whr_status {
   WHR_ERROR_OUT_OF_DEVICE_MEMORY = 15,
   WHR_ERROR_DEVICE_LOST = 16, ///< final for the context: release it and make another
   WHR_ERROR_DRIVER = 17,      ///< any other refusal; the message names the driver's call and code
-  WHR_ERROR_IO = 18
+  WHR_ERROR_IO = 18,
+  WHR_ERROR_HOST_TASK = 19 ///< a host task said that it failed
 } whr_status;
 
 /// The enumerator's name, such as "WHR_ERROR_BUILD".

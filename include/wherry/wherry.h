@@ -10,6 +10,7 @@
 #ifndef WHERRY_WHERRY_H
 #define WHERRY_WHERRY_H
 
+#include <wherry/buffer.h>
 #include <wherry/cache.h>
 #include <wherry/context.h>
 #include <wherry/device.h>
@@ -18,6 +19,7 @@
 #include <wherry/memory.h>
 #include <wherry/queue.h>
 #include <wherry/status.h>
+#include <wherry/submit.h>
 #include <wherry/types.h>
 
 #endif

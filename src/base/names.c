@@ -33,6 +33,7 @@ const char *whr_status_name(whr_status status) {
     NAME(WHR_ERROR_DEVICE_LOST);
     NAME(WHR_ERROR_DRIVER);
     NAME(WHR_ERROR_IO);
+    NAME(WHR_ERROR_HOST_TASK);
   }
   return "unknown status";
 }

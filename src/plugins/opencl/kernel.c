@@ -177,8 +177,12 @@ static OCL_COLD whr_status fail_launch(const whr_plugin_stream *stream, whr_plug
 static __attribute__((noinline)) cl_int set_reference(const whr_plugin_kernel *kernel,
                                                       const whr_arg *args, cl_uint index) {
   const whr_arg *arg = &args[index];
+  const whr_plugin_context *context = kernel->program->context;
+  // NVIDIA's driver takes a NULL SVM pointer, and then refuses the launch. A NULL buffer works.
+  if (arg->kind == WHR_ARG_POINTER && !arg->data && context->memory != OCL_MEMORY_USM)
+    return clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &(cl_mem){NULL});
   if (arg->kind == WHR_ARG_POINTER)
-    return kernel->program->context->calls.set_argument(kernel->handle, index, arg->data);
+    return context->calls.set_argument(kernel->handle, index, arg->data);
   // OpenCL refuses an empty local array.
   return clSetKernelArg(kernel->handle, index, arg->size ? arg->size : 1, NULL);
 }

@@ -1,0 +1,8 @@
+// The SYCL 1.2.1 spelling of the header and its namespace.
+#pragma once
+
+#include <sycl/sycl.hpp>
+
+namespace cl {
+namespace sycl = ::sycl;
+}

@@ -96,8 +96,8 @@ wherry_add_loader_test(no-driver-devices COMMAND Wherry::tool devices ${no_drive
 wherry_add_loader_test(no-loader-devices COMMAND Wherry::tool devices LIBRARIES "${no_loader}"
                        ${no_driver} PRINTS "level_zero[^\n]*loader cannot be opened[^\n]*libze1")
 
-# Intel's driver in capture mode, which runs no kernels. Its capture would take a gigabyte. The same
-# packages give the same GPU to OpenCL.
+# Intel's driver in capture mode, which runs no kernels. Its capture would take a gigabyte, and ASan
+# refuses its deep binding. The same packages give the same GPU to OpenCL.
 
 set(intel "${WHERRY_DEPS_DIR}/intel-gpu")
 set(intel_vendors "${CMAKE_CURRENT_BINARY_DIR}/intel-vendors")
@@ -105,7 +105,7 @@ file(WRITE "${intel_vendors}/intel.icd" "${intel}/lib/libigdrcl.so\n")
 set(capture LIBRARIES "${intel}/lib" NEEDS "${intel}/lib/libze_intel_gpu.so.1"
     ENV "ZE_ENABLE_ALT_DRIVERS=${intel}/lib/libze_intel_gpu.so.1" "OCL_ICD_VENDORS=${intel_vendors}/"
         NEOReadDebugKeys=1 SetCommandStreamReceiver=1 ProductFamilyOverride=tgllp
-        AUBDumpCaptureFileName=/dev/null)
+        AUBDumpCaptureFileName=/dev/null DisableDeepBind=1)
 wherry_add_loader_test(intel COMMAND ze_capture_test ${capture})
 wherry_add_loader_test(intel-selection COMMAND ze_selection_test both ${capture})
 wherry_add_loader_test(intel-devices COMMAND Wherry::tool devices ${capture}

@@ -13,7 +13,7 @@ typedef struct app {
 } app;
 
 /// Uses the default device.
-whr_status app_open(uint64_t queue_flags, app *out_app);
+whr_status app_open(uint64_t queue_flags, app *a);
 
 /// Adds 1 to each of the four integers at `p`.
 whr_status app_add(const app *a, int *p, whr_event **out_event);

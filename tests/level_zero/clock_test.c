@@ -15,6 +15,7 @@ static ze_result_t read_counter(ze_device_handle_t device, uint64_t *host, uint6
 
 static void start(lz_clock *clock, ze_structure_type_t type, uint64_t resolution, uint32_t bits) {
   const ze_device_properties_t properties = {.stype = type,
+                                             .type = ZE_DEVICE_TYPE_GPU,
                                              .timerResolution = resolution,
                                              .timestampValidBits = bits,
                                              .kernelTimestampValidBits = 32};

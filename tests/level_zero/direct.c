@@ -83,7 +83,7 @@ whr_plugin_program *direct_build_basic(void) {
 
 whr_status direct_link(size_t count, const test_module_kind *kinds, size_t constant_count,
                        const whr_plugin_constant *constants, whr_plugin_program **out_program) {
-  whr_plugin_module modules[4] = {0};
+  whr_plugin_module modules[4];
   assert_in_range(count, 1, 4);
   for (size_t i = 0; i < count; i++) {
     modules[i].format = WHR_FORMAT_SPIRV;

@@ -87,7 +87,8 @@ static ze_result_t suggest_ones(ze_kernel_handle_t k, uint32_t x, uint32_t y, ui
 
 static void a_group_size_is_found_that_lets_the_counts_fit(void **state) {
   (void)state;
-  const whr_device_info info = {.max_local_size = {256, 256, 64},
+  const whr_device_info info = {.type = WHR_DEVICE_GPU,
+                                .max_local_size = {256, 256, 64},
                                 .max_group_count = {UINT32_MAX, 65535, 65535}};
   lz_shape shape = {.device = &info, .max_group_size = 256};
   lz.zeKernelSetGroupSize = accept_any_size;

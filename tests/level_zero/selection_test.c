@@ -12,7 +12,8 @@
 
 static whr_device_info chosen(const char *selector) {
   whr_device *device = NULL;
-  whr_device_info info = {.struct_size = sizeof info};
+  whr_device_info info;
+  info.struct_size = sizeof info;
   if (whr_device_select(selector, &device) != WHR_OK) fail_msg("%s", whr_last_error());
   assert_int_equal(whr_device_get_info(device, &info), WHR_OK);
   return info;

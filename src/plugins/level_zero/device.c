@@ -77,7 +77,7 @@ static bool read_identity(whr_plugin_device *device) {
   // The type of the struct chooses the timer's unit, and whole nanoseconds are too coarse.
   ze_structure_type_t type = api >= ZE_API_VERSION_1_2 ? ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2
                                                        : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES;
-  ze_device_properties_t properties = {.stype = type};
+  ze_device_properties_t properties = {.stype = type, .type = ZE_DEVICE_TYPE_GPU};
   if (!ASK(device, zeDeviceGetProperties, &properties)) return false;
   properties.stype = type;
 

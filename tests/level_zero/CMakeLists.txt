@@ -47,7 +47,7 @@ endforeach()
 
 wherry_add_rig_test(runtime COMMAND ze_runtime_test TAG ze-test-driver)
 
-# The loader reports its leaks before these run.
+# With layers the loader reports leaks before the late release, so its leak checker is off.
 foreach(when handler destructor)
   wherry_add_rig_test(exit-${when} COMMAND ze_exit_test ${when} works RIGS "^ze-current"
                       ENV ZE_ENABLE_VALIDATION_LAYER=0)
@@ -110,10 +110,13 @@ wherry_add_loader_test(intel COMMAND ze_capture_test ${capture})
 wherry_add_loader_test(intel-selection COMMAND ze_selection_test both ${capture})
 wherry_add_loader_test(intel-devices COMMAND Wherry::tool devices ${capture}
                        PRINTS "level_zero:0[^\n]*Intel.*opencl:0[^\n]*Intel")
+list(APPEND capture ZE_ENABLE_VALIDATION_LAYER=0 WHERRY_DEVICE_SELECTOR=level_zero:*)
 foreach(when handler destructor)
-  wherry_add_loader_test(intel-exit-${when} COMMAND ze_exit_test ${when} works ${capture}
-                         ZE_ENABLE_VALIDATION_LAYER=0 WHERRY_DEVICE_SELECTOR=level_zero:*)
+  wherry_add_loader_test(intel-exit-${when} COMMAND ze_exit_test ${when} works ${capture})
 endforeach()
+add_library(ze_late_library MODULE late_library.c)
+wherry_add_loader_test(intel-exit-library
+                       COMMAND ze_exit_test library $<TARGET_FILE:ze_late_library> ${capture})
 
 # The project's own kernels, through spirv-val and Intel's offline compiler.
 

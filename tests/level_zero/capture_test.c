@@ -159,14 +159,17 @@ static void the_driver_checks_what_it_is_given(void **state) {
 static void streams_wait_for_each_other_and_reuse_events(void **state) {
   (void)state;
   whr_plugin_stream *other = NULL;
-  must(direct.plugin->stream_create(direct.context, direct.device, 0, &other));
+  must(direct.plugin->stream_create(direct.context, direct.device, WHR_PLUGIN_STREAM_PROFILING,
+                                    &other));
   for (int i = 0; i < 200; i++) {
     whr_plugin_event *event = NULL;
     must(direct.plugin->stream_mark(other, &event));
     must(direct.plugin->stream_flush(other));
     must(direct.plugin->stream_wait_event(direct.stream, event));
     direct.plugin->event_destroy(event);
-    if (i % 20 == 0) direct_finish(direct.stream), direct_finish(other);
+    if (i % 20) continue;
+    direct_finish(direct.stream);
+    direct_finish(other);
   }
   direct.plugin->stream_destroy(other);
 }

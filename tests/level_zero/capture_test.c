@@ -159,8 +159,7 @@ static void the_driver_checks_what_it_is_given(void **state) {
 static void streams_wait_for_each_other_and_reuse_events(void **state) {
   (void)state;
   whr_plugin_stream *other = NULL;
-  must(direct.plugin->stream_create(direct.context, direct.device, WHR_PLUGIN_STREAM_PROFILING,
-                                    &other));
+  must(direct.plugin->stream_create(direct.context, direct.device, 0, &other));
   for (int i = 0; i < 200; i++) {
     whr_plugin_event *event = NULL;
     must(direct.plugin->stream_mark(other, &event));
@@ -174,6 +173,16 @@ static void streams_wait_for_each_other_and_reuse_events(void **state) {
   direct.plugin->stream_destroy(other);
 }
 
+// Capture mode has no clock, and the driver reports that as a lost device.
+static void a_clock_that_cannot_be_read_is_no_loss(void **state) {
+  (void)state;
+  whr_plugin_stream *timed = NULL;
+  must_fail(direct.plugin->stream_create(direct.context, direct.device, WHR_PLUGIN_STREAM_PROFILING,
+                                         &timed),
+            WHR_ERROR_UNSUPPORTED, "zeDeviceGetGlobalTimestamps");
+  direct_finish(direct.stream);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(discovery_describes_the_gpu),
@@ -185,6 +194,7 @@ int main(void) {
       direct_test(bad_code_is_a_build_error),
       direct_test(the_driver_checks_what_it_is_given),
       direct_test(streams_wait_for_each_other_and_reuse_events),
+      direct_test(a_clock_that_cannot_be_read_is_no_loss),
   };
   return cmocka_run_group_tests(tests, direct_start, NULL);
 }

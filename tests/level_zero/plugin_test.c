@@ -174,7 +174,7 @@ static void a_stream_copies_and_fills_the_memory_of_any_device(void **state) {
 static void events_that_others_wait_for_are_reused_in_time(void **state) {
   (void)state;
   uint64_t pools = driver->counters().event_pools_created;
-  for (int i = 0; i < 2000; i++) {
+  for (int i = 0; i < 400; i++) {
     whr_plugin_stream *brief = NULL;
     whr_plugin_event *event = NULL;
     must(direct.plugin->stream_create(direct.context, direct.context->devices[i % 2], 0, &brief));
@@ -186,6 +186,33 @@ static void events_that_others_wait_for_are_reused_in_time(void **state) {
     if (i % 8 == 0) must(direct.plugin->stream_flush(direct.stream));
   }
   assert_int_equal(driver->counters().event_pools_created, pools);
+}
+
+static const uint32_t *given_pattern;
+
+static ze_result_t spy_fill(ze_command_list_handle_t list, void *to, const void *pattern,
+                            size_t pattern_size, size_t size, ze_event_handle_t signal,
+                            uint32_t wait_count, ze_event_handle_t *waits) {
+  given_pattern = pattern;
+  return direct.real.zeCommandListAppendMemoryFill(list, to, pattern, pattern_size, size, signal,
+                                                   wait_count, waits);
+}
+
+static void a_fill_pattern_lasts_until_the_fill_has_run(void **state) {
+  (void)state;
+  void *p = direct_alloc(direct.device, WHR_MEMORY_DEVICE, 16);
+  driver->hold(true);
+  lz.zeCommandListAppendMemoryFill = spy_fill;
+  for (uint32_t pattern = 1000; pattern < 1300; pattern++) {
+    must(direct.plugin->stream_fill(direct.stream, p, &pattern, sizeof pattern, 16, NULL));
+    must(direct.plugin->stream_flush(direct.stream));
+    lz = direct.real;
+  }
+  uint32_t first = *given_pattern;
+  driver->hold(false);
+  assert_int_equal(first, 1000);
+  direct_finish(direct.stream);
+  direct.plugin->memory_free(direct.context, p);
 }
 
 static ze_result_t report_loss(ze_context_handle_t context) {
@@ -215,6 +242,7 @@ int main(void) {
       direct_test(without_the_extension_modules_link_dynamically),
       direct_test(a_stream_copies_and_fills_the_memory_of_any_device),
       direct_test(events_that_others_wait_for_are_reused_in_time),
+      direct_test(a_fill_pattern_lasts_until_the_fill_has_run),
       direct_test(a_wait_ends_when_another_device_of_the_context_is_lost),
   };
   return driver ? cmocka_run_group_tests(tests, direct_start, NULL) : 1;

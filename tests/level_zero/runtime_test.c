@@ -55,12 +55,17 @@ static whr_event_profile profile_of(whr_event *event) {
   return profile;
 }
 
-// The driver's clock follows the host's, and wraps 0.1 s after its first reading, which is here.
-// The bounds hold however slow the machine is.
+// The driver's clock follows the host's, and wraps 0.1 s after its first reading. That comes
+// with the first profiling queue, made here after the slow build. The bounds hold however slow the
+// machine is.
 static void times_go_on_across_a_wrap(void **state) {
   (void)state;
   const uint64_t pause_ns = 150000000, tick_ns = 1000;
   whr_event *first = NULL, *second = NULL;
+  works(whr_context_warm_kernel(a.context, NULL, a.add));
+  whr_queue_release(a.queue);
+  const whr_queue_desc desc = {.struct_size = sizeof desc, .flags = WHR_QUEUE_PROFILING};
+  works(whr_queue_create(a.context, &desc, &a.queue));
   uint64_t began = host_ns();
   driver->hold(true);
   works(app_add(&a, a.sums, &first));
@@ -194,7 +199,7 @@ static void submits_do_not_wait_for_a_stalled_device(void **state) {
 int main(void) {
   driver = wherry_ze_test_open();
   const struct CMUnitTest tests[] = {
-      test(times_go_on_across_a_wrap, open_profiling),
+      test(times_go_on_across_a_wrap, open_plain),
       test(evicted_program_outlives_its_launch, open_plain),
       test(a_loss_reaches_the_wait_and_stops_later_submits, open_plain),
       test(an_allocation_above_4_gb_has_the_program_built_again, open_plain),

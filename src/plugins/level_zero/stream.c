@@ -31,16 +31,30 @@ static whr_status create_list(whr_plugin_stream *stream) {
   return status;
 }
 
+// Intel's driver calls it a loss when it cannot read the clock, which must not cost the context.
+static whr_status check_clock(const whr_plugin_context *context, whr_plugin_device *device) {
+  uint64_t ticks = 0;
+  whr_status status = lz_clock_read(&device->clock, &ticks);
+  if (status != WHR_ERROR_DEVICE_LOST ||
+      LZ_CALL(zeContextGetStatus, context->handle) != ZE_RESULT_SUCCESS)
+    return status;
+  return lz_host->fail(WHR_ERROR_UNSUPPORTED,
+                       "'%s' cannot profile: zeDeviceGetGlobalTimestamps cannot read its clock",
+                       device->name);
+}
+
 whr_status lz_stream_create(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
                             whr_plugin_stream **out_stream) {
+  bool timed = flags & WHR_PLUGIN_STREAM_PROFILING;
+  whr_status status = timed ? check_clock(context, device) : WHR_OK;
+  if (status != WHR_OK) return status;
   whr_plugin_stream *stream = calloc(1, sizeof *stream);
   if (!stream) return lz_out_of_memory("a stream");
   stream->context = context;
   stream->device = device;
   stream->newest = stream->flushed = &stream->origin;
-  stream->shelf =
-      flags & WHR_PLUGIN_STREAM_PROFILING ? &context->timed_events : &context->plain_events;
-  whr_status status = lz_shelf_take(stream->shelf, &stream->farewell);
+  stream->shelf = timed ? &context->timed_events : &context->plain_events;
+  status = lz_shelf_take(stream->shelf, &stream->farewell);
   if (status == WHR_OK) status = create_list(stream);
   if (status != WHR_OK) {
     lz_shelf_put(stream->shelf, stream->farewell);

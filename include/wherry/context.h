@@ -11,6 +11,10 @@ typedef struct whr_context_desc {
 } whr_context_desc;
 
 WHR_API whr_status whr_context_create(const whr_context_desc *desc, whr_context **out_context);
+/// Gives the platform's default context, which has all of its devices. The caller releases it; the
+/// runtime keeps a reference of its own until the process exits.
+WHR_API whr_status whr_context_get_default(whr_platform *platform, whr_context **out_context);
+
 WHR_API void whr_context_retain(whr_context *context);
 
 /// Queues and events keep their context alive. When the last of them all is released, that call

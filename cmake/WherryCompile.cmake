@@ -23,7 +23,8 @@ function(front_end format)
     set(quiet -w)
   endif()
   cmake_path(GET source PARENT_PATH parent)
-  set(command "${WHERRY_CLANG}" ${ARGN} -x cl -O2 ${options} ${preprocessor} ${quiet}
+  # Under C99's rule, a plain inline function that is not inlined would be undefined.
+  set(command "${WHERRY_CLANG}" ${ARGN} -x cl -O2 -fgnu89-inline ${options} ${preprocessor} ${quiet}
               "-fmacro-prefix-map=${base}/=" "-fmacro-prefix-map=${parent}/=" -g0
               -Xclang -disable-llvm-passes -MD -MF "${work}.${format}.d" -MQ "${output}"
               -S -emit-llvm -o "${work}.${format}.ll" "${source}")
@@ -177,7 +178,8 @@ function(build_ptx)
   state_group_sizes()
   link_support(ptx "${target}" "${WHERRY_LIBCLC}" "${WHERRY_LIBDEVICE}")
   choose_optimizer("nvvm-reflect,default<O2>")
-  set(command ${optimize} -mcpu=${arg_PTX_ARCH} -replexitval=never -nvvm-reflect-add=__CUDA_PREC_SQRT=1
+  set(command ${optimize} -mcpu=${arg_PTX_ARCH} -replexitval=never
+              -nvvm-reflect-add=__CUDA_PREC_SQRT=1
               -S "${work}.ptx.linked.bc" -o "${work}.ptx.linked.ll")
   attempt()
   # For NVIDIA's OpenCL, PTX does not mark what it lacks as .extern: the driver would just fail.

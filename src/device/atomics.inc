@@ -40,8 +40,8 @@
 ATOMICS_IN(global)
 ATOMICS_IN(local)
 
-// OpenCL 2.0's read-modify-write functions. The includer defines FENCE_FOR(order, scope) as whatever
-// its back end needs on each side of one.
+// OpenCL 2.0's read-modify-write functions. The includer defines FENCE_FOR(order, scope) as
+// whatever its back end needs on each side of one.
 #define UPDATE(name, type)                                                                         \
   BUILTIN type atomic_##name##_explicit(volatile atomic_##type *p, type x, memory_order order,     \
                                         memory_scope scope) {                                      \

@@ -226,7 +226,7 @@ static int run(int argc, char **argv) {
                  ? parse_and_pack(&self, argc, argv)
                  : tool_fail("the host is out of memory");
   if (self.rule) (void)fclose(self.rule);
-  for (size_t i = 0; i < self.input_count; i++) {
+  for (size_t i = 0; self.inputs && i < self.input_count; i++) {
     whr_fatbin_free(&self.inputs[i].alone);
     free(self.inputs[i].data);
     free(self.inputs[i].stem);

@@ -48,6 +48,9 @@ void expect(int code, const char *command) {
   int got = shell("PATH=$TOOL_DIR:$PATH sh -ec \"$COMMAND\" >.out 2>.err");
   load(".out", &printed);
   load(".err", &complained);
+  // A sanitizer's report exits with 1 too, and a pipe hides even that.
+  if (strstr(complained, "Sanitizer") || strstr(complained, "runtime error:"))
+    fail_msg("%s\n%s", command, complained);
   if (got != code)
     fail_msg("%s\nexited with %d, not %d:\n%s%s", command, got, code, printed, complained);
 }

@@ -4,7 +4,7 @@
   (place){get_global_id(d),  get_global_size(d), get_global_offset(d), get_local_id(d),            \
           get_local_size(d), get_group_id(d),    get_num_groups(d)}
 
-// The launch is described to the kernel, so that a wrong built-in cannot put a record out of bounds.
+// It is told the range, so that a wrong built-in cannot put a record out of bounds.
 kernel void locate(global work_item *out, uint4 offset, uint4 size, uint first) {
   size_t x = get_global_id(0) - offset.x, y = get_global_id(1) - offset.y;
   size_t z = get_global_id(2) - offset.z;
@@ -35,7 +35,7 @@ ulong sum_of_squares(ulong n) {
 
 int overflows(uint a, uint b) { return a != 0 && a * b / a != b; }
 
-#define through_local_array(array, one) (vstore4((int4)(5, 6, 7, 8), one, array), vload2(3, array).x)
+#define through_local_array(t, one) (vstore4((int4)(5, 6, 7, 8), one, t), vload2(3, t).x)
 
 kernel void evaluate(global long *out, int one) {
   local int scratch[8];

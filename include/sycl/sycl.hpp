@@ -8,6 +8,8 @@
 // Vectors and built-in functions
 
 // Platforms, queues, commands and USM
+#include <sycl/exception.hpp>
+#include <sycl/property_list.hpp>
 
 // Buffers and accessors
 

@@ -4,6 +4,15 @@
 #include <sycl/detail/config.hpp>
 
 // Work-items, groups, pointers and atomics
+#include <sycl/access.hpp>
+#include <sycl/group.hpp>
+#include <sycl/id.hpp>
+#include <sycl/item.hpp>
+#include <sycl/memory_model.hpp>
+#include <sycl/multi_ptr.hpp>
+#include <sycl/nd_item.hpp>
+#include <sycl/nd_range.hpp>
+#include <sycl/range.hpp>
 
 // Vectors and built-in functions
 

@@ -1,0 +1,133 @@
+// A work-group, as one of its work-items sees it, and its barrier.
+#pragma once
+
+#include <sycl/detail/device.hpp>
+#include <sycl/multi_ptr.hpp>
+
+namespace sycl {
+
+/// The work-items share a copy among themselves at once, so that to wait is to meet at a barrier.
+class device_event {
+public:
+  void wait() noexcept {
+    detail::work_group_barrier<memory_scope::work_group, detail::fence_all>();
+  }
+
+private:
+  friend detail::builder;
+  device_event() = default;
+};
+
+namespace detail {
+
+/// Calls `action` with the memory that `space` names, as a constant.
+template <class Action> void with_fenced_memory(access::fence_space space, Action action) {
+  if (space == access::fence_space::local_space)
+    action(std::integral_constant<fenced_memory, fence_local>());
+  else if (space == access::fence_space::global_space)
+    action(std::integral_constant<fenced_memory, fence_global>());
+  else
+    action(std::integral_constant<fenced_memory, fence_all>());
+}
+
+/// What group and nd_item both offer. It has no state: the device knows which work-item asks.
+template <int Dimensions> class group_member {
+public:
+  static constexpr int dimensions = Dimensions;
+
+  id<Dimensions> get_local_id() const noexcept { return local_id<Dimensions>(); }
+  size_t get_local_id(int dimension) const noexcept { return get_local_id()[dimension]; }
+  range<Dimensions> get_local_range() const noexcept { return local_range<Dimensions>(); }
+  size_t get_local_range(int dimension) const noexcept { return get_local_range()[dimension]; }
+  range<Dimensions> get_group_range() const noexcept { return group_range<Dimensions>(); }
+  size_t get_group_range(int dimension) const noexcept { return get_group_range()[dimension]; }
+  range<Dimensions> get_global_range() const noexcept { return global_range<Dimensions>(); }
+  size_t get_global_range(int dimension) const noexcept { return get_global_range()[dimension]; }
+  size_t get_local_linear_id() const noexcept {
+    return linearize(get_local_id(), get_local_range());
+  }
+  size_t get_group_linear_id() const noexcept {
+    return linearize(group_id<Dimensions>(), get_group_range());
+  }
+
+  template <access_mode Mode = access_mode::read_write>
+  WHR_SYCL_DEPRECATED("use atomic_fence")
+  void mem_fence(access::fence_space space = access::fence_space::global_and_local) const {
+    with_fenced_memory(space, [](auto memory) {
+      fence<memory_order::acq_rel, memory_scope::work_group, decltype(memory)::value>();
+    });
+  }
+
+  template <class To, class From, access::decorated A, access::decorated B>
+  device_event async_work_group_copy(local_ptr<To, A> to, global_ptr<From, B> from, size_t count,
+                                     size_t from_stride = 1) const noexcept {
+    return copy<To>(to.get(), 1, from.get(), from_stride, count);
+  }
+  template <class To, class From, access::decorated A, access::decorated B>
+  device_event async_work_group_copy(global_ptr<To, A> to, local_ptr<From, B> from, size_t count,
+                                     size_t to_stride = 1) const noexcept {
+    return copy<To>(to.get(), to_stride, from.get(), 1, count);
+  }
+  template <class... Events> void wait_for(Events... events) const noexcept {
+    (events.wait(), ...);
+  }
+
+private:
+  template <class T>
+  device_event copy(T *to, size_t to_stride, const T *from, size_t from_stride,
+                    size_t count) const {
+    for (size_t i = get_local_linear_id(); i < count; i += get_local_range().size())
+      to[i * to_stride] = from[i * from_stride];
+    return builder::make<device_event>();
+  }
+};
+
+} // namespace detail
+
+template <int Dimensions> class group : public detail::group_member<Dimensions> {
+public:
+  using id_type = id<Dimensions>;
+  using range_type = range<Dimensions>;
+  using linear_id_type = size_t;
+  static constexpr memory_scope fence_scope = memory_scope::work_group;
+
+  group() = delete;
+
+  id_type get_group_id() const noexcept { return detail::group_id<Dimensions>(); }
+  size_t get_group_id(int dimension) const noexcept { return get_group_id()[dimension]; }
+  size_t operator[](int dimension) const noexcept { return get_group_id(dimension); }
+  range_type get_max_local_range() const noexcept { return this->get_local_range(); }
+  size_t get_group_linear_range() const noexcept { return this->get_group_range().size(); }
+  size_t get_local_linear_range() const noexcept { return this->get_local_range().size(); }
+  bool leader() const noexcept { return this->get_local_linear_id() == 0; }
+
+  WHR_SYCL_DEPRECATED("use get_group_id") id_type get_id() const { return get_group_id(); }
+  WHR_SYCL_DEPRECATED("use get_group_id")
+  size_t get_id(int dimension) const { return get_group_id(dimension); }
+  WHR_SYCL_DEPRECATED("use get_group_linear_id")
+  size_t get_linear_id() const { return this->get_group_linear_id(); }
+
+  // A work-item can get hold of no group but its own.
+  friend bool operator==(const group &, const group &) noexcept { return true; }
+  friend bool operator!=(const group &, const group &) noexcept { return false; }
+
+private:
+  friend detail::builder;
+  explicit group(detail::builder) {}
+};
+
+template <class T> struct is_group : std::false_type {};
+template <int Dimensions> struct is_group<group<Dimensions>> : std::true_type {};
+template <class T> inline constexpr bool is_group_v = is_group<T>::value;
+
+template <int Dimensions>
+void group_barrier(group<Dimensions>, memory_scope fence_scope = memory_scope::work_group) {
+  if (fence_scope == memory_scope::system)
+    detail::work_group_barrier<memory_scope::system, detail::fence_all>();
+  else if (fence_scope == memory_scope::device)
+    detail::work_group_barrier<memory_scope::device, detail::fence_all>();
+  else
+    detail::work_group_barrier<memory_scope::work_group, detail::fence_all>();
+}
+
+} // namespace sycl

@@ -15,6 +15,9 @@
 #include <sycl/range.hpp>
 
 // Vectors and built-in functions
+#include <sycl/aliases.hpp>
+#include <sycl/bit_cast.hpp>
+#include <sycl/vec.hpp>
 
 // Platforms, queues, commands and USM
 #include <sycl/exception.hpp>

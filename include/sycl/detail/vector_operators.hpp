@@ -1,0 +1,122 @@
+// The operators of vectors and swizzles.
+#pragma once
+
+#include <sycl/detail/vector_traits.hpp>
+
+namespace sycl::detail {
+
+/// The vector in which `L op R` is worked out: that of the wider operand, if the other is such a
+/// vector too or converts to its element.
+template <class L, class R, class V = value_t<std::conditional_t<(lanes<R> > lanes<L>), R, L>>,
+          class Other = std::conditional_t<(lanes<R> > lanes<L>), L, R>>
+using common_vector_t =
+    std::enable_if_t<lanes<V> != 0 && (std::is_convertible_v<const Other &, element_t<V>> ||
+                                       std::is_convertible_v<const Other &, V>),
+                     V>;
+
+/// An operand of an operator on `V`, as a `V`.
+template <class V, class A> constexpr V spread(const A &operand) {
+  if constexpr (std::is_convertible_v<const A &, element_t<V>>) {
+    const element_t<V> scalar = operand;
+    return V(scalar);
+  } else {
+    return operand;
+  }
+}
+
+template <class T>
+inline constexpr bool has_bits = std::is_integral_v<T> || std::is_same_v<T, std::byte>;
+
+/// What is assigned to when `A` is changed: the vector within it, or else the swizzle itself.
+template <class A>
+using target_t = std::conditional_t<std::is_convertible_v<A *, value_t<A> *>, value_t<A>, A>;
+template <class A>
+inline constexpr bool is_writable =
+    lanes<A> != 0 && std::is_assignable_v<target_t<A> &, value_t<A>>;
+template <class A>
+inline constexpr bool can_step =
+    is_writable<A> && (is_real<element_t<A>> || is_integer<element_t<A>>);
+
+template <class T> constexpr T complement(T x) {
+  if constexpr (std::is_same_v<T, bool>)
+    return !x;
+  else
+    return static_cast<T>(~x);
+}
+
+/// An empty base. Its friends are declared once for all vector types, which keeps each type cheap
+/// to instantiate, and only an operand that is a vector brings them into a lookup.
+class vector_operators {
+#define WHR_SYCL_BINARY(op, condition, Result, result)                                             \
+  template <class L, class R, class V = common_vector_t<L, R>, class T = element_t<V>,             \
+            only_if<condition> = 0>                                                                \
+  friend constexpr reshape_t<V, Result> operator op(const L &left, const R &right) {               \
+    const V a = detail::spread<V>(left), b = detail::spread<V>(right);                             \
+    reshape_t<V, Result> out{};                                                                    \
+    for (int i = 0; i < lanes<V>; ++i) out[i] = static_cast<Result>(result);                       \
+    return out;                                                                                    \
+  }
+#define WHR_SYCL_ARITHMETIC(op, condition)                                                         \
+  WHR_SYCL_BINARY(op, condition, T, a[i] op b[i])                                                  \
+  template <class Target, class L = std::remove_reference_t<Target>, class R = value_t<L>,         \
+            class V = common_vector_t<L, R>, class T = element_t<V>,                               \
+            only_if<(condition) && std::is_same_v<V, value_t<L>> && is_writable<L>> = 0>           \
+  friend constexpr L &operator op## = (Target && left, const R &right) {                           \
+    const V a = left;                                                                              \
+    static_cast<target_t<L> &>(left) = a op right;                                                 \
+    return left;                                                                                   \
+  }
+#define WHR_SYCL_COMPARISON(op, condition)                                                         \
+  WHR_SYCL_BINARY(op, condition, mask_t<T>, (a[i] op b[i]) ? -1 : 0)
+#define WHR_SYCL_UNARY(op, condition, Result, result)                                              \
+  template <class A, class T = element_t<A>, only_if<lanes<A> != 0 && (condition)> = 0>            \
+  friend constexpr reshape_t<A, Result> operator op(const A &a) {                                  \
+    reshape_t<A, Result> out{};                                                                    \
+    for (int i = 0; i < lanes<A>; ++i) out[i] = static_cast<Result>(result);                       \
+    return out;                                                                                    \
+  }
+#define WHR_SYCL_STEP(op, assign)                                                                  \
+  template <class Target, class A = std::remove_reference_t<Target>, only_if<can_step<A>> = 0>     \
+  friend constexpr A &operator op(Target &&a) {                                                    \
+    return a assign 1;                                                                             \
+  }                                                                                                \
+  template <class Target, class A = std::remove_reference_t<Target>, only_if<can_step<A>> = 0>     \
+  friend constexpr value_t<A> operator op(Target &&a, int) {                                       \
+    const value_t<A> before = a;                                                                   \
+    a assign 1;                                                                                    \
+    return before;                                                                                 \
+  }
+
+  WHR_SYCL_ARITHMETIC(+, is_number<T>)
+  WHR_SYCL_ARITHMETIC(-, is_number<T>)
+  WHR_SYCL_ARITHMETIC(*, is_number<T>)
+  WHR_SYCL_ARITHMETIC(/, is_number<T>)
+  WHR_SYCL_ARITHMETIC(%, std::is_integral_v<T>)
+  WHR_SYCL_ARITHMETIC(<<, std::is_integral_v<T>)
+  WHR_SYCL_ARITHMETIC(>>, std::is_integral_v<T>)
+  WHR_SYCL_ARITHMETIC(&, has_bits<T>)
+  WHR_SYCL_ARITHMETIC(|, has_bits<T>)
+  WHR_SYCL_ARITHMETIC(^, has_bits<T>)
+  WHR_SYCL_COMPARISON(&&, is_number<T>)
+  WHR_SYCL_COMPARISON(||, is_number<T>)
+  WHR_SYCL_COMPARISON(==, true)
+  WHR_SYCL_COMPARISON(!=, true)
+  WHR_SYCL_COMPARISON(<, true)
+  WHR_SYCL_COMPARISON(>, true)
+  WHR_SYCL_COMPARISON(<=, true)
+  WHR_SYCL_COMPARISON(>=, true)
+  WHR_SYCL_UNARY(+, is_number<T>, T, a[i])
+  WHR_SYCL_UNARY(-, is_number<T>, T, -a[i])
+  WHR_SYCL_UNARY(~, has_bits<T>, T, detail::complement(a[i]))
+  WHR_SYCL_UNARY(!, is_number<T>, mask_t<T>, a[i] == T{} ? -1 : 0)
+  WHR_SYCL_STEP(++, +=)
+  WHR_SYCL_STEP(--, -=)
+
+#undef WHR_SYCL_STEP
+#undef WHR_SYCL_UNARY
+#undef WHR_SYCL_COMPARISON
+#undef WHR_SYCL_ARITHMETIC
+#undef WHR_SYCL_BINARY
+};
+
+} // namespace sycl::detail

@@ -20,7 +20,8 @@ WHR_API void whr_event_release(whr_event *event);
 /// Waits for the command and never for later ones. Returns the command's failure, if any.
 WHR_API whr_status whr_event_wait(whr_event *event);
 
-/// Says whether the command has finished, without waiting. Asking in a loop makes progress.
+/// Says whether the command has finished, without waiting. Asking in a loop makes progress. Returns
+/// the command's failure, if any.
 WHR_API whr_status whr_event_query(whr_event *event, bool *out_finished);
 
 /// Waits, then gives the command's times. Its queue must have `WHR_QUEUE_PROFILING`.

@@ -80,3 +80,9 @@ void whr_failure_clear(whr_failure *failure) {
   free(failure->message);
   *failure = (whr_failure){0};
 }
+
+whr_status whr_failure_take(whr_failure *failure) {
+  whr_status status = whr_failure_raise(failure);
+  whr_failure_clear(failure);
+  return status;
+}

@@ -43,5 +43,7 @@ void whr_failure_keep(whr_failure *failure, whr_status status);
 /// Makes the kept failure the thread's own, and returns its status.
 whr_status whr_failure_raise(const whr_failure *failure);
 void whr_failure_clear(whr_failure *failure);
+/// Raises, then clears.
+whr_status whr_failure_take(whr_failure *failure);
 
 #endif

@@ -78,9 +78,7 @@ whr_status whr_context_warm_image(whr_context *context, whr_device *device, whr_
   for (size_t d = 0; d < span.count; d++)
     for (size_t k = 0; k < image->kernel_count; k++)
       whr_failure_keep(&first, warm(context, span.devices[d], &image->kernels[k], false, NULL));
-  whr_status status = whr_failure_raise(&first);
-  whr_failure_clear(&first);
-  return status;
+  return whr_failure_take(&first);
 }
 
 whr_status whr_context_get_build_info(whr_context *context, whr_device *device, whr_kernel *kernel,

@@ -13,7 +13,7 @@ void whr_checker_init(whr_checker *checker, const whr_device *device, const whr_
                       const whr_signature *signature, const whr_plugin_kernel_info *built,
                       whr_arg_memo *memos) {
   // A `max_global` of zero accepts no range.
-  *checker = (whr_checker){.arg_count = signature->param_count,
+  *checker = (whr_checker){.arg_count = built->arg_count,
                            .args = memos,
                            .device = device,
                            .variant = variant,
@@ -45,13 +45,19 @@ static whr_status check_arg(whr_param param, const whr_arg *arg, size_t index) {
   return arg->data ? BAD_ARG("is local memory, which takes no data") : WHR_OK;
 }
 
+static whr_status check_count(size_t count, const whr_launch *launch) {
+  if (launch->arg_count == count) return WHR_OK;
+  return whr_fail(WHR_ERROR_INVALID_ARGUMENT, "it takes %zu arguments, and %zu were given", count,
+                  launch->arg_count);
+}
+
 whr_status whr_check_signature(const whr_signature *signature, const whr_launch *launch) {
-  if (launch->arg_count != signature->param_count)
-    return whr_fail(WHR_ERROR_INVALID_ARGUMENT, "it takes %zu arguments, and %zu were given",
-                    signature->param_count, launch->arg_count);
+  if (!signature->count_unknown) WHR_TRY(check_count(signature->param_count, launch));
   if (launch->arg_count) WHR_CHECK_POINTER(launch->args);
-  for (size_t i = 0; i < launch->arg_count; i++)
-    WHR_TRY(check_arg(signature->params[i], &launch->args[i], i));
+  for (size_t i = 0; i < launch->arg_count; i++) {
+    whr_param param = i < signature->param_count ? signature->params[i] : (whr_param){0};
+    WHR_TRY(check_arg(param, &launch->args[i], i));
+  }
   return WHR_OK;
 }
 
@@ -78,6 +84,7 @@ static whr_status remember_arg(whr_checker *checker, const whr_slab_view *slabs,
 static whr_status check_and_remember_args(whr_checker *checker, const whr_slab_view *slabs,
                                           const whr_launch *launch) {
   const whr_device_info *device = &checker->device->info;
+  WHR_TRY(check_count(checker->arg_count, launch));
   WHR_TRY(whr_check_signature(checker->signature, launch));
   uint64_t local_bytes = 0, arg_bytes = 0;
   for (size_t i = 0; i < launch->arg_count; i++) {

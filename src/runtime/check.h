@@ -36,7 +36,7 @@ typedef struct whr_checker {
   whr_plugin_kernel_info built;
 } whr_checker;
 
-/// `memos` has room for each of the signature's parameters.
+/// `memos` has room for each argument of the built kernel.
 void whr_checker_init(whr_checker *checker, const whr_device *device, const whr_variant *variant,
                       const whr_signature *signature, const whr_plugin_kernel_info *built,
                       whr_arg_memo *memos);

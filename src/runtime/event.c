@@ -92,7 +92,10 @@ whr_status whr_event_wait(whr_event *event) {
 
 static whr_status query_locked(whr_event *event, bool *out_finished) {
   if (event->parked) return WHR_OK;
-  if (!event->stream) return whr_failure_raise(&event->failure);
+  if (!event->stream) {
+    *out_finished = true;
+    return whr_failure_raise(&event->failure);
+  }
   if (!whr_event_is_finished(event)) {
     bool finished = false;
     WHR_TRY(whr_event_expose(event));
@@ -119,9 +122,9 @@ whr_status whr_event_get_profile(whr_event *event, whr_event_profile *out_profil
     return whr_fail(WHR_ERROR_INVALID_VALUE,
                     "the event has no profile: create its queue with WHR_QUEUE_PROFILING");
   WHR_TRY(whr_event_wait(event));
-  whr_plugin_times first, last;
-  WHR_CALL(context, event_get_times, event->handle, &last);
-  first = last;
+  whr_plugin_times last = event->task_times;
+  if (event->handle) WHR_CALL(context, event_get_times, event->handle, &last);
+  whr_plugin_times first = last;
   if (event->first) WHR_CALL(context, event_get_times, event->first, &first);
   whr_event_profile profile = {sizeof profile, first.submit, first.start, last.end};
   return whr_write_struct(out_profile, profile);

@@ -12,8 +12,8 @@ const char *whr_last_error(void) { return whr_error_message(); }
 
 static const char *tag_name(whr_tag tag) {
   static const char *const names[] = {"platform", "device", "context", "queue",
-                                      "event",    "image",  "kernel"};
-  return tag >= WHR_TAG_PLATFORM && tag <= WHR_TAG_KERNEL ? names[tag - WHR_TAG_PLATFORM] : NULL;
+                                      "event",    "image",  "kernel",  "buffer"};
+  return tag >= WHR_TAG_PLATFORM && tag <= WHR_TAG_BUFFER ? names[tag - WHR_TAG_PLATFORM] : NULL;
 }
 
 void whr_explain_handle(const void *handle, whr_tag tag) {

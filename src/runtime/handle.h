@@ -13,7 +13,8 @@ typedef enum whr_tag {
   WHR_TAG_QUEUE,
   WHR_TAG_EVENT,
   WHR_TAG_IMAGE,
-  WHR_TAG_KERNEL
+  WHR_TAG_KERNEL,
+  WHR_TAG_BUFFER
 } whr_tag;
 
 static inline bool whr_is(const void *handle, whr_tag tag) {

@@ -1,6 +1,6 @@
 // Launching a kernel: a shortcut for the warm, plain case, and the general path behind it.
 #include "runtime/binding.h"
-#include "runtime/submit.h"
+#include "runtime/steps.h"
 
 static whr_status issue(whr_queue *queue, whr_stream *stream, const whr_command *command,
                         whr_command_events events) {
@@ -36,10 +36,9 @@ static whr_status check_and_submit(whr_queue *queue, whr_instance *instance,
   return whr_submit_locked(queue, &command, deps, out_event);
 }
 
-static whr_status launch_once(whr_queue *queue, const whr_launch *launch, size_t dep_count,
-                              whr_event *const *deps, whr_event **out_event) {
-  whr_deps prepared = {0};
-  if (dep_count) WHR_TRY(whr_deps_prepare(queue, dep_count, deps, &prepared));
+static whr_status launch_once(whr_queue *queue, const whr_launch *launch, whr_deps prepared,
+                              whr_event **out_event) {
+  if (prepared.count) WHR_TRY(whr_deps_prepare(queue, &prepared));
   whr_instance *instance = NULL;
   whr_lock_take(&queue->lock);
   whr_status status = whr_binding_get(queue, launch, &instance);
@@ -53,16 +52,15 @@ static whr_status launch_once(whr_queue *queue, const whr_launch *launch, size_t
 
 // Takes the outcome of a first try, and makes a second if that may help.
 WHR_COLD static whr_status recover(whr_status status, whr_queue *queue, const whr_launch *launch,
-                                   size_t dep_count, whr_event *const *deps,
-                                   whr_event **out_event) {
+                                   const whr_deps *deps, whr_event **out_event) {
   if (whr_context_made_room(queue->context, status))
-    status = launch_once(queue, launch, dep_count, deps, out_event);
+    status = launch_once(queue, launch, *deps, out_event);
   if (status == WHR_OK) return status;
   return whr_fail_in(status, WHR_KERNEL_FORMAT, WHR_KERNEL_ARGS(launch->kernel));
 }
 
-static whr_status check_and_launch(whr_queue *queue, const whr_launch *launch, size_t dep_count,
-                                   whr_event *const *deps, whr_event **out_event) {
+whr_status whr_step_launch(whr_queue *queue, const whr_launch *launch, const whr_deps *deps,
+                           whr_event **out_event) {
   WHR_CHECK_HANDLE(queue, QUEUE);
   WHR_CHECK_POINTER(launch);
   whr_launch resized;
@@ -71,15 +69,16 @@ static whr_status check_and_launch(whr_queue *queue, const whr_launch *launch, s
     launch = &resized;
   }
   WHR_CHECK_HANDLE(launch->kernel, KERNEL);
-  whr_status status = launch_once(queue, launch, dep_count, deps, out_event);
-  return status == WHR_OK ? status : recover(status, queue, launch, dep_count, deps, out_event);
+  whr_status status = launch_once(queue, launch, *deps, out_event);
+  return status == WHR_OK ? status : recover(status, queue, launch, deps, out_event);
 }
 
 // Out of line, so that the shortcut saves few registers.
 __attribute__((noinline)) static whr_status
 launch_generally(whr_queue *queue, const whr_launch *launch, size_t dep_count,
                  whr_event *const *deps, whr_event **out_event) {
-  return whr_submit_result(check_and_launch(queue, launch, dep_count, deps, out_event), out_event);
+  return whr_submit_result(whr_step_launch(queue, launch, WHR_DEPS(dep_count, deps), out_event),
+                           out_event);
 }
 
 WHR_COLD static whr_status leave_shortcut(whr_status status, whr_queue *queue,
@@ -87,7 +86,8 @@ WHR_COLD static whr_status leave_shortcut(whr_status status, whr_queue *queue,
                                           whr_event **out_event) {
   if (event) whr_event_discard(event);
   whr_lock_drop(&queue->lock);
-  status = recover(whr_context_note(queue->context, status), queue, launch, 0, NULL, out_event);
+  status = recover(whr_context_note(queue->context, status), queue, launch, WHR_DEPS(0, NULL),
+                   out_event);
   return whr_submit_result(status, out_event);
 }
 

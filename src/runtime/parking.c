@@ -1,23 +1,33 @@
 #include "runtime/parking.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 // One allocation, with what `command` and `deps` point to.
 struct whr_parked {
+  whr_job job;
+  whr_queue *queue; // a reference
+  uint64_t serial;
   whr_command command;
   whr_deps deps;
+  size_t deps_passed; // how many are known not to be parked
 
   // Guarded by the queue's lock.
-  whr_event *event; // NULL once the user has released it
+  whr_event *event;   // NULL once the user has released it
+  bool waits_for_all; // it is posted when it becomes the queue's oldest
+  whr_job *followers; // of a barrier
   whr_hold *holds;
   whr_parked *prev, *next;
 };
 
 void whr_parking_add_hold(whr_queue *queue, whr_hold *hold) {
   DL_APPEND(queue->parked->prev->holds, hold);
+}
+
+void whr_parking_wait(whr_queue *queue) {
+  for (uint64_t end = queue->parked_total; queue->parked && queue->parked->serial < end;)
+    whr_signal_wait(&queue->unparked, &queue->lock);
 }
 
 void whr_parking_forget_event(whr_parked *parked) { parked->event = NULL; }
@@ -44,7 +54,8 @@ static whr_parked *copy_command(const whr_command *command, const whr_deps *deps
   if (!end) return NULL;
 
   whr_parked *parked = append(&end, &(whr_parked){.command = *command}, sizeof *parked);
-  parked->deps = (whr_deps){deps->count, append(&end, deps->events, deps_size), false};
+  parked->deps = *deps;
+  parked->deps.events = append(&end, deps->events, deps_size);
   parked->command.data = append(&end, command->data, command->data_size);
   whr_arg *args = append(&end, command->args, args_size);
   for (size_t i = 0; i < command->arg_count; i++)
@@ -53,28 +64,35 @@ static whr_parked *copy_command(const whr_command *command, const whr_deps *deps
   return parked;
 }
 
-// Waits until the driver can be told of each dependency, or with `all` until each has finished.
-static whr_status await_deps(whr_queue *queue, whr_deps *deps, bool all) {
-  for (size_t i = 0; i < deps->count; i++) {
-    whr_event *event = deps->events[i];
-    if (all || event->queue->context != queue->context) {
-      whr_status status = whr_event_wait(event);
-      if (status != WHR_OK) return whr_fail_in(status, "dependency %zu", i);
-      continue;
-    }
-    whr_lock_take(&event->queue->lock);
-    while (event->parked) whr_signal_wait(&event->queue->unparked, &event->queue->lock);
-    whr_lock_drop(&event->queue->lock);
+// False if the command has joined the waiters of a parked dependency, and is no longer ours.
+static bool pass_parked_deps(whr_parked *parked) {
+  for (; parked->deps_passed < parked->deps.count; parked->deps_passed++) {
+    whr_event *event = parked->deps.events[parked->deps_passed];
+    whr_queue *owner = event->queue;
+    whr_lock_take(&owner->lock);
+    bool is_parked = event->parked != NULL;
+    if (is_parked) DL_APPEND(event->waiters, &parked->job);
+    whr_lock_drop(&owner->lock);
+    if (is_parked) return false;
   }
-  return whr_deps_prepare(queue, deps->count, deps->events, deps);
+  return true;
+}
+
+// Waits for the dependencies of other contexts, or with `all` for each.
+static whr_status await_deps(whr_queue *queue, whr_deps *deps, bool all) {
+  for (size_t i = 0; i < deps->count; i++)
+    if (all || deps->events[i]->queue->context != queue->context)
+      WHR_TRY(whr_deps_judge(deps, i, whr_event_wait(deps->events[i])));
+  return whr_deps_prepare(queue, deps);
 }
 
 // Waits for all that the command follows. Needs the lock, and drops it meanwhile.
 static whr_status await_on_host(whr_queue *queue, whr_deps *deps) {
   bool out_of_order = queue->flags & WHR_QUEUE_OUT_OF_ORDER;
-  WHR_TRY(out_of_order ? whr_stream_flush(queue, queue->streams) : whr_queue_finish(queue));
-  // Barriers park behind this command, so none replaces this one.
+  // Later barriers wait for this command, so none replaces this one.
   whr_plugin_event *barrier = queue->barrier;
+  if (!out_of_order) WHR_TRY(whr_queue_finish(queue));
+  if (barrier) WHR_TRY(whr_stream_flush(queue, queue->streams));
   whr_lock_drop(&queue->lock);
   whr_status status = await_deps(queue, deps, true);
   if (status == WHR_OK && barrier) status = whr_call(queue->context, event_wait, barrier);
@@ -82,107 +100,174 @@ static whr_status await_on_host(whr_queue *queue, whr_deps *deps) {
   return status;
 }
 
-static whr_status order(whr_queue *queue, whr_parked *parked, whr_stream **out_stream) {
+// Leaves `*out_stream` alone for a host task.
+static whr_status order(whr_parked *parked, whr_stream **out_stream) {
+  whr_queue *queue = parked->queue;
+  const whr_command *command = &parked->command;
   WHR_TRY(await_deps(queue, &parked->deps, false));
   whr_status status = WHR_OK;
   whr_lock_take(&queue->lock);
-  if (whr_submit_must_wait_on_host(queue, &parked->command, &parked->deps))
+  if (whr_submit_must_wait_on_host(queue, command, &parked->deps))
     status = await_on_host(queue, &parked->deps);
-  if (status == WHR_OK)
-    status = whr_submit_order(queue, &parked->command, &parked->deps, out_stream);
+  if (status == WHR_OK && !command->is_host_task)
+    status = whr_submit_order(queue, command, &parked->deps, out_stream);
   whr_lock_drop(&queue->lock);
   return status;
 }
 
-// Issues the oldest parked command. Called without the lock, and returns with it.
-static void issue_oldest(whr_queue *queue, whr_parked *parked) {
+static uint64_t host_time(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+// These two are called without the lock, and return with it.
+static whr_status run_task(whr_parked *parked) {
+  const whr_host_task *task = parked->command.data;
+  uint64_t start = host_time();
+  const char *reason = task->run(task->argument);
+  uint64_t end = host_time();
+  whr_lock_take(&parked->queue->lock);
+  if (parked->event) {
+    parked->event->task_times.start = start;
+    parked->event->task_times.end = end;
+  }
+  return reason ? whr_fail(WHR_ERROR_HOST_TASK, "a host task failed: %s", reason) : WHR_OK;
+}
+
+static whr_status issue(whr_parked *parked, whr_stream *stream) {
+  whr_queue *queue = parked->queue;
+  whr_lock_take(&queue->lock);
+  whr_status status = whr_submit_issue(queue, stream, &parked->command, parked->event);
+  if (status != WHR_OK) {
+    whr_lock_drop(&queue->lock);
+    bool again = whr_context_made_room(queue->context, status);
+    whr_lock_take(&queue->lock);
+    if (again) status = whr_submit_issue(queue, stream, &parked->command, parked->event);
+  }
+  if (status != WHR_OK) return whr_fail_in(status, "a command could not start");
+  // No call of the user's may come to start it. A failure shows again at the next wait.
+  (void)whr_stream_flush(queue, stream);
+  return WHR_OK;
+}
+
+// Called without the lock, and returns with it.
+static whr_status carry_out(whr_parked *parked) {
   whr_stream *stream = NULL;
   whr_status status;
-  whr_with_room(queue->context, status, order(queue, parked, &stream));
   whr_failure failure = {0};
-  whr_failure_keep(&failure, status);
-  // Before the command is seen to be issued, so that after a wait the user holds every reference.
+  if (whr_with_room(parked->queue->context, status, order(parked, &stream))) {
+    whr_error_prefix("a command could not start");
+    whr_failure_keep(&failure, status);
+  }
+  // Before the command is seen to leave, so that after a wait the user holds every reference.
   for (size_t i = 0; i < parked->deps.count; i++) whr_event_release(parked->deps.events[i]);
-
-  whr_lock_take(&queue->lock);
-  for (int attempt = 0; failure.status == WHR_OK; attempt++) {
-    status = whr_submit_issue(queue, stream, &parked->command, parked->event);
-    if (status == WHR_OK) break;
-    whr_lock_drop(&queue->lock);
-    if (attempt || !whr_context_made_room(queue->context, status))
-      whr_failure_keep(&failure, status);
-    whr_lock_take(&queue->lock);
-  }
-  if (failure.status == WHR_OK) {
-    // No call of the user's may come to start it. A failure shows again at the next wait.
-    (void)whr_stream_flush(queue, stream);
-    return;
-  }
-  status = whr_failure_raise(&failure);
-  whr_error_prefix("a command could not start");
-  whr_failure_keep(&queue->failure, status);
-  if (parked->event) whr_failure_keep(&parked->event->failure, status);
-  whr_failure_clear(&failure);
+  if (status == WHR_OK) return stream ? issue(parked, stream) : run_task(parked);
+  whr_lock_take(&parked->queue->lock);
+  return whr_failure_take(&failure);
 }
 
-static void remove_oldest(whr_queue *queue, whr_parked *parked) {
+static void post_all(whr_job **list) {
+  whr_job *job, *next;
+  DL_FOREACH_SAFE (*list, job, next) whr_workers_post(job);
+  *list = NULL;
+}
+
+static void unpark_event(whr_event *event) {
+  event->parked = NULL;
+  post_all(&event->waiters);
+}
+
+static void leave(whr_parked *parked) {
+  whr_queue *queue = parked->queue;
+  if (parked != queue->parked) {
+    DL_CONCAT(parked->prev->holds, parked->holds);
+    parked->holds = NULL;
+  }
   DL_DELETE(queue->parked, parked);
-  if (parked->event) parked->event->parked = NULL;
-  if (parked->command.is_barrier) queue->parked_barriers--;
-  queue->direct = !queue->parked && !(queue->flags & WHR_QUEUE_OUT_OF_ORDER);
   whr_hold *hold, *next;
   DL_FOREACH_SAFE (parked->holds, hold, next) whr_queue_hold_issued(queue, hold);
-  queue->unparked_total++;
+  if (queue->parked_barrier == parked) queue->parked_barrier = NULL;
+  queue->direct = !queue->parked && !(queue->flags & WHR_QUEUE_OUT_OF_ORDER);
+
+  if (parked->event) unpark_event(parked->event);
+  post_all(&parked->followers);
+  if (queue->parked && queue->parked->waits_for_all) {
+    queue->parked->waits_for_all = false;
+    whr_workers_post(&queue->parked->job);
+  }
   whr_signal_broadcast(&queue->unparked);
-  free(parked);
 }
 
-static void *serve(void *argument) {
-  whr_queue *queue = argument;
-  whr_lock_take(&queue->lock);
-  for (whr_parked *parked = queue->parked; parked; parked = queue->parked) {
-    whr_lock_drop(&queue->lock);
-    issue_oldest(queue, parked);
-    remove_oldest(queue, parked);
+static void serve(whr_job *job) {
+  whr_parked *parked = (whr_parked *)job;
+  whr_queue *queue = parked->queue;
+  if (!pass_parked_deps(parked)) return;
+  whr_status status = carry_out(parked);
+  if (status != WHR_OK) {
+    if (parked->event) whr_failure_keep(&parked->event->failure, status);
+    whr_queue_keep_error(queue, status);
   }
+  leave(parked);
   // Under the lock, so that a user who has waited is the one whose release ends the queue.
   bool dropped = whr_refs_try_drop(&queue->refs);
   whr_lock_drop(&queue->lock);
   if (!dropped) whr_queue_release(queue);
-  return NULL;
-}
 
-static whr_status start_thread(whr_queue *queue) {
-  // The program's signals are not for this thread.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t thread;
-  int error = pthread_create(&thread, NULL, serve, queue);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  if (error)
-    return whr_fail(WHR_ERROR_OUT_OF_HOST_MEMORY, "cannot start a thread: %s", strerror(error));
-  pthread_detach(thread);
-  whr_refs_add(&queue->refs);
-  return WHR_OK;
+  // Last, since what it lets go of may wait for this very task.
+  const whr_host_task *task = parked->command.is_host_task ? parked->command.data : NULL;
+  if (task && task->dispose) task->dispose(task->argument);
+  free(parked);
+  whr_workers_unreserve();
 }
 
 whr_status whr_parking_add(whr_queue *queue, const whr_command *command, const whr_deps *deps,
                            whr_event *event) {
   WHR_TRY(whr_context_check_alive(queue->context));
+  WHR_TRY(whr_workers_reserve());
   whr_parked *parked = copy_command(command, deps);
-  if (!parked) return whr_fail_no_memory();
-  whr_status status = queue->parked ? WHR_OK : start_thread(queue);
-  if (status != WHR_OK) {
-    free(parked);
-    return status;
+  if (!parked) {
+    whr_workers_unreserve();
+    return whr_fail_no_memory();
   }
   for (size_t i = 0; i < deps->count; i++) whr_refs_add(&deps->events[i]->refs);
+  whr_refs_add(&queue->refs);
+  parked->job.run = serve;
+  parked->queue = queue;
+  parked->serial = queue->parked_total++;
   parked->event = event;
   if (event) event->parked = parked;
-  if (command->is_barrier) queue->parked_barriers++;
+  if (event && command->is_host_task) event->task_times.submit = host_time();
+
+  bool out_of_order = queue->flags & WHR_QUEUE_OUT_OF_ORDER;
+  if (queue->parked && (!out_of_order || command->is_barrier))
+    parked->waits_for_all = true;
+  else if (queue->parked_barrier)
+    DL_APPEND(queue->parked_barrier->followers, &parked->job);
+  else
+    whr_workers_post(&parked->job);
   DL_APPEND(queue->parked, parked);
-  queue->parked_total++;
+  if (command->is_barrier) queue->parked_barrier = parked;
   queue->direct = false;
   return WHR_OK;
+}
+
+// Gates are events of a queue that has no context, so to every real queue they are foreign work.
+static whr_queue gates;
+static whr_parked closed;
+
+whr_status whr_gate_create(whr_event **out_gate) {
+  whr_lock_take(&gates.lock);
+  whr_status status = whr_event_create(&gates, out_gate);
+  if (status == WHR_OK) (*out_gate)->parked = &closed;
+  whr_lock_drop(&gates.lock);
+  return status;
+}
+
+void whr_gate_open(whr_event *gate, whr_status status) {
+  whr_lock_take(&gates.lock);
+  whr_failure_keep(&gate->failure, status);
+  unpark_event(gate);
+  whr_signal_broadcast(&gates.unparked);
+  whr_lock_drop(&gates.lock);
 }

@@ -1,6 +1,9 @@
-// Commands that the driver cannot be given yet, because they wait for what it cannot see: another
-// context's work, or a write to host memory that it would read too early. A thread of the queue's
-// own waits on the host and issues them in order, so that no submit blocks.
+// Commands that the driver cannot be given yet, because they wait for what it cannot see: a host
+// task, a mapped buffer, another context's work, or a write to host memory that it would read too
+// early. Host tasks are parked too, until they have run. No submit blocks on any of this.
+//
+// A parked command takes no thread while it follows another parked one: it is on that one's list.
+// After that a worker waits for device work alone, which always ends, and issues it.
 #ifndef WHR_RUNTIME_PARKING_H
 #define WHR_RUNTIME_PARKING_H
 
@@ -11,9 +14,17 @@
 whr_status whr_parking_add(whr_queue *queue, const whr_command *command, const whr_deps *deps,
                            whr_event *event);
 
-/// Starts `hold` when the last command that is parked now has been issued.
+/// Starts `hold` when every command that is parked now has left.
 void whr_parking_add_hold(whr_queue *queue, whr_hold *hold);
 
+/// Waits until every command that is parked now has left. Drops the lock meanwhile.
+void whr_parking_wait(whr_queue *queue);
+
 void whr_parking_forget_event(whr_parked *parked);
+
+/// An event of no context, which finishes when the host opens it. These two need no lock, and the
+/// caller keeps a reference until it has opened it.
+whr_status whr_gate_create(whr_event **out_gate);
+void whr_gate_open(whr_event *gate, whr_status status);
 
 #endif

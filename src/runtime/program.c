@@ -90,22 +90,20 @@ static whr_instance **idle_list(whr_program *program, const whr_signature *signa
 static whr_status create_instance(whr_program *program, const whr_device *device,
                                   const whr_signature *signature, whr_instance **out_instance) {
   whr_context *context = program->context;
-  whr_instance *instance =
-      calloc(1, sizeof *instance + signature->param_count * sizeof(whr_arg_memo));
-  if (!instance) return whr_fail_no_memory();
+  whr_plugin_kernel *handle;
   whr_plugin_kernel_info info = {.struct_size = sizeof info};
-  whr_status status =
-      whr_call(context, kernel_create, program->handle, signature->name, &instance->handle, &info);
-  if (status == WHR_OK && info.arg_count != signature->param_count) {
-    context->plugin->kernel_destroy(instance->handle);
-    status = whr_fail(WHR_ERROR_INVALID_IMAGE,
-                      "the image gives it %zu arguments, but the driver built it with %zu",
-                      signature->param_count, info.arg_count);
+  WHR_CALL(context, kernel_create, program->handle, signature->name, &handle, &info);
+  bool agrees = signature->count_unknown || info.arg_count == signature->param_count;
+  whr_instance *instance =
+      agrees ? calloc(1, sizeof *instance + info.arg_count * sizeof(whr_arg_memo)) : NULL;
+  if (!instance) {
+    context->plugin->kernel_destroy(handle);
+    if (agrees) return whr_fail_no_memory();
+    return whr_fail(WHR_ERROR_INVALID_IMAGE,
+                    "the image gives it %zu arguments, but the driver built it with %zu",
+                    signature->param_count, info.arg_count);
   }
-  if (status != WHR_OK) {
-    free(instance);
-    return status;
-  }
+  instance->handle = handle;
   instance->program = program;
   whr_checker_init(&instance->checker, device, program->variant, signature, &info,
                    (whr_arg_memo *)(instance + 1));

@@ -1,8 +1,49 @@
 // A queue's life, and the calls on a whole queue.
 #include "runtime/binding.h"
+#include "runtime/parking.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+// A program that never takes its errors must not grow for ever.
+enum { MAX_KEPT_ERRORS = 1024 };
+
+struct whr_queue_error {
+  whr_failure failure;
+  whr_queue_error *prev, *next;
+};
+
+void whr_queue_keep_error(whr_queue *queue, whr_status status) {
+  whr_queue_error *error = queue->error_count < MAX_KEPT_ERRORS ? calloc(1, sizeof *error) : NULL;
+  if (!error) {
+    queue->unkept_error = status;
+    return;
+  }
+  whr_failure_keep(&error->failure, status);
+  DL_APPEND(queue->errors, error);
+  queue->error_count++;
+}
+
+static whr_failure pop_error(whr_queue *queue) {
+  whr_queue_error *error = queue->errors;
+  whr_failure failure = error ? error->failure : (whr_failure){queue->unkept_error, NULL};
+  if (error) {
+    DL_DELETE(queue->errors, error);
+    queue->error_count--;
+    free(error);
+  } else {
+    queue->unkept_error = WHR_OK;
+  }
+  return failure;
+}
+
+whr_status whr_queue_take_error(whr_queue *queue) {
+  WHR_CHECK_HANDLE(queue, QUEUE);
+  whr_lock_take(&queue->lock);
+  whr_failure failure = pop_error(queue);
+  whr_lock_drop(&queue->lock);
+  return whr_failure_take(&failure);
+}
 
 static whr_status check_desc(whr_context *context, whr_queue_desc *desc) {
   WHR_TRY(whr_context_resolve_device(context, &desc->device));
@@ -45,6 +86,24 @@ whr_status whr_queue_create(whr_context *context, const whr_queue_desc *desc,
   return WHR_OK;
 }
 
+whr_status whr_queue_get_side(whr_queue *queue, whr_queue **out_side) {
+  whr_context *context = queue->context;
+  whr_lock_take(&context->queues_lock);
+  whr_queue *side = context->queues;
+  while (side && !(side->is_side && side->device == queue->device && whr_refs_try_add(&side->refs)))
+    side = side->next;
+  whr_lock_drop(&context->queues_lock);
+  if (!side) {
+    whr_queue_desc desc = {sizeof desc, queue->device, WHR_QUEUE_OUT_OF_ORDER};
+    WHR_TRY(whr_queue_create(context, &desc, &side));
+    whr_lock_take(&context->queues_lock);
+    side->is_side = true;
+    whr_lock_drop(&context->queues_lock);
+  }
+  *out_side = side;
+  return WHR_OK;
+}
+
 void whr_queue_destroy(whr_queue *queue) {
   whr_context *context = queue->context;
   DL_DELETE(context->queues, queue);
@@ -52,7 +111,7 @@ void whr_queue_destroy(whr_queue *queue) {
   whr_streams_close(queue);
   whr_events_free_spares(queue);
   whr_slab_view_free(&queue->slabs);
-  whr_failure_clear(&queue->failure);
+  while (queue->errors) free(pop_error(queue).message);
   free(queue);
 }
 
@@ -110,14 +169,10 @@ whr_status whr_queue_flush(whr_queue *queue) {
 whr_status whr_queue_wait(whr_queue *queue) {
   WHR_CHECK_HANDLE(queue, QUEUE);
   whr_lock_take(&queue->lock);
-  for (uint64_t parked = queue->parked_total; queue->unparked_total < parked;)
-    whr_signal_wait(&queue->unparked, &queue->lock);
+  whr_parking_wait(queue);
   whr_status status = whr_queue_finish(queue);
-  if (status == WHR_OK && queue->failure.status != WHR_OK) {
-    status = whr_failure_raise(&queue->failure);
-    whr_failure_clear(&queue->failure);
-  }
   whr_lock_drop(&queue->lock);
-  if (status == WHR_OK) whr_memory_tend(queue->context);
-  return status;
+  WHR_TRY(status);
+  whr_memory_tend(queue->context);
+  return whr_queue_take_error(queue);
 }

@@ -5,6 +5,7 @@
 #ifndef WHR_RUNTIME_QUEUE_H
 #define WHR_RUNTIME_QUEUE_H
 
+#include "base/workers.h"
 #include "runtime/context.h"
 #include "runtime/hold.h"
 
@@ -15,6 +16,7 @@ enum { WHR_RECENT_INSTANCES = 64 };
 
 typedef struct whr_instance whr_instance;
 typedef struct whr_parked whr_parked;
+typedef struct whr_queue_error whr_queue_error;
 
 /// Guarded by its queue's lock.
 typedef struct whr_stream {
@@ -55,14 +57,17 @@ struct whr_queue {
   size_t spare_count;
   bool released; ///< it has no user, and is destroyed once idle
 
-  whr_parked *parked; ///< oldest first; a thread serves them while there are any
-  size_t parked_barriers;
-  uint64_t parked_total, unparked_total;
+  whr_parked *parked;         ///< oldest first
+  whr_parked *parked_barrier; ///< the last of them that is a barrier, or NULL
+  uint64_t parked_total;
   whr_signal unparked;
-  whr_failure failure; ///< of a parked command, for the next wait
+  whr_queue_error *errors; ///< of parked commands, oldest first
+  size_t error_count;
+  whr_status unkept_error; ///< one for which there was no room
 
-  whr_refs refs;          ///< handles, events and the thread; together they hold the context
-  whr_queue *prev, *next; // guarded by the context's `queues_lock`
+  whr_refs refs; ///< handles, events and parked commands; together they hold the context
+  bool is_side;  // guarded, like the list, by the context's `queues_lock`
+  whr_queue *prev, *next;
 };
 
 struct whr_event {
@@ -70,14 +75,16 @@ struct whr_event {
   whr_refs refs;
   whr_queue *queue;
 
-  // Guarded by the queue's lock. It is parked, or failed, or has a stream.
+  // Guarded by the queue's lock. It is parked, or has a stream, or has ended on the host.
   whr_parked *parked;
+  whr_job *waiters; ///< parked commands that follow it
   whr_failure failure;
   whr_stream *stream;
   uint64_t position;
   whr_plugin_event *handle; ///< once set, fixed until the event dies
   whr_plugin_event *first;  ///< for the profile of a command that is several to the driver
   bool needed;
+  whr_plugin_times task_times; ///< of a host task
   whr_event *next_spare;
 };
 
@@ -124,8 +131,16 @@ void whr_queue_hold_issued(whr_queue *queue, whr_hold *hold);
 /// Asks the driver, without waiting, whether holds can end.
 void whr_queue_poll(whr_queue *queue);
 
-// ---- queue.c. These need the context's `queues_lock`, or the context to be dying.
+// ---- queue.c
 
+/// Keeps the thread's failure for `whr_queue_take_error`. Needs the queue's lock.
+void whr_queue_keep_error(whr_queue *queue, whr_status status);
+
+/// A reference to the out-of-order queue that the runtime itself uses on `queue`'s context and
+/// device. It lasts while anyone has one. Needs no lock.
+whr_status whr_queue_get_side(whr_queue *queue, whr_queue **out_side);
+
+/// These two need the context's `queues_lock`, or the context to be dying.
 void whr_queue_destroy(whr_queue *queue);
 
 /// Polls every queue, and destroys the released ones that are idle.
@@ -156,6 +171,11 @@ static inline void whr_event_place(whr_event *event, whr_stream *stream) {
 
 static inline bool whr_event_is_finished(const whr_event *event) {
   return event->stream && event->position <= event->stream->finished;
+}
+
+/// Needs no lock if the caller has seen, under it, that the event is not parked.
+static inline bool whr_event_has_failed(const whr_event *event) {
+  return event->failure.status != WHR_OK;
 }
 
 /// Gives an unfinished event of a stream its driver event, if it has none yet.

@@ -2,6 +2,16 @@
 
 #include "runtime/parking.h"
 
+whr_status whr_deps_judge(const whr_deps *deps, size_t index, whr_status status) {
+  if (status == WHR_OK) return status;
+  // A failed event has ended, and so has all work of a lost context. After any other failure of
+  // the driver the order is not known to hold.
+  if (index >= deps->count - deps->order_only &&
+      (status == WHR_ERROR_DEVICE_LOST || whr_event_has_failed(deps->events[index])))
+    return WHR_OK;
+  return whr_fail_in(status, "dependency %zu", index);
+}
+
 static whr_status prepare_sibling(whr_event *event, bool *must_park) {
   whr_status status = WHR_OK;
   whr_lock_take(&event->queue->lock);
@@ -25,14 +35,10 @@ static whr_status prepare_one(whr_queue *queue, whr_event *event, bool *must_par
   return WHR_OK;
 }
 
-whr_status whr_deps_prepare(whr_queue *queue, size_t count, whr_event *const *events,
-                            whr_deps *out_deps) {
-  *out_deps = (whr_deps){count, events, false};
-  if (count && !events) return whr_fail(WHR_ERROR_INVALID_VALUE, "deps is NULL");
-  for (size_t i = 0; i < count; i++) {
-    whr_status status = prepare_one(queue, events[i], &out_deps->must_park);
-    if (status != WHR_OK) return whr_fail_in(status, "dependency %zu", i);
-  }
+whr_status whr_deps_prepare(whr_queue *queue, whr_deps *deps) {
+  if (deps->count && !deps->events) return whr_fail(WHR_ERROR_INVALID_VALUE, "deps is NULL");
+  for (size_t i = 0; i < deps->count; i++)
+    WHR_TRY(whr_deps_judge(deps, i, prepare_one(queue, deps->events[i], &deps->must_park)));
   return WHR_OK;
 }
 
@@ -120,10 +126,8 @@ whr_status whr_submit_order(whr_queue *queue, const whr_command *command, const 
     WHR_TRY(wait_for(queue, stream, queue->barrier));
   }
   stream->behind_barrier = false;
-  for (size_t i = 0; i < deps->count; i++) {
-    whr_status status = wait_for_dep(queue, stream, deps->events[i]);
-    if (status != WHR_OK) return whr_fail_in(status, "dependency %zu", i);
-  }
+  for (size_t i = 0; i < deps->count; i++)
+    WHR_TRY(whr_deps_judge(deps, i, wait_for_dep(queue, stream, deps->events[i])));
   if (out_of_order && command->is_barrier) {
     WHR_TRY(join_streams(queue));
     WHR_TRY(raise_barrier(queue));
@@ -152,6 +156,7 @@ whr_status whr_submit_issue(whr_queue *queue, whr_stream *stream, const whr_comm
 
 bool whr_submit_must_wait_on_host(const whr_queue *queue, const whr_command *command,
                                   const whr_deps *deps) {
+  if (command->is_host_task) return true;
   // Only a copy writes ordinary memory, so with none unfinished an early read is harmless.
   if (!command->reads_host || !(queue->device->desc.flags & WHR_PLUGIN_DEVICE_READS_HOST_EARLY) ||
       !atomic_load(&queue->context->host_writers))
@@ -163,7 +168,7 @@ bool whr_submit_must_wait_on_host(const whr_queue *queue, const whr_command *com
 static bool must_park(const whr_queue *queue, const whr_command *command, const whr_deps *deps) {
   if (deps->must_park || whr_submit_must_wait_on_host(queue, command, deps)) return true;
   if (!queue->parked) return false;
-  if (!(queue->flags & WHR_QUEUE_OUT_OF_ORDER) || command->is_barrier || queue->parked_barriers)
+  if (!(queue->flags & WHR_QUEUE_OUT_OF_ORDER) || command->is_barrier || queue->parked_barrier)
     return true;
   for (size_t i = 0; i < deps->count; i++)
     if (deps->events[i]->queue == queue && deps->events[i]->parked) return true;
@@ -191,30 +196,27 @@ whr_status whr_submit_locked(whr_queue *queue, const whr_command *command, const
   return status;
 }
 
-static whr_status submit_once(whr_queue *queue, const whr_command *command, size_t dep_count,
-                              whr_event *const *deps, whr_event **out_event) {
-  whr_deps prepared;
-  WHR_TRY(whr_deps_prepare(queue, dep_count, deps, &prepared));
+static whr_status submit_once(whr_queue *queue, const whr_command *command, whr_deps deps,
+                              whr_event **out_event) {
+  WHR_TRY(whr_deps_prepare(queue, &deps));
   whr_lock_take(&queue->lock);
-  whr_status status = whr_submit_locked(queue, command, &prepared, out_event);
+  whr_status status = whr_submit_locked(queue, command, &deps, out_event);
   whr_lock_drop(&queue->lock);
   return status;
 }
 
-whr_status whr_submit(whr_queue *queue, const whr_command *command, size_t dep_count,
-                      whr_event *const *deps, whr_event **out_event) {
+whr_status whr_submit(whr_queue *queue, const whr_command *command, const whr_deps *deps,
+                      whr_event **out_event) {
   whr_status status;
-  return whr_with_room(queue->context, status,
-                       submit_once(queue, command, dep_count, deps, out_event));
+  return whr_with_room(queue->context, status, submit_once(queue, command, *deps, out_event));
 }
 
-static whr_status barrier(whr_queue *queue, size_t dep_count, whr_event *const *deps,
-                          whr_event **out_event) {
+static whr_status barrier(whr_queue *queue, const whr_deps *deps, whr_event **out_event) {
   WHR_CHECK_HANDLE(queue, QUEUE);
-  return whr_submit(queue, &(whr_command){.is_barrier = true}, dep_count, deps, out_event);
+  return whr_submit(queue, &(whr_command){.is_barrier = true}, deps, out_event);
 }
 
 whr_status whr_queue_barrier(whr_queue *queue, size_t dep_count, whr_event *const *deps,
                              whr_event **out_event) {
-  return whr_submit_result(barrier(queue, dep_count, deps, out_event), out_event);
+  return whr_submit_result(barrier(queue, WHR_DEPS(dep_count, deps), out_event), out_event);
 }

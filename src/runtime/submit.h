@@ -17,14 +17,14 @@ struct whr_command {
   /// driver command. NULL for an empty command.
   whr_status (*issue)(whr_queue *queue, whr_stream *stream, const whr_command *command,
                       whr_command_events events);
-  bool is_barrier;
+  bool is_barrier, is_host_task;
   bool reads_host, writes_host; ///< ordinary host memory
 
   // What parking must copy. `args` point to their own values.
   size_t arg_count;
   const whr_arg *args;
   size_t data_size;
-  const void *data; ///< a launch's range, or a fill's pattern
+  const void *data; ///< a launch's range, a fill's pattern, or a `whr_host_task`
 
   whr_instance *instance;
   void *destination;
@@ -35,18 +35,23 @@ struct whr_command {
 typedef struct whr_deps {
   size_t count;
   whr_event *const *events;
-  bool must_park; ///< one is unfinished work of another context, or is parked on another queue
+  size_t order_only; ///< the last so many may fail without failing the command
+  bool must_park;    ///< one is unfinished work of another context, or is parked on another queue
 } whr_deps;
 
+#define WHR_DEPS(dep_count, deps) (&(whr_deps){.count = (dep_count), .events = (deps)})
+
 /// Checks the events, and readies those of other queues to be waited for. The caller holds no lock.
-whr_status whr_deps_prepare(whr_queue *queue, size_t count, whr_event *const *events,
-                            whr_deps *out_deps);
+whr_status whr_deps_prepare(whr_queue *queue, whr_deps *deps);
+
+/// What it means for the command that its dependency `index` gave `status`.
+whr_status whr_deps_judge(const whr_deps *deps, size_t index, whr_status status);
 
 /// The rest need the queue's lock. This one issues or parks a command.
 whr_status whr_submit_locked(whr_queue *queue, const whr_command *command, const whr_deps *deps,
                              whr_event **out_event);
 
-/// Whether the driver would read the command's source before earlier commands have written it.
+/// True of a host task, and of a copy whose source the driver would read before it is written.
 bool whr_submit_must_wait_on_host(const whr_queue *queue, const whr_command *command,
                                   const whr_deps *deps);
 
@@ -58,8 +63,8 @@ whr_status whr_submit_issue(whr_queue *queue, whr_stream *stream, const whr_comm
                             whr_event *event);
 
 /// All of a submit, for a caller that holds no lock.
-whr_status whr_submit(whr_queue *queue, const whr_command *command, size_t dep_count,
-                      whr_event *const *deps, whr_event **out_event);
+whr_status whr_submit(whr_queue *queue, const whr_command *command, const whr_deps *deps,
+                      whr_event **out_event);
 
 /// Ends a public submit call. `*out_event` is cleared last, as it may be one of the dependencies.
 static inline whr_status whr_submit_result(whr_status status, whr_event **out_event) {

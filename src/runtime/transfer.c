@@ -1,5 +1,5 @@
 // Copies and fills.
-#include "runtime/submit.h"
+#include "runtime/steps.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,10 +22,10 @@ static whr_status locate(whr_queue *queue, const char *role, const void *pointer
   return status == WHR_OK ? status : whr_fail_in(status, "the %s", role);
 }
 
-static whr_status plan_copy(whr_queue *queue, void *destination, const void *source, size_t size,
-                            whr_command *out_command) {
+whr_status whr_step_copy(whr_queue *queue, void *destination, const void *source, size_t size,
+                         const whr_deps *deps, whr_event **out_event) {
   WHR_CHECK_HANDLE(queue, QUEUE);
-  if (!size) return WHR_OK;
+  if (!size) return whr_submit(queue, &(whr_command){0}, deps, out_event);
   whr_place to, from;
   WHR_TRY(locate(queue, "destination of a copy", destination, size, &to));
   WHR_TRY(locate(queue, "source of a copy", source, size, &from));
@@ -33,20 +33,19 @@ static whr_status plan_copy(whr_queue *queue, void *destination, const void *sou
       (uintptr_t)source - (uintptr_t)destination < size)
     return whr_fail(WHR_ERROR_INVALID_VALUE, "a copy of %zu bytes from %p to %p overlaps itself",
                     size, source, destination);
-  *out_command = (whr_command){.issue = issue_copy,
-                               .reads_host = from.kind == WHR_MEMORY_UNKNOWN,
-                               .writes_host = to.kind == WHR_MEMORY_UNKNOWN,
-                               .destination = destination,
-                               .source = source,
-                               .size = size};
-  return WHR_OK;
+  whr_command command = {.issue = issue_copy,
+                         .reads_host = from.kind == WHR_MEMORY_UNKNOWN,
+                         .writes_host = to.kind == WHR_MEMORY_UNKNOWN,
+                         .destination = destination,
+                         .source = source,
+                         .size = size};
+  return whr_submit(queue, &command, deps, out_event);
 }
 
 whr_status whr_queue_copy(whr_queue *queue, void *destination, const void *source, size_t size,
                           size_t dep_count, whr_event *const *deps, whr_event **out_event) {
-  whr_command command = {0};
-  whr_status status = plan_copy(queue, destination, source, size, &command);
-  if (status == WHR_OK) status = whr_submit(queue, &command, dep_count, deps, out_event);
+  whr_status status =
+      whr_step_copy(queue, destination, source, size, WHR_DEPS(dep_count, deps), out_event);
   return whr_submit_result(status, out_event);
 }
 
@@ -100,8 +99,9 @@ static size_t driver_pattern_size(const whr_device *device, const void *destinat
   return memcmp(pattern, pattern + period, size - period) == 0 ? period : 0;
 }
 
-static whr_status plan_fill(whr_queue *queue, void *destination, const void *pattern,
-                            size_t pattern_size, size_t count, whr_command *out_command) {
+whr_status whr_step_fill(whr_queue *queue, void *destination, const void *pattern,
+                         size_t pattern_size, size_t count, const whr_deps *deps,
+                         whr_event **out_event) {
   WHR_CHECK_HANDLE(queue, QUEUE);
   WHR_CHECK_POINTER(pattern);
   size_t size;
@@ -109,7 +109,7 @@ static whr_status plan_fill(whr_queue *queue, void *destination, const void *pat
   if (__builtin_mul_overflow(pattern_size, count, &size))
     return whr_fail(WHR_ERROR_INVALID_VALUE, "a fill of %zu times %zu bytes overflows a size_t",
                     count, pattern_size);
-  if (!size) return WHR_OK;
+  if (!size) return whr_submit(queue, &(whr_command){0}, deps, out_event);
   whr_place place;
   WHR_TRY(locate(queue, "destination of a fill", destination, size, &place));
   if (place.kind == WHR_MEMORY_UNKNOWN || (place.device && place.device != queue->device))
@@ -118,19 +118,18 @@ static whr_status plan_fill(whr_queue *queue, void *destination, const void *pat
                     "the host or for " WHR_DEVICE_FORMAT,
                     destination, WHR_DEVICE_ARGS(queue->device));
   size_t period = driver_pattern_size(queue->device, destination, pattern, pattern_size);
-  *out_command = (whr_command){.issue = period ? issue_fill : issue_doubling,
-                               .data_size = period ? period : pattern_size,
-                               .data = pattern,
-                               .destination = destination,
-                               .size = size};
-  return WHR_OK;
+  whr_command command = {.issue = period ? issue_fill : issue_doubling,
+                         .data_size = period ? period : pattern_size,
+                         .data = pattern,
+                         .destination = destination,
+                         .size = size};
+  return whr_submit(queue, &command, deps, out_event);
 }
 
 whr_status whr_queue_fill(whr_queue *queue, void *destination, const void *pattern,
                           size_t pattern_size, size_t count, size_t dep_count,
                           whr_event *const *deps, whr_event **out_event) {
-  whr_command command = {0};
-  whr_status status = plan_fill(queue, destination, pattern, pattern_size, count, &command);
-  if (status == WHR_OK) status = whr_submit(queue, &command, dep_count, deps, out_event);
+  whr_status status = whr_step_fill(queue, destination, pattern, pattern_size, count,
+                                    WHR_DEPS(dep_count, deps), out_event);
   return whr_submit_result(status, out_event);
 }

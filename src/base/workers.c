@@ -1,0 +1,114 @@
+#include "base/workers.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+// Past this many, a new thread is slow to start, so a flood of jobs does not become one of threads.
+enum { EAGER_THREADS = 32 };
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; // guards all below
+static pthread_cond_t posted = PTHREAD_COND_INITIALIZER, ran = PTHREAD_COND_INITIALIZER;
+static whr_job *jobs;
+static size_t threads, reservations;
+static size_t available; // threads that are in no job
+
+// False once `deadline` has passed.
+static bool wait_until(pthread_cond_t *condition, const struct timespec *deadline) {
+  return pthread_cond_clockwait(condition, &mutex, CLOCK_MONOTONIC, deadline) == 0;
+}
+
+static struct timespec in_a_second(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  time.tv_sec++;
+  return time;
+}
+
+// A job may still be letting go of driver objects after its waiter has woken and left main.
+static void let_jobs_end(void) {
+  struct timespec deadline = in_a_second();
+  pthread_mutex_lock(&mutex);
+  while ((jobs || available < threads) && wait_until(&ran, &deadline)) continue;
+  pthread_mutex_unlock(&mutex);
+}
+
+static int start_thread(void);
+
+// NULL if the thread should end.
+static whr_job *next_job(void) {
+  while (!jobs) {
+    struct timespec deadline = in_a_second();
+    if (!wait_until(&posted, &deadline) && !jobs && (threads > 1 || !reservations)) return NULL;
+  }
+  whr_job *job = jobs;
+  DL_DELETE(jobs, job);
+  return job;
+}
+
+static void *work(void *is_late) {
+  if (is_late) nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+  pthread_mutex_lock(&mutex);
+  for (whr_job *job = next_job(); job; job = next_job()) {
+    // If no thread can be had, the other jobs wait for one of those that there are.
+    if (--available == 0 && jobs) start_thread();
+    pthread_mutex_unlock(&mutex);
+    job->run(job);
+    pthread_mutex_lock(&mutex);
+    available++;
+    pthread_cond_broadcast(&ran);
+  }
+  available--;
+  threads--;
+  pthread_mutex_unlock(&mutex);
+  return NULL;
+}
+
+static int start_thread(void) {
+  static bool registered;
+  if (!registered) registered = atexit(let_jobs_end) == 0;
+  // The program's signals are not for these threads, but a fault in a host task is.
+  sigset_t blocked, before;
+  sigfillset(&blocked);
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+  for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  pthread_t thread;
+  int error = pthread_create(&thread, NULL, work, threads < EAGER_THREADS ? NULL : &threads);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (error) return error;
+  pthread_detach(thread);
+  threads++;
+  available++;
+  return 0;
+}
+
+whr_status whr_workers_reserve(void) {
+  pthread_mutex_lock(&mutex);
+  int error = threads ? 0 : start_thread();
+  if (!error) reservations++;
+  pthread_mutex_unlock(&mutex);
+  if (!error) return WHR_OK;
+  return whr_fail(WHR_ERROR_OUT_OF_HOST_MEMORY, "cannot start a thread: %s", strerror(error));
+}
+
+void whr_workers_unreserve(void) {
+  pthread_mutex_lock(&mutex);
+  reservations--;
+  pthread_mutex_unlock(&mutex);
+}
+
+void whr_workers_post(whr_job *job) {
+  pthread_mutex_lock(&mutex);
+  DL_APPEND(jobs, job);
+  if (available)
+    pthread_cond_signal(&posted);
+  else
+    start_thread();
+  pthread_mutex_unlock(&mutex);
+}

@@ -1,0 +1,204 @@
+// What an access to a buffer must follow, and the moves that bring it its bytes.
+#include "runtime/buffer.h"
+#include "runtime/steps.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+whr_status whr_access_check(const whr_access *access) {
+  WHR_CHECK_HANDLE(access->buffer, BUFFER);
+  size_t size = access->buffer->size;
+  if (access->offset > size || access->size > size - access->offset)
+    return whr_fail(WHR_ERROR_INVALID_VALUE,
+                    "%zu bytes at offset %zu pass the end of a buffer of %zu", access->size,
+                    access->offset, size);
+  if (access->mode < WHR_ACCESS_READ || access->mode > WHR_ACCESS_OVERWRITE)
+    return whr_fail(WHR_ERROR_INVALID_VALUE, "%d is no access mode", (int)access->mode);
+  return WHR_OK;
+}
+
+static void release_readers(whr_segment *segment) {
+  while (segment->readers.count)
+    whr_event_release(segment->readers.items[--segment->readers.count]);
+}
+
+void whr_segment_free(whr_segment *segment) {
+  whr_event_release(segment->writer);
+  release_readers(segment);
+  whr_list_free(&segment->readers);
+  whr_list_free(&segment->valid);
+}
+
+// The segment that holds the byte at `offset`.
+static size_t segment_at(const whr_buffer *buffer, size_t offset) {
+  size_t low = 0;
+  for (size_t left = buffer->segment_count; left > 1; left -= left / 2)
+    if (buffer->segments[low + left / 2].offset <= offset) low += left / 2;
+  return low;
+}
+
+typedef struct span {
+  whr_segment *first, *end;
+} span;
+
+// The segments that an access touches.
+static span span_of(const whr_access *access) {
+  whr_buffer *buffer = access->buffer;
+  if (!access->size) return (span){buffer->segments, buffer->segments};
+  return (span){buffer->segments + segment_at(buffer, access->offset),
+                buffer->segments + segment_at(buffer, access->offset + access->size - 1) + 1};
+}
+
+static whr_status clone_list(whr_list *clone, const whr_list *list) {
+  WHR_TRY(whr_list_reserve(clone, list->capacity)); // with what was reserved for this command
+  for (size_t i = 0; i < list->count; i++) clone->items[i] = list->items[i];
+  clone->count = list->count;
+  return WHR_OK;
+}
+
+static whr_status split_at(whr_buffer *buffer, size_t offset) {
+  size_t at = segment_at(buffer, offset);
+  if (offset == buffer->size || buffer->segments[at].offset == offset) return WHR_OK;
+  whr_segment *all = realloc(buffer->segments, (buffer->segment_count + 1) * sizeof *all);
+  if (!all) return whr_fail_no_memory();
+  buffer->segments = all;
+
+  whr_segment rest = {.offset = offset, .writer = all[at].writer};
+  whr_status status = clone_list(&rest.valid, &all[at].valid);
+  if (status == WHR_OK) status = clone_list(&rest.readers, &all[at].readers);
+  if (status != WHR_OK) {
+    whr_list_free(&rest.valid);
+    return status;
+  }
+  whr_event_retain(rest.writer);
+  for (size_t i = 0; i < rest.readers.count; i++) whr_event_retain(rest.readers.items[i]);
+  memmove(all + at + 2, all + at + 1, (buffer->segment_count++ - at - 1) * sizeof *all);
+  all[at + 1] = rest;
+  return WHR_OK;
+}
+
+// Moves run on side queues and follow the writer alone. On a user's queue they could be stuck
+// behind unrelated parked commands, and every later access would be stuck with them.
+static whr_status move(whr_buffer *buffer, whr_segment *segment, const whr_replica *from,
+                       whr_replica *to) {
+  bool is_last = segment + 1 == buffer->segments + buffer->segment_count;
+  size_t offset = segment->offset, end = is_last ? buffer->size : segment[1].offset;
+  whr_deps deps = {.count = segment->writer != NULL, .events = &segment->writer};
+  whr_event *moved;
+  WHR_TRY(whr_list_reserve(&segment->valid, 1));
+  WHR_TRY(whr_step_copy(to->mover ? to->mover : from->mover, to->address + offset,
+                        from->address + offset, end - offset, &deps, &moved));
+  whr_event_release(segment->writer);
+  segment->writer = moved;
+  return whr_list_push(&segment->valid, to);
+}
+
+static whr_status make_valid(whr_buffer *buffer, whr_segment *segment, whr_replica *target) {
+  if (!segment->valid.count || whr_list_has(&segment->valid, target)) return WHR_OK;
+  for (size_t i = 0; target->mover && i < segment->valid.count; i++) {
+    const whr_replica *source = segment->valid.items[i];
+    if (source->mover && source->mover->context == target->mover->context)
+      return move(buffer, segment, source, target);
+  }
+  // Between contexts the bytes go by way of the host.
+  whr_replica *host;
+  WHR_TRY(whr_buffer_replica(buffer, NULL, &host));
+  if (!whr_list_has(&segment->valid, host))
+    WHR_TRY(move(buffer, segment, segment->valid.items[0], host));
+  return target == host ? WHR_OK : move(buffer, segment, host, target);
+}
+
+// A buffer that is only ever read must not collect events for ever.
+static whr_status reserve_readers(whr_list *readers, size_t uses) {
+  if (uses <= readers->capacity - readers->count) return WHR_OK;
+  size_t kept = 0;
+  for (size_t i = 0; i < readers->count; i++) {
+    bool finished = false;
+    if (whr_event_query(readers->items[i], &finished) == WHR_OK && finished)
+      whr_event_release(readers->items[i]);
+    else
+      readers->items[kept++] = readers->items[i];
+  }
+  readers->count = kept;
+  // With room to spare, so that the next of these passes is as far off as this one was long.
+  return whr_list_reserve(readers, kept + uses);
+}
+
+whr_status whr_access_prepare(const whr_access *access, whr_queue *queue, size_t uses) {
+  whr_buffer *buffer = access->buffer;
+  if (!access->size) return WHR_OK;
+  whr_replica *target;
+  WHR_TRY(whr_buffer_replica(buffer, access->on_host ? NULL : queue, &target));
+  WHR_TRY(split_at(buffer, access->offset));
+  WHR_TRY(split_at(buffer, access->offset + access->size));
+  for (span at = span_of(access); at.first < at.end; at.first++) {
+    if (access->mode != WHR_ACCESS_OVERWRITE) WHR_TRY(make_valid(buffer, at.first, target));
+    if (access->mode == WHR_ACCESS_READ)
+      WHR_TRY(reserve_readers(&at.first->readers, uses));
+    else if (!at.first->valid.capacity)
+      WHR_TRY(whr_list_reserve(&at.first->valid, 1));
+  }
+  return WHR_OK;
+}
+
+static whr_status add_event(whr_list *events, whr_event *event) {
+  // Neighbours often have the same event. One that stays twice only costs a little.
+  if (!event || (events->count && events->items[events->count - 1] == event)) return WHR_OK;
+  return whr_list_push(events, event);
+}
+
+whr_status whr_access_gather(const whr_access *access, bool for_data, whr_list *events) {
+  for (span at = span_of(access); at.first < at.end; at.first++) {
+    if (for_data == (access->mode != WHR_ACCESS_OVERWRITE))
+      WHR_TRY(add_event(events, at.first->writer));
+    if (for_data || access->mode == WHR_ACCESS_READ) continue;
+    for (size_t i = 0; i < at.first->readers.count; i++)
+      WHR_TRY(add_event(events, at.first->readers.items[i]));
+  }
+  return WHR_OK;
+}
+
+static void record_read(whr_segment *segment, whr_queue *queue, whr_event *event) {
+  whr_list *readers = &segment->readers;
+  whr_event_retain(event);
+  // On an in-order queue the later reader stands for the earlier.
+  whr_event *last = readers->count ? readers->items[readers->count - 1] : NULL;
+  if (last && last->queue == queue && !(queue->flags & WHR_QUEUE_OUT_OF_ORDER))
+    whr_event_release(readers->items[--readers->count]);
+  readers->items[readers->count++] = event;
+}
+
+static void record_write(whr_segment *segment, whr_replica *replica, whr_event *event) {
+  whr_event_retain(event);
+  whr_event_release(segment->writer);
+  segment->writer = event;
+  release_readers(segment);
+  segment->valid.items[0] = replica;
+  segment->valid.count = 1;
+}
+
+void whr_access_record(const whr_access *access, whr_queue *queue, whr_event *event) {
+  whr_replica *replica = NULL;
+  // It was found when the access was prepared, so this allocates nothing.
+  if (!access->size || whr_buffer_replica(access->buffer, access->on_host ? NULL : queue, &replica))
+    return;
+  for (span at = span_of(access); at.first < at.end; at.first++)
+    if (access->mode == WHR_ACCESS_READ)
+      record_read(at.first, queue, event);
+    else
+      record_write(at.first, replica, event);
+}
+
+void whr_buffer_merge(whr_buffer *buffer) {
+  size_t kept = 1;
+  for (size_t i = 1; i < buffer->segment_count; i++) {
+    whr_segment *left = &buffer->segments[kept - 1], *right = &buffer->segments[i];
+    if (left->writer == right->writer && !left->readers.count && !right->readers.count &&
+        left->valid.count == 1 && right->valid.count == 1 &&
+        left->valid.items[0] == right->valid.items[0])
+      whr_segment_free(right);
+    else
+      buffer->segments[kept++] = *right;
+  }
+  buffer->segment_count = kept;
+}

@@ -1,0 +1,218 @@
+// A buffer's life, its replicas, and mapping it to the host.
+#include "runtime/buffer.h"
+
+#include "runtime/parking.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct whr_mapping {
+  whr_buffer *buffer;
+  whr_event *gate;
+};
+
+static whr_status add_device_replica(whr_buffer *buffer, whr_queue *queue,
+                                     whr_replica **out_replica) {
+  whr_replica *replica = calloc(1, sizeof *replica);
+  if (!replica) return whr_fail_no_memory();
+  void *address = NULL;
+  whr_status status = whr_queue_get_side(queue, &replica->mover);
+  if (status == WHR_OK)
+    status = whr_memory_alloc(queue->context, queue->device, WHR_MEMORY_DEVICE, buffer->size,
+                              buffer->alignment, &address);
+  if (status != WHR_OK) {
+    whr_queue_release(replica->mover);
+    free(replica);
+    return status;
+  }
+  replica->address = address;
+  LL_PREPEND(buffer->host.next, replica);
+  *out_replica = replica;
+  return WHR_OK;
+}
+
+whr_status whr_buffer_replica(whr_buffer *buffer, whr_queue *queue, whr_replica **out_replica) {
+  if (queue) {
+    for (*out_replica = buffer->host.next; *out_replica; *out_replica = (*out_replica)->next) {
+      const whr_queue *mover = (*out_replica)->mover;
+      if (mover->context == queue->context && mover->device == queue->device) return WHR_OK;
+    }
+    return add_device_replica(buffer, queue, out_replica);
+  }
+  if (!buffer->host.address) {
+    void *address;
+    if (posix_memalign(&address, buffer->alignment, buffer->size) != 0)
+      return whr_fail(WHR_ERROR_OUT_OF_HOST_MEMORY,
+                      "the host has no memory for a buffer of %zu bytes", buffer->size);
+    buffer->host.address = address;
+    buffer->owns_host = true;
+  }
+  *out_replica = &buffer->host;
+  return WHR_OK;
+}
+
+static void destroy(whr_buffer *buffer) {
+  for (size_t i = 0; i < buffer->segment_count; i++) whr_segment_free(&buffer->segments[i]);
+  free(buffer->segments);
+  whr_replica *replica, *next;
+  LL_FOREACH_SAFE (buffer->host.next, replica, next) {
+    whr_memory_free(replica->mover->context, replica->address);
+    whr_queue_release(replica->mover);
+    free(replica);
+  }
+  if (buffer->owns_host) free(buffer->host.address);
+  free(buffer);
+}
+
+static whr_status check_desc(const whr_buffer_desc *desc) {
+  const uint64_t known = WHR_BUFFER_WRITE_BACK | WHR_BUFFER_COPY_DATA | WHR_BUFFER_NO_CONTENTS;
+  const whr_status bad = WHR_ERROR_INVALID_VALUE;
+  if (desc->alignment & (desc->alignment - 1))
+    return whr_fail(bad, "the alignment %zu is no power of two", desc->alignment);
+  if (desc->flags & ~known)
+    return whr_fail(bad, "unknown buffer flags %#" PRIx64, desc->flags & ~known);
+  if (desc->flags && desc->size && !desc->host_data)
+    return whr_fail(bad, "the buffer's flags speak of host_data, which is NULL");
+  if ((desc->flags & WHR_BUFFER_COPY_DATA) && desc->flags != WHR_BUFFER_COPY_DATA)
+    return whr_fail(bad, "WHR_BUFFER_COPY_DATA goes with no other flag");
+  return WHR_OK;
+}
+
+static whr_status adopt_data(whr_buffer *buffer, void *data) {
+  if (!data || !buffer->size) return WHR_OK;
+  if (buffer->flags & WHR_BUFFER_COPY_DATA) {
+    whr_replica *host;
+    WHR_TRY(whr_buffer_replica(buffer, NULL, &host));
+    memcpy(host->address, data, buffer->size);
+  } else {
+    buffer->host.address = data;
+  }
+  if (buffer->flags & WHR_BUFFER_NO_CONTENTS) return WHR_OK;
+  return whr_list_push(&buffer->segments->valid, &buffer->host);
+}
+
+whr_status whr_buffer_create(const whr_buffer_desc *desc, whr_buffer **out_buffer) {
+  WHR_CLEAR_OUT(out_buffer);
+  WHR_CHECK_POINTER(desc);
+  whr_buffer_desc wanted;
+  WHR_READ_STRUCT(wanted, desc);
+  WHR_TRY(check_desc(&wanted));
+  if (wanted.alignment < WHR_PLUGIN_ALIGNMENT) wanted.alignment = WHR_PLUGIN_ALIGNMENT;
+
+  whr_buffer *buffer = malloc(sizeof *buffer);
+  if (!buffer) return whr_fail_no_memory();
+  *buffer = (whr_buffer){.tag = WHR_TAG_BUFFER, 1, wanted.size, wanted.alignment, wanted.flags};
+  buffer->segments = calloc(1, sizeof *buffer->segments);
+  buffer->segment_count = buffer->segments != NULL;
+  whr_status status =
+      buffer->segments ? adopt_data(buffer, wanted.host_data) : whr_fail_no_memory();
+  if (status == WHR_OK)
+    *out_buffer = buffer;
+  else
+    destroy(buffer);
+  return status;
+}
+
+void whr_buffer_retain(whr_buffer *buffer) {
+  if (whr_is(buffer, WHR_TAG_BUFFER)) whr_refs_add(&buffer->refs);
+}
+
+// Failures have gone to their queues, and there is nobody here to tell.
+static void finish_with_host(whr_buffer *buffer) {
+  whr_access whole = {buffer, 0, buffer->size, WHR_ACCESS_READ, true};
+  if (buffer->flags & WHR_BUFFER_WRITE_BACK) (void)whr_access_prepare(&whole, NULL, 0);
+  for (size_t i = 0; i < buffer->segment_count; i++) {
+    const whr_segment *segment = &buffer->segments[i];
+    if (segment->writer) (void)whr_event_wait(segment->writer);
+    for (size_t r = 0; r < segment->readers.count; r++)
+      (void)whr_event_wait(segment->readers.items[r]);
+  }
+}
+
+void whr_buffer_release(whr_buffer *buffer) {
+  if (!whr_is(buffer, WHR_TAG_BUFFER) || !whr_refs_drop(&buffer->refs)) return;
+  buffer->tag = WHR_TAG_DEAD;
+  // Device memory needs no wait, as the pools keep it until its commands have finished.
+  if (buffer->host.address) finish_with_host(buffer);
+  destroy(buffer);
+}
+
+whr_status whr_buffer_get_address(whr_buffer *buffer, whr_queue *queue, void **out_address) {
+  WHR_CLEAR_OUT(out_address);
+  WHR_CHECK_HANDLE(buffer, BUFFER);
+  if (queue) WHR_CHECK_HANDLE(queue, QUEUE);
+  if (!buffer->size) return WHR_OK;
+  whr_replica *replica;
+  whr_lock_take(&buffer->lock);
+  whr_status status = whr_buffer_replica(buffer, queue, &replica);
+  if (status == WHR_OK) *out_address = replica->address;
+  whr_lock_drop(&buffer->lock);
+  return status;
+}
+
+// Takes the mapping's place among the buffer's accesses, then waits for those before it.
+static whr_status await_turn(const whr_access *access, whr_event *gate) {
+  whr_buffer *buffer = access->buffer;
+  void *storage[16];
+  whr_list before = WHR_LIST_IN(storage);
+  whr_lock_take(&buffer->lock);
+  whr_status status = whr_access_prepare(access, NULL, 1);
+  if (status == WHR_OK) status = whr_access_gather(access, true, &before);
+  size_t for_data = before.count;
+  if (status == WHR_OK) status = whr_access_gather(access, false, &before);
+  if (status != WHR_OK) before.count = 0;
+  for (size_t i = 0; i < before.count; i++) whr_event_retain(before.items[i]);
+  if (status == WHR_OK) whr_access_record(access, NULL, gate);
+  whr_buffer_merge(buffer);
+  whr_lock_drop(&buffer->lock);
+
+  whr_failure failure = {0};
+  whr_failure_keep(&failure, status);
+  for (size_t i = 0; i < before.count; i++) {
+    whr_status waited = whr_event_wait(before.items[i]);
+    if (i < for_data) whr_failure_keep(&failure, waited);
+    whr_event_release(before.items[i]);
+  }
+  whr_list_free(&before);
+  return whr_failure_take(&failure);
+}
+
+static void end_mapping(whr_mapping *mapping, whr_status status) {
+  whr_gate_open(mapping->gate, status);
+  whr_event_release(mapping->gate);
+  whr_buffer_release(mapping->buffer);
+  free(mapping);
+}
+
+whr_status whr_buffer_map(const whr_access *access, void **out_address, whr_mapping **out_mapping) {
+  WHR_CLEAR_OUT(out_mapping);
+  WHR_CLEAR_OUT(out_address);
+  WHR_CHECK_POINTER(access);
+  WHR_TRY(whr_access_check(access));
+  whr_access on_host = *access;
+  on_host.on_host = true;
+  void *base;
+  WHR_TRY(whr_buffer_get_address(access->buffer, NULL, &base));
+  whr_mapping *mapping = malloc(sizeof *mapping);
+  whr_status status = mapping ? whr_gate_create(&mapping->gate) : whr_fail_no_memory();
+  if (status != WHR_OK) {
+    free(mapping);
+    return status;
+  }
+  mapping->buffer = access->buffer;
+  whr_buffer_retain(mapping->buffer);
+  status = await_turn(&on_host, mapping->gate);
+  if (status != WHR_OK) {
+    // The gate may now stand for a failed writer, so it must fail too.
+    end_mapping(mapping, status);
+    return whr_fail_in(status, "cannot map the buffer");
+  }
+  *out_address = base ? (char *)base + access->offset : NULL;
+  *out_mapping = mapping;
+  return WHR_OK;
+}
+
+void whr_buffer_unmap(whr_mapping *mapping) {
+  if (mapping) end_mapping(mapping, WHR_OK);
+}

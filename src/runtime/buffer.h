@@ -1,0 +1,61 @@
+// Buffers: their copies, and for each range of bytes who has used it and where it is valid.
+#ifndef WHR_RUNTIME_BUFFER_H
+#define WHR_RUNTIME_BUFFER_H
+
+#include "base/list.h"
+#include "runtime/queue.h"
+
+#include <wherry/buffer.h>
+
+/// All of a buffer's bytes, in one place.
+typedef struct whr_replica {
+  whr_queue *mover; ///< the side queue of its context and device, a reference; NULL on the host
+  char *address;
+  struct whr_replica *next;
+} whr_replica;
+
+/// Bytes that have had the same accesses. It ends where the next begins.
+typedef struct whr_segment {
+  size_t offset;
+  whr_event *writer; ///< the last write or move, a reference; or NULL
+  whr_list readers;  ///< events since then, references
+  whr_list valid;    ///< replicas; none while the bytes are uninitialized
+} whr_segment;
+
+struct whr_buffer {
+  whr_tag tag;
+  whr_refs refs;
+  size_t size, alignment;
+  uint64_t flags;
+  bool owns_host;
+
+  whr_lock lock;    // guards all below. Buffers are locked by address, before any other lock
+  whr_replica host; ///< heads the list; its address is NULL until one is needed
+  size_t segment_count;
+  whr_segment *segments;
+};
+
+/// Checks the handle, range and mode.
+whr_status whr_access_check(const whr_access *access);
+
+/// The rest need the buffer's lock. This one finds or allocates the replica for `queue`, or the
+/// host's if that is NULL.
+whr_status whr_buffer_replica(whr_buffer *buffer, whr_queue *queue, whr_replica **out_replica);
+
+// An access goes through three stages. Those of one command all end each stage before the next.
+
+/// Starts moving its bytes to `queue`'s replica. `uses` is how many accesses the command has.
+whr_status whr_access_prepare(const whr_access *access, whr_queue *queue, size_t uses);
+
+/// Adds, without references, the events whose data it needs, or else those that it only follows.
+whr_status whr_access_gather(const whr_access *access, bool for_data, whr_list *events);
+
+/// Cannot fail. A command's reads are recorded before its writes.
+void whr_access_record(const whr_access *access, whr_queue *queue, whr_event *event);
+
+/// Joins the neighbours that one write has made alike.
+void whr_buffer_merge(whr_buffer *buffer);
+
+void whr_segment_free(whr_segment *segment);
+
+#endif

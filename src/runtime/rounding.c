@@ -1,0 +1,45 @@
+// Group sizes for kernels that do not mind which they get.
+#include "runtime/queue.h"
+
+// Powers of two only: some drivers compile a kernel again for each group size.
+static size_t group_size(const whr_device_info *device, size_t items) {
+  bool is_cpu = device->type == WHR_DEVICE_CPU;
+  // A CPU runs a group as one loop, so larger is better. Every GPU takes 256 of any kernel.
+  size_t size = is_cpu ? 1024 : 256, least = is_cpu ? 1 : 64;
+  while (size > 1 && size > device->max_group_size) size /= 2;
+  while (size > least && items / size < 2 * (size_t)device->compute_units) size /= 2;
+  return size;
+}
+
+static size_t padding(size_t global, size_t local) { return -global & (local - 1); }
+
+static size_t local_size(size_t global, size_t most, size_t least) {
+  size_t local = 1;
+  while (local < global && local * 2 <= most) local *= 2;
+  while (local > least && padding(global, local) > global / 8) local /= 2;
+  return local;
+}
+
+whr_status whr_queue_round_range(whr_queue *queue, whr_range *range) {
+  WHR_CHECK_HANDLE(queue, QUEUE);
+  WHR_CHECK_POINTER(range);
+  if (range->dimensions < 1 || range->dimensions > 3)
+    return whr_fail(WHR_ERROR_INVALID_RANGE, "the range has %u dimensions: it needs 1, 2 or 3",
+                    range->dimensions);
+  const whr_device_info *device = &queue->device->info;
+  size_t items = 1;
+  for (uint32_t d = 0; d < range->dimensions; d++)
+    if (__builtin_mul_overflow(items, range->global[d], &items) || range->global[d] > SIZE_MAX / 2)
+      return whr_fail(WHR_ERROR_INVALID_RANGE, "the range overflows a size_t in dimension %u", d);
+
+  size_t left = group_size(device, items);
+  for (uint32_t d = 0; d < range->dimensions; d++) {
+    size_t most = left < device->max_local_size[d] ? left : device->max_local_size[d];
+    // Dimension 0 is the one that vectorizes and coalesces, which is worth some idle work-items.
+    size_t local = local_size(range->global[d], most, d == 0 ? 16 : 1);
+    range->local[d] = local;
+    range->global[d] += padding(range->global[d], local);
+    left /= local;
+  }
+  return WHR_OK;
+}

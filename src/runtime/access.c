@@ -158,13 +158,18 @@ whr_status whr_access_gather(const whr_access *access, bool for_data, whr_list *
   return WHR_OK;
 }
 
-static void record_read(whr_segment *segment, whr_queue *queue, whr_event *event) {
+static void record_read(whr_segment *segment, whr_event *event) {
+  enum { LOOK_BACK = 16 };
   whr_list *readers = &segment->readers;
   whr_event_retain(event);
-  // On an in-order queue the later reader stands for the earlier.
-  whr_event *last = readers->count ? readers->items[readers->count - 1] : NULL;
-  if (last && last->queue == queue && !(queue->flags & WHR_QUEUE_OUT_OF_ORDER))
-    whr_event_release(readers->items[--readers->count]);
+  // A later reader stands for an earlier one that it follows.
+  for (size_t back = 1; back <= readers->count && back <= LOOK_BACK; back++) {
+    void **earlier = &readers->items[readers->count - back];
+    if (!whr_event_follows(event, *earlier)) continue;
+    whr_event_release(*earlier);
+    *earlier = readers->items[--readers->count];
+    break;
+  }
   readers->items[readers->count++] = event;
 }
 
@@ -184,7 +189,7 @@ void whr_access_record(const whr_access *access, whr_queue *queue, whr_event *ev
     return;
   for (span at = span_of(access); at.first < at.end; at.first++)
     if (access->mode == WHR_ACCESS_READ)
-      record_read(at.first, queue, event);
+      record_read(at.first, event);
     else
       record_write(at.first, replica, event);
 }

@@ -50,6 +50,17 @@ whr_status whr_event_expose(whr_event *event) {
   return whr_stream_flush(event->queue, event->stream);
 }
 
+bool whr_event_follows(const whr_event *later, const whr_event *earlier) {
+  whr_queue *queue = later->queue;
+  if (earlier->queue != queue || !queue->context) return false;
+  if (!(queue->flags & WHR_QUEUE_OUT_OF_ORDER)) return true;
+  whr_lock_take(&queue->lock);
+  bool follows =
+      later->stream && later->stream == earlier->stream && later->position >= earlier->position;
+  whr_lock_drop(&queue->lock);
+  return follows;
+}
+
 void whr_event_retain(whr_event *event) {
   if (whr_is(event, WHR_TAG_EVENT)) whr_refs_add(&event->refs);
 }

@@ -145,26 +145,34 @@ static whr_status issue(whr_parked *parked, whr_stream *stream) {
     whr_lock_take(&queue->lock);
     if (again) status = whr_submit_issue(queue, stream, &parked->command, parked->event);
   }
-  if (status != WHR_OK) return whr_fail_in(status, "a command could not start");
+  WHR_TRY(status);
   // No call of the user's may come to start it. A failure shows again at the next wait.
   (void)whr_stream_flush(queue, stream);
   return WHR_OK;
 }
 
-// Called without the lock, and returns with it.
+// Called without the lock, and returns with it. A command that fails still ends after all that it
+// follows, since later ones count on that for their own order.
 static whr_status carry_out(whr_parked *parked) {
+  whr_queue *queue = parked->queue;
   whr_stream *stream = NULL;
   whr_status status;
   whr_failure failure = {0};
-  if (whr_with_room(parked->queue->context, status, order(parked, &stream))) {
-    whr_error_prefix("a command could not start");
-    whr_failure_keep(&failure, status);
+  whr_failure_keep(&failure, whr_with_room(queue->context, status, order(parked, &stream)));
+  for (size_t i = 0; i < parked->deps.count; i++) {
+    if (status != WHR_OK) (void)whr_event_wait(parked->deps.events[i]);
+    // Before the command is seen to leave, so that after a wait the user holds every reference.
+    whr_event_release(parked->deps.events[i]);
   }
-  // Before the command is seen to leave, so that after a wait the user holds every reference.
-  for (size_t i = 0; i < parked->deps.count; i++) whr_event_release(parked->deps.events[i]);
-  if (status == WHR_OK) return stream ? issue(parked, stream) : run_task(parked);
-  whr_lock_take(&parked->queue->lock);
-  return whr_failure_take(&failure);
+  if (status == WHR_OK && !stream) return run_task(parked);
+  if (status == WHR_OK)
+    whr_failure_keep(&failure, issue(parked, stream));
+  else
+    whr_lock_take(&queue->lock);
+  if (failure.status == WHR_OK) return WHR_OK;
+  (void)whr_queue_finish(queue);
+  status = whr_failure_take(&failure);
+  return whr_fail_in(status, "a command could not start");
 }
 
 static void post_all(whr_job **list) {

@@ -186,4 +186,8 @@ whr_status whr_event_expose(whr_event *event);
 
 void whr_events_free_spares(whr_queue *queue);
 
+/// True if their queue alone makes `later`, which was submitted later, end after `earlier`. This
+/// one takes the lock itself.
+bool whr_event_follows(const whr_event *later, const whr_event *earlier);
+
 #endif

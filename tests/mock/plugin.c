@@ -98,7 +98,8 @@ static void add_devices(const bool options[OPTION_COUNT]) {
   if (options[UNUSABLE]) {
     whr_plugin_device *relic = add_device(options, WHR_DEVICE_GPU, "Mock Relic", "");
     relic->desc.unusable = "it has no memory that a pointer can reach";
-    relic->info = (whr_device_info){.type = relic->info.type, .name = relic->info.name};
+    relic->info = (whr_device_info){
+        .struct_size = sizeof relic->info, .type = relic->info.type, .name = relic->info.name};
   }
   if (options[TWO_PLATFORMS])
     add_device(options, WHR_DEVICE_ACCELERATOR, "Mock Accelerator", "mock-accelerator")

@@ -81,14 +81,14 @@ static void unchanged_pointers_and_local_sizes_are_not_set_again(void **state) {
   (void)state;
   expect_sets(1, 1, 1);
   expect_sets(0, 0, 1);
-  args[0].data = NULL;
-  expect_sets(1, 0, 1);
+  args[0].data = NULL; // on SVM it goes as a buffer, which NVIDIA's driver needs
+  expect_sets(0, 0, 2);
   args[1].size = 0;
   expect_sets(0, 1, 1);
   args[0] = args[2];
   expect_sets(0, 0, 2);
   args[0] = (whr_arg){WHR_ARG_POINTER, 0, NULL};
-  expect_sets(1, 0, 1);
+  expect_sets(0, 0, 2);
 }
 
 static void arguments_are_set_again_after_new_allocations_or_a_failure(void **state) {
@@ -256,7 +256,7 @@ static void source_gets_the_newest_language_unless_one_is_named(void **state) {
   (void)state;
   expect_options(&source, "-DX", "-cl-std=CL2.0 -DX");
   expect_options(&source, "-DX -cl-std=CL1.2", "-DX -cl-std=CL1.2");
-  expect_options(spirv, "", "");
+  expect_options(spirv, "", "-cl-std=CL2.0 ");
 }
 
 static void nvidia_gets_opencl_c_3_though_it_reports_less(void **state) {

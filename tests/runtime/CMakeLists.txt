@@ -2,7 +2,7 @@ add_library(runtime_test_support STATIC support.c)
 target_include_directories(runtime_test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(runtime_test_support PUBLIC wherry wherry_test_kernels)
 
-foreach(name bad_input cache commands image memory process queue scenarios)
+foreach(name bad_input buffer cache commands image memory process queue scenarios)
   wherry_add_test_program(runtime_${name}_test SOURCES ${name}_test.c
                           LIBRARIES runtime_test_support wherry_image)
 endforeach()
@@ -10,6 +10,7 @@ target_compile_definitions(runtime_process_test PRIVATE PLUGIN_DIR="${WHERRY_TES
                            BAD_PLUGIN_DIR="${PROJECT_BINARY_DIR}/tests/bad-plugins")
 
 wherry_add_rig_test(commands COMMAND runtime_commands_test)
+wherry_add_rig_test(buffers COMMAND runtime_buffer_test)
 wherry_add_rig_test(scenarios COMMAND runtime_scenarios_test)
 wherry_add_rig_test(two_devices COMMAND runtime_scenarios_test two-devices
                     RIGS "^(mock|pocl|ze-.*-loader)$")

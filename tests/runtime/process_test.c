@@ -107,6 +107,26 @@ DEFINE_TEST(platforms_group_devices_and_do_not_share_a_context) {
   }
 }
 
+static void expect_nothing_left(void) {
+  if (mock->live(MOCK_TYPE_COUNT)) _exit(1);
+}
+
+DEFINE_TEST(default_context_is_shared_and_lasts_until_exit) {
+  IN_CHILD(SELECTOR "mock:*") {
+    mock = mock_open();
+    assert_int_equal(atexit(expect_nothing_left), 0);
+    whr_context *first, *second;
+    size_t devices;
+    OK(whr_context_get_default(info_of(device_at(0)).platform, &first));
+    whr_context_release(first);
+    OK(whr_context_get_default(info_of(device_at(1)).platform, &second));
+    OK(whr_context_get_devices(second, 0, NULL, &devices));
+    assert_int_equal(devices, 2);
+    assert_int_equal(mock->calls(MOCK_CONTEXT_CREATE), 1);
+    whr_context_release(second);
+  }
+}
+
 DEFINE_TEST(bad_plugins_are_skipped_with_a_reason_and_the_others_work) {
   IN_CHILD("WHERRY_PLUGIN_PATH=" BAD_PLUGIN_DIR "::/no such folder:" PLUGIN_DIR,
            SELECTOR ONLY_MOCK) {
@@ -226,6 +246,7 @@ int main(void) {
       cmocka_unit_test(selector_falls_back_to_that_of_oneapi),
       cmocka_unit_test(selection_prefers_a_gpu_and_explains_a_failure),
       cmocka_unit_test(platforms_group_devices_and_do_not_share_a_context),
+      cmocka_unit_test(default_context_is_shared_and_lasts_until_exit),
       cmocka_unit_test(bad_plugins_are_skipped_with_a_reason_and_the_others_work),
       cmocka_unit_test(plugins_come_neither_unasked_nor_from_the_working_folder),
       cmocka_unit_test(limits_come_from_the_environment),

@@ -130,9 +130,10 @@ static whr_status build_linked(whr_plugin_program *program, const whr_plugin_bui
   return status;
 }
 
-/// Without -cl-std a driver compiles OpenCL C 1.2, whatever else it has. The caller frees the text.
+/// Without -cl-std a driver compiles OpenCL C 1.2, whatever else it has, and Intel's CPU runtime
+/// links SPIR-V without the built-ins of 2.0. The caller frees the text.
 static char *full_options(const whr_plugin_device *device, const whr_plugin_build *build) {
-  if (build->modules->format != WHR_FORMAT_OPENCL_C || !device->language ||
+  if (!(build->modules->format & (WHR_FORMAT_OPENCL_C | WHR_FORMAT_SPIRV)) || !device->language ||
       strstr(build->options, "-cl-std="))
     return strdup(build->options);
   char *options;

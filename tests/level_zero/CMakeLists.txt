@@ -116,7 +116,8 @@ foreach(when handler destructor)
 endforeach()
 add_library(ze_late_library MODULE late_library.c)
 wherry_add_loader_test(intel-exit-library
-                       COMMAND ze_exit_test library $<TARGET_FILE:ze_late_library> ${capture})
+                       COMMAND ze_exit_test library $<TARGET_FILE:ze_late_library> ${capture}
+                       "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/shut-down.supp'")
 
 # The project's own kernels, through spirv-val and Intel's offline compiler.
 

@@ -73,6 +73,7 @@ static void launch_every_form(whr_plugin_program *program) {
       {"fixed", {.dimensions = 2, .global = {8, 8}}, {whr_arg_pointer(p)}},
       {"indirect", direct_line(1), {whr_arg_value(&box, sizeof box)}},
       {"is_null", direct_line(1), {whr_arg_pointer(p), whr_arg_pointer(NULL)}},
+      {"is_null", direct_line(1), {whr_arg_pointer(p), whr_arg_pointer((char *)p + (1 << 20))}},
   };
   for (size_t i = 0; i < sizeof launches / sizeof *launches; i++) {
     whr_plugin_kernel *kernel = direct_kernel(program, launches[i].name);

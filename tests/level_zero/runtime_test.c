@@ -138,19 +138,22 @@ static void a_loss_reaches_the_wait_and_stops_later_submits(void **state) {
 // The driver refuses such memory to a kernel that was built without the option for it.
 static void an_allocation_above_4_gb_has_the_program_built_again(void **state) {
   (void)state;
-  const size_t far = (size_t)1 << 30;
   const int seven = 7;
-  int *large = NULL;
   works(app_add(&a, a.sums, NULL));
   uint64_t modules = driver->counters().modules_created;
-  works(whr_memory_alloc(a.context, NULL, WHR_MEMORY_DEVICE, (far + 4) * sizeof(int), 0,
-                         (void **)&large));
-  works(whr_queue_fill(a.queue, large + far, &seven, sizeof seven, 4, 0, NULL, NULL));
-  for (int i = 0; i < 2; i++) works(app_add(&a, large + far, NULL));
-  works(whr_queue_copy(a.queue, a.sums, large + far, 4 * sizeof(int), 0, NULL, NULL));
-  works(whr_queue_wait(a.queue));
-  assert_int_equal(a.sums[3], 9);
-  assert_int_equal(driver->counters().modules_created, modules + 1);
+  // Exactly 4 GiB counts too, as the plugin adds a byte.
+  for (size_t count = (size_t)1 << 30; count <= ((size_t)1 << 30) + 4; count += 4) {
+    int *large = NULL;
+    works(whr_memory_alloc(a.context, NULL, WHR_MEMORY_DEVICE, count * sizeof(int), 0,
+                           (void **)&large));
+    int *last = large + count - 4;
+    works(whr_queue_fill(a.queue, last, &seven, sizeof seven, 4, 0, NULL, NULL));
+    for (int i = 0; i < 2; i++) works(app_add(&a, last, NULL));
+    works(whr_queue_copy(a.queue, a.sums, last, 4 * sizeof(int), 0, NULL, NULL));
+    works(whr_queue_wait(a.queue));
+    assert_int_equal(a.sums[3], 9);
+    assert_int_equal(driver->counters().modules_created, modules + 1);
+  }
 }
 
 static void batches_of_launches_create_nothing_in_the_driver(void **state) {

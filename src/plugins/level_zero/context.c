@@ -47,13 +47,14 @@ static bool needs_relaxed_limits(const whr_plugin_context *context, const whr_pl
   for (uint32_t i = 0; context->driver->has_relaxed_limits && i < context->device_count; i++) {
     const whr_plugin_device *user = context->devices[i];
     if (device && device != user) continue;
-    if (size > lz_min(user->plain_allocation_limit, user->desc.large_allocation_size)) return true;
+    if (size > lz_min(user->plain_allocation_limit, LZ_LARGE_ALLOCATION)) return true;
   }
   return false;
 }
 
 whr_status lz_memory_alloc(whr_plugin_context *context, whr_plugin_device *device,
                            whr_memory_kind kind, size_t size, void **out_pointer) {
+  size += LZ_ALLOCATION_TAIL;
   const ze_relaxed_allocation_limits_exp_desc_t relaxed = {
       .stype = ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,
       .flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};

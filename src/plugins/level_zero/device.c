@@ -6,9 +6,6 @@
 
 #define VENDOR_INTEL 0x8086
 
-// Past it Intel's compiler must be told to use 64-bit offsets.
-#define LARGE_ALLOCATION_SIZE (UINT64_C(1) << 32)
-
 // Kept here so that they stay reachable for the life of the process.
 static lz_driver *drivers;
 static const whr_plugin_device_desc **descs;
@@ -174,8 +171,9 @@ static bool read_memory_size(whr_plugin_device *device) {
 
   uint64_t limit = device->plain_allocation_limit;
   if (info->global_memory_size < limit) info->global_memory_size = limit;
-  info->max_allocation_size = device->driver->has_relaxed_limits ? info->global_memory_size : limit;
-  device->desc.large_allocation_size = LARGE_ALLOCATION_SIZE;
+  if (device->driver->has_relaxed_limits) limit = info->global_memory_size;
+  info->max_allocation_size = limit - lz_min(limit, LZ_ALLOCATION_TAIL);
+  device->desc.large_allocation_size = LZ_LARGE_ALLOCATION - LZ_ALLOCATION_TAIL;
   return ok;
 }
 

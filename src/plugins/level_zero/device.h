@@ -7,6 +7,13 @@
 /// The largest fill pattern that the plugin offers, as it keeps a copy of each.
 #define LZ_MAX_PATTERN 128
 
+/// A pointer argument may be the end of an allocation, and Intel's driver refuses one that is not
+/// inside. So each allocation is this much larger than asked, and the limits this much smaller.
+#define LZ_ALLOCATION_TAIL 1
+
+/// Above it Intel's compiler must be told to use 64-bit offsets.
+#define LZ_LARGE_ALLOCATION (UINT64_C(1) << 32)
+
 // Both structs are constant after discovery, apart from the clock, which has its own lock.
 typedef struct lz_driver {
   ze_driver_handle_t handle;

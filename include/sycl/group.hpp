@@ -10,7 +10,7 @@ namespace sycl {
 class device_event {
 public:
   void wait() noexcept {
-    detail::work_group_barrier<memory_scope::work_group, detail::fence_all>();
+    detail::work_group_barrier(memory_scope::work_group, access::fence_space::global_and_local);
   }
 
 private:
@@ -19,16 +19,6 @@ private:
 };
 
 namespace detail {
-
-/// Calls `action` with the memory that `space` names, as a constant.
-template <class Action> void with_fenced_memory(access::fence_space space, Action action) {
-  if (space == access::fence_space::local_space)
-    action(std::integral_constant<fenced_memory, fence_local>());
-  else if (space == access::fence_space::global_space)
-    action(std::integral_constant<fenced_memory, fence_global>());
-  else
-    action(std::integral_constant<fenced_memory, fence_all>());
-}
 
 /// What group and nd_item both offer. It has no state: the device knows which work-item asks.
 template <int Dimensions> class group_member {
@@ -53,9 +43,7 @@ public:
   template <access_mode Mode = access_mode::read_write>
   WHR_SYCL_DEPRECATED("use atomic_fence")
   void mem_fence(access::fence_space space = access::fence_space::global_and_local) const {
-    with_fenced_memory(space, [](auto memory) {
-      fence<memory_order::acq_rel, memory_scope::work_group, decltype(memory)::value>();
-    });
+    fence(memory_order::acq_rel, memory_scope::work_group, space);
   }
 
   template <class To, class From, access::decorated A, access::decorated B>
@@ -122,12 +110,7 @@ template <class T> inline constexpr bool is_group_v = is_group<T>::value;
 
 template <int Dimensions>
 void group_barrier(group<Dimensions>, memory_scope fence_scope = memory_scope::work_group) {
-  if (fence_scope == memory_scope::system)
-    detail::work_group_barrier<memory_scope::system, detail::fence_all>();
-  else if (fence_scope == memory_scope::device)
-    detail::work_group_barrier<memory_scope::device, detail::fence_all>();
-  else
-    detail::work_group_barrier<memory_scope::work_group, detail::fence_all>();
+  detail::work_group_barrier(fence_scope, access::fence_space::global_and_local);
 }
 
 } // namespace sycl

@@ -2,7 +2,7 @@
 // optimizer infers the space, and host and device agree on the layout.
 #pragma once
 
-#include <sycl/access.hpp>
+#include <sycl/detail/device.hpp>
 
 #include <cstddef>
 #include <iterator>
@@ -172,6 +172,13 @@ WHR_SYCL_POINTERS(generic)
 #undef WHR_SYCL_POINTERS
 
 template <class T> using constant_ptr = multi_ptr<T, access::address_space::constant_space>;
+
+template <access::address_space Space, access::decorated DecorateAddress, class T>
+multi_ptr<T, Space, DecorateAddress> address_space_cast(T *address) {
+  void *untyped = const_cast<std::remove_cv_t<T> *>(address);
+  return multi_ptr<T, Space, DecorateAddress>(
+      static_cast<T *>(detail::checked_address<Space>(untyped)));
+}
 
 template <class T, access::address_space Space,
           access::decorated DecorateAddress = access::decorated::legacy>

@@ -31,9 +31,7 @@ public:
 
   WHR_SYCL_DEPRECATED("use group_barrier")
   void barrier(access::fence_space space = access::fence_space::global_and_local) const {
-    detail::with_fenced_memory(space, [](auto memory) {
-      detail::work_group_barrier<memory_scope::work_group, decltype(memory)::value>();
-    });
+    detail::work_group_barrier(memory_scope::work_group, space);
   }
 
   // A work-item can get hold of no nd_item but its own.

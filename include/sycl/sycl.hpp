@@ -5,6 +5,9 @@
 
 // Work-items, groups, pointers and atomics
 #include <sycl/access.hpp>
+#include <sycl/atomic_ref.hpp>
+#include <sycl/device_copyable.hpp>
+#include <sycl/functional.hpp>
 #include <sycl/group.hpp>
 #include <sycl/id.hpp>
 #include <sycl/item.hpp>
@@ -13,6 +16,7 @@
 #include <sycl/nd_item.hpp>
 #include <sycl/nd_range.hpp>
 #include <sycl/range.hpp>
+#include <sycl/span.hpp>
 
 // Vectors and built-in functions
 #include <sycl/aliases.hpp>

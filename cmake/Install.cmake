@@ -15,7 +15,7 @@ write_basic_package_version_file("${PROJECT_BINARY_DIR}/package/WherryConfigVers
                                  COMPATIBILITY SameMajorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/package/WherryConfigVersion.cmake" cmake/WherryConfig.cmake
               cmake/WherryCompile.cmake cmake/WherryEmbed.cmake cmake/WherryKernels.cmake
-              cmake/WherryKernels.h.in cmake/WherryToolchain.cmake
+              cmake/WherryKernels.h.in cmake/WherrySycl.cmake cmake/WherryToolchain.cmake
         DESTINATION "${package_dir}")
 install(DIRECTORY src/device DESTINATION "${package_dir}")
 

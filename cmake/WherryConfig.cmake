@@ -1,4 +1,4 @@
-# find_package(Wherry) gives Wherry::wherry, Wherry::tool and wherry_add_kernels.
+# find_package(Wherry) gives Wherry::wherry, Wherry::tool, wherry_add_kernels and add_sycl_to_target.
 
 if(CMAKE_VERSION VERSION_LESS 3.22)
   set(Wherry_FOUND FALSE)
@@ -8,3 +8,4 @@ endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/WherryTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/WherryKernels.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/WherrySycl.cmake")

@@ -18,6 +18,7 @@
 #include <wherry/image.h>
 #include <wherry/memory.h>
 #include <wherry/queue.h>
+#include <wherry/registration.h>
 #include <wherry/status.h>
 #include <wherry/submit.h>
 #include <wherry/types.h>

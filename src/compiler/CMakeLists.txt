@@ -1,0 +1,28 @@
+# wherry-c++ is the only part that links LLVM. Without it, the rest is still built.
+find_path(WHERRY_LLVM_INCLUDE_DIR llvm-c/Core.h PATHS "${WHERRY_LLVM_DIR}/../include" NO_DEFAULT_PATH)
+find_library(WHERRY_LLVM_LIBRARY NAMES LLVM-22 LLVM PATHS "${WHERRY_LLVM_DIR}/.."
+             PATH_SUFFIXES lib lib64 NO_DEFAULT_PATH)
+if(WHERRY_NO_SPIRV)
+  message(WARNING "Wherry: wherry-c++ will not be built: ${WHERRY_NO_SPIRV}")
+  return()
+elseif(NOT WHERRY_LLVM_INCLUDE_DIR OR NOT WHERRY_LLVM_LIBRARY)
+  message(WARNING "Wherry: wherry-c++ will not be built: LLVM's headers or library were not found "
+                  "(install llvm-22-dev)")
+  return()
+endif()
+
+add_executable(wherry_cxx compile.c embed.c ir.c kernels.c main.c modules.c options.c prepare.c
+                          process.c support.c toolchain.c)
+add_executable(Wherry::cxx ALIAS wherry_cxx)
+file(RELATIVE_PATH to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+file(RELATIVE_PATH to_include "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+target_compile_definitions(wherry_cxx PRIVATE WHR_CLANG="${WHERRY_CLANG}" WHR_BIN_TO_LIB="${to_lib}"
+                                              WHR_BIN_TO_INCLUDE="${to_include}")
+target_include_directories(wherry_cxx SYSTEM PRIVATE "${WHERRY_LLVM_INCLUDE_DIR}")
+target_link_libraries(wherry_cxx PRIVATE wherry_image wherry_base "${WHERRY_LLVM_LIBRARY}" stdc++)
+set_target_properties(wherry_cxx PROPERTIES OUTPUT_NAME wherry-c++ EXPORT_NAME cxx
+                      RUNTIME_OUTPUT_DIRECTORY "${WHERRY_BIN_DIR}" INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS wherry_cxx EXPORT Wherry)
+
+# It finds the headers beside its own folder, here as in a prefix.
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include" SYMBOLIC)

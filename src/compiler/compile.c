@@ -1,0 +1,181 @@
+// clang parses a source twice, side by side, and stops at IR. The device's becomes a fat binary,
+// which goes into the host's, and clang takes that on to an object.
+#include "compiler/compile.h"
+
+#include "compiler/device.h"
+#include "compiler/embed.h"
+#include "compiler/process.h"
+#include "compiler/toolchain.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct job {
+  const options *given;
+  const char *language, *path, *output;
+  const char *name;            ///< for messages and the image, so without a folder
+  const char *dependency_file; ///< NULL if none is wanted
+  pid_t device_pass;           ///< 0 until it has started
+  const char *device_ir, *device_log, *device_dependencies;
+} job;
+
+static pid_t start(const job *work, const list *command, const char *log) {
+  if (work->given->verbose) {
+    LIST_EACH (const char *, word, command) (void)fprintf(stderr, " %s", word);
+    (void)fputc('\n', stderr);
+  }
+  return start_program(command, log);
+}
+
+static int run_step(const job *work, const list *command) {
+  return wait_for(start(work, command, NULL));
+}
+
+// What clang would call the output, had it no steps between.
+static const char *final_name(const job *work) {
+  if (work->given->goal != GOAL_LINK) return work->output;
+  return work->given->output ? work->given->output : with_extension(work->name, ".o");
+}
+
+static list front_end(const job *work, unsigned step, const char *dependency_file) {
+  list command = clang_command(work->given, step);
+  if (dependency_file) list_add_each(&command, "-MF", dependency_file);
+  if (work->given->write_dependencies && !work->given->has_dependency_target &&
+      work->given->goal <= GOAL_ASSEMBLY)
+    list_add_each(&command, "-MQ", final_name(work));
+  if (step == FOR_DEVICE) {
+    // The host's pass has warned already. The library's checks would abort or print.
+    list_add_each(&command, "-w", "-O2", "-fno-math-errno", "-U_GLIBCXX_ASSERTIONS",
+                  "-D_GLIBCXX_NO_ASSERTIONS", "-U_FORTIFY_SOURCE");
+  }
+  list_add_each(&command, "-x", work->language, work->path);
+  return command;
+}
+
+static void add_goal(list *command, const job *work) {
+  list_add(command, work->given->goal_option ? work->given->goal_option : "-c");
+  if (work->given->emit_llvm) list_add(command, "-emit-llvm");
+  if (work->output) list_add_each(command, "-o", work->output);
+}
+
+static int compile_directly(const job *work, unsigned step) {
+  list command = front_end(work, step, work->dependency_file);
+  add_goal(&command, work);
+  return run_step(work, &command);
+}
+
+static void stop_at_ir(list *command, const char *path) {
+  list_add_each(command, "-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", path);
+}
+
+static void start_device_pass(job *work) {
+  work->device_ir = temporary("device.bc");
+  work->device_log = temporary("device.log");
+  if (work->dependency_file) work->device_dependencies = temporary("device.d");
+  list command = front_end(work, FOR_DEVICE, work->device_dependencies);
+  stop_at_ir(&command, work->device_ir);
+  work->device_pass = start(work, &command, work->device_log);
+}
+
+// Some headers are included for the device alone.
+static void add_device_dependencies(const job *work) {
+  if (!work->dependency_file || !work->given->write_dependencies) return;
+  const char *rule = read_file(work->device_dependencies, NULL);
+  bool to_output = equal(work->dependency_file, "-");
+  FILE *file = to_output ? stdout : fopen(work->dependency_file, "ae");
+  if (!file || fputs(rule, file) < 0 || (to_output ? fflush(file) : fclose(file)) != 0)
+    fail("cannot write '%s': %s", work->dependency_file, strerror(errno));
+}
+
+static LLVMModuleRef finish_device_pass(job *work) {
+  if (equal(work->language, "c++-cpp-output"))
+    fail("%s was preprocessed for the host alone: its kernels need the source", work->name);
+  if (!work->device_pass) start_device_pass(work);
+  if (wait_for(work->device_pass) != 0) {
+    (void)fputs(read_file(work->device_log, NULL), stderr);
+    fail("%s cannot be compiled for the device", work->name);
+  }
+  add_device_dependencies(work);
+  return ir_read(work->device_ir);
+}
+
+static int compile_for_device_alone(job *work) {
+  LLVMModuleRef device = finish_device_pass(work);
+  list kernels = take_kernels(device);
+  if (!kernels.count) fail("%s has no kernels", work->name);
+  if (work->given->goal == GOAL_ASSEMBLY) {
+    prepare_device_code(device, &kernels, work->name);
+    const char *text = LLVMPrintModuleToString(device);
+    write_file(equal(work->output, "-") ? "/dev/stdout" : work->output, text, strlen(text));
+    return 0;
+  }
+  bytes fatbin = build_fatbin(device, &kernels, work->name, work->given->split);
+  write_file(work->output, fatbin.data, fatbin.size);
+  return 0;
+}
+
+// A guess that only decides whether the device's pass starts early.
+static bool may_have_kernels(const job *work) {
+  return equal(work->language, "c++") && access(work->path, R_OK) == 0 &&
+         strcasestr(read_file(work->path, NULL), "sycl");
+}
+
+static int compile_for_both(job *work) {
+  const char *host_ir = temporary("host.bc");
+  list command = front_end(work, FOR_HOST, work->dependency_file);
+  stop_at_ir(&command, host_ir);
+  pid_t host_pass = start(work, &command, NULL);
+  if (processor_count() > 1 && may_have_kernels(work)) start_device_pass(work);
+  if (wait_for(host_pass) != 0) return 1;
+
+  LLVMModuleRef host = ir_read(host_ir);
+  list kernels = take_kernels(host);
+  if (kernels.count) {
+    check_kernel_names(&kernels, work->name);
+    LLVMModuleRef device = finish_device_pass(work);
+    pair_kernels(&kernels, device, work->name);
+    embed_fatbin(host, build_fatbin(device, &kernels, work->name, work->given->split), work->name);
+    ir_write(host, host_ir);
+  } else if (work->device_pass) {
+    cancel(work->device_pass);
+  }
+
+  command = clang_command(work->given, FOR_OBJECT);
+  list_add_each(&command, "-x", "ir", host_ir);
+  add_goal(&command, work);
+  return run_step(work, &command);
+}
+
+// A pipe can be read only once.
+static const char *keep_for_both(const char *path) {
+  struct stat status;
+  if (equal(path, "-"))
+    path = "/dev/stdin";
+  else if (stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))
+    return path;
+  size_t size;
+  const char *text = read_file(path, &size), *copy = temporary("input");
+  write_file(copy, text, size);
+  return copy;
+}
+
+int compile(const options *given, const argument *source, const char *output) {
+  job work = {.given = given,
+              .language = source->language,
+              .path = source->text,
+              .output = output,
+              .name = file_name(source->text),
+              .dependency_file = given->dependency_file};
+  bool makes_code = given->goal <= GOAL_ASSEMBLY;
+  if (given->write_dependencies && !work.dependency_file && makes_code)
+    work.dependency_file = with_extension(final_name(&work), ".d");
+
+  if (!starts_with(work.language, "c++")) return compile_directly(&work, FOR_OTHER);
+  if (!makes_code || given->before_cxx17 || given->dry_run || ends_with(work.language, "-header"))
+    return compile_directly(&work, given->device_only ? FOR_DEVICE : FOR_HOST);
+  work.path = keep_for_both(work.path);
+  return given->device_only ? compile_for_device_alone(&work) : compile_for_both(&work);
+}

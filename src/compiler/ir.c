@@ -1,0 +1,158 @@
+#include "compiler/ir.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/IRReader.h>
+#include <llvm-c/Linker.h>
+#include <llvm-c/Support.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <string.h>
+
+// The C++ ABI's own, from the library that LLVM brings.
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+LLVMContextRef ir_context(void) {
+  static LLVMContextRef context;
+  if (!context) context = LLVMContextCreate();
+  return context;
+}
+
+static LLVMModuleRef parse(const char *data, size_t size) {
+  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(data, size, "", true);
+  LLVMModuleRef module;
+  char *message;
+  if (LLVMParseIRInContext2(ir_context(), buffer, &module, &message))
+    fail("cannot read IR (is the compiler clang 22?): %s", message);
+  return module;
+}
+
+LLVMModuleRef ir_read(const char *path) {
+  size_t size;
+  const char *data = read_file(path, &size);
+  return parse(data, size);
+}
+
+void ir_write(LLVMModuleRef module, const char *path) {
+  LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(module);
+  write_file(path, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+}
+
+void ir_link_text(LLVMModuleRef module, const char *text) {
+  text = format("target datalayout = \"%s\"\ntarget triple = \"%s\"\n%s",
+                LLVMGetDataLayoutStr(module), LLVMGetTarget(module), text);
+  if (LLVMLinkModules2(module, parse(text, strlen(text)))) fail("cannot link IR");
+}
+
+LLVMTargetMachineRef ir_spirv_machine(const char *version) {
+  static bool ready;
+  if (!ready) {
+    static const char *const settings[] = {
+        "wherry-c++",
+        "--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max"};
+    LLVMInitializeSPIRVTargetInfo();
+    LLVMInitializeSPIRVTarget();
+    LLVMInitializeSPIRVTargetMC();
+    LLVMInitializeSPIRVAsmPrinter();
+    LLVMParseCommandLineOptions(COUNT(settings), settings, "");
+    ready = true;
+  }
+  const char *triple = format("spirv64v%s-unknown-unknown", version);
+  LLVMTargetRef target;
+  char *message;
+  if (LLVMGetTargetFromTriple(triple, &target, &message)) fail("%s", message);
+  return LLVMCreateTargetMachine(target, triple, "", "", LLVMCodeGenLevelNone, LLVMRelocDefault,
+                                 LLVMCodeModelDefault);
+}
+
+void ir_run(LLVMModuleRef module, const char *passes) {
+  static LLVMTargetMachineRef machine;
+  if (!machine) machine = ir_spirv_machine("1.2");
+  LLVMErrorRef error = LLVMRunPasses(module, passes, machine, LLVMCreatePassBuilderOptions());
+  if (error) fail("%s", LLVMGetErrorMessage(error));
+}
+
+static list chain(LLVMValueRef first, LLVMValueRef (*next)(LLVMValueRef)) {
+  list all = {0};
+  for (LLVMValueRef value = first; value; value = next(value)) list_add(&all, value);
+  return all;
+}
+
+list ir_functions(LLVMModuleRef module) {
+  return chain(LLVMGetFirstFunction(module), LLVMGetNextFunction);
+}
+
+list ir_globals(LLVMModuleRef module) {
+  return chain(LLVMGetFirstGlobal(module), LLVMGetNextGlobal);
+}
+
+list ir_instructions(LLVMValueRef function) {
+  list all = {0};
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+       block = LLVMGetNextBasicBlock(block))
+    for (LLVMValueRef i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i))
+      list_add(&all, i);
+  return all;
+}
+
+list ir_users(LLVMValueRef value) {
+  list all = {0};
+  for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+    list_add(&all, LLVMGetUser(use));
+  return all;
+}
+
+const char *ir_name(LLVMValueRef value) {
+  size_t size;
+  const char *name = LLVMGetValueName2(value, &size);
+  return size ? name : "";
+}
+
+void ir_rename(LLVMValueRef value, const char *name) {
+  LLVMSetValueName2(value, name, strlen(name));
+}
+
+const char *demangle(const char *name) {
+  const char *plain = starts_with(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+  return plain ? plain : name;
+}
+
+bool ir_is_kernel(LLVMValueRef function) {
+  return LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
+}
+
+LLVMValueRef ir_function_of(LLVMValueRef instruction) {
+  return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
+LLVMValueRef ir_callee(LLVMValueRef instruction) {
+  return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+}
+
+LLVMValueRef ir_global_of(LLVMValueRef pointer) {
+  while (LLVMIsAConstantExpr(pointer)) pointer = LLVMGetOperand(pointer, 0);
+  return LLVMIsAGlobalVariable(pointer);
+}
+
+const char *ir_string(LLVMValueRef pointer) {
+  LLVMValueRef global = ir_global_of(pointer), text = global ? LLVMGetInitializer(global) : NULL;
+  if (!text || !LLVMIsAConstantDataArray(text) || !LLVMIsConstantString(text)) return NULL;
+  size_t size;
+  const char *data = LLVMGetAsString(text, &size);
+  return format("%.*s", (int)size, data);
+}
+
+LLVMBuilderRef ir_before(LLVMValueRef instruction) {
+  static LLVMBuilderRef builder;
+  if (!builder) builder = LLVMCreateBuilderInContext(ir_context());
+  LLVMPositionBuilderBefore(builder, instruction);
+  return builder;
+}
+
+void ir_replace(LLVMValueRef instruction, LLVMValueRef value) {
+  LLVMReplaceAllUsesWith(instruction, value);
+  LLVMInstructionEraseFromParent(instruction);
+}
+
+unsigned ir_attribute_kind(const char *name) {
+  return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}

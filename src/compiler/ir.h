@@ -1,0 +1,56 @@
+// Small helpers over LLVM's C API. All modules share one context.
+#ifndef WHR_COMPILER_IR_H
+#define WHR_COMPILER_IR_H
+
+#include "compiler/support.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
+
+enum { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_GENERIC };
+
+typedef struct bytes {
+  const void *data;
+  size_t size;
+} bytes;
+
+LLVMContextRef ir_context(void);
+LLVMModuleRef ir_read(const char *path);
+void ir_write(LLVMModuleRef module, const char *path);
+
+/// Parses `text` as a module for the same target, and links it in.
+void ir_link_text(LLVMModuleRef module, const char *text);
+
+/// The SPIR-V back end, for a `version` such as "1.2".
+LLVMTargetMachineRef ir_spirv_machine(const char *version);
+/// `passes` is as for opt's -passes.
+void ir_run(LLVMModuleRef module, const char *passes);
+
+/// Snapshots, so that the caller may change what it walks over.
+list ir_functions(LLVMModuleRef module);
+list ir_globals(LLVMModuleRef module);
+list ir_instructions(LLVMValueRef function);
+list ir_users(LLVMValueRef value);
+
+const char *ir_name(LLVMValueRef value);
+void ir_rename(LLVMValueRef value, const char *name);
+const char *demangle(const char *name);
+
+bool ir_is_kernel(LLVMValueRef function);
+LLVMValueRef ir_function_of(LLVMValueRef instruction);
+/// NULL unless `instruction` calls a function directly.
+LLVMValueRef ir_callee(LLVMValueRef instruction);
+
+/// The global that a constant pointer points into, or NULL.
+LLVMValueRef ir_global_of(LLVMValueRef pointer);
+/// The text that a constant pointer points to, or NULL.
+const char *ir_string(LLVMValueRef pointer);
+
+/// The one builder, placed before `instruction`.
+LLVMBuilderRef ir_before(LLVMValueRef instruction);
+/// Gives the instruction's uses to `value`, and erases it.
+void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
+
+unsigned ir_attribute_kind(const char *name);
+
+#endif

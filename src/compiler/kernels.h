@@ -1,0 +1,26 @@
+// The kernels that each pass saw, and whether the two agree.
+#ifndef WHR_COMPILER_KERNELS_H
+#define WHR_COMPILER_KERNELS_H
+
+#include "compiler/ir.h"
+
+typedef struct kernel {
+  const char *symbol;      ///< its name in the image
+  const char *name, *user; ///< the user's name for it and the user's functor, mangled
+  const char *spelling;    ///< all its types as clang prints them, with each lambda's place
+  const char *title;       ///< for messages
+  const char *layout;      ///< the closure's size, and the place and kind of each scalar in it
+  bool paired;
+} kernel;
+
+/// Reads and erases the calls to whr_sycl_describe. Gives a list of `kernel`.
+list take_kernels(LLVMModuleRef module);
+
+/// Fails if two kernels have one name.
+void check_kernel_names(const list *kernels, const char *source);
+
+/// Finds each of the host's kernels in `device`, and gives it the host's symbol there. Fails if one
+/// is missing or has another closure.
+void pair_kernels(const list *host_kernels, LLVMModuleRef device, const char *source);
+
+#endif

@@ -1,0 +1,61 @@
+#include "compiler/device.h"
+
+#include <string.h>
+
+#define TIDY "sroa,early-cse,instsimplify,simplifycfg,adce"
+
+static void make_internal(LLVMValueRef global) {
+  if (LLVMIsDeclaration(global) || starts_with(ir_name(global), "llvm.")) return;
+  LLVMSetComdat(global, NULL);
+  LLVMSetVisibility(global, LLVMDefaultVisibility);
+  LLVMSetLinkage(global, LLVMInternalLinkage);
+}
+
+void keep_kernels(LLVMModuleRef module, const list *kernels) {
+  list functions = ir_functions(module), globals = ir_globals(module);
+  LIST_EACH (LLVMValueRef, function, &functions) make_internal(function);
+  LIST_EACH (LLVMValueRef, global, &globals) {
+    if (starts_with(ir_name(global), "llvm."))
+      LLVMDeleteGlobal(global);
+    else
+      make_internal(global);
+  }
+  LIST_EACH (const kernel *, each, kernels)
+    LLVMSetLinkage(LLVMGetNamedFunction(module, each->symbol), LLVMExternalLinkage);
+  ir_run(module, "globaldce");
+}
+
+static void inline_everything(LLVMModuleRef module) {
+  list functions = ir_functions(module);
+  LLVMAttributeRef always =
+      LLVMCreateEnumAttribute(ir_context(), ir_attribute_kind("alwaysinline"), 0);
+  LIST_EACH (LLVMValueRef, function, &functions) {
+    if (LLVMIsDeclaration(function) || ir_is_kernel(function)) continue;
+    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                   ir_attribute_kind("noinline"));
+    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                   ir_attribute_kind("optnone"));
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, always);
+  }
+  ir_run(module, "function(" TIDY "),cgscc(inline,function(" TIDY ")),globaldce");
+}
+
+static void pass_local_memory(LLVMModuleRef module) {
+  LLVMValueRef query = LLVMGetNamedFunction(module, "whr_sycl_local_memory");
+  list calls = query ? ir_users(query) : (list){0};
+  LIST_EACH (LLVMValueRef, call, &calls) {
+    LLVMValueRef function = ir_function_of(call);
+    if (ir_is_kernel(function) && LLVMCountParams(function) == 2)
+      ir_replace(call, LLVMGetParam(function, 1));
+    else
+      ir_replace(call, LLVMConstNull(LLVMTypeOf(call)));
+  }
+}
+
+void prepare_device_code(LLVMModuleRef module, const list *kernels, const char *source) {
+  LLVMSetSourceFileName(module, source, strlen(source));
+  keep_kernels(module, kernels);
+  inline_everything(module);
+  pass_local_memory(module);
+  ir_run(module, "function(" TIDY "),globaldce");
+}

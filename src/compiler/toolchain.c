@@ -1,0 +1,44 @@
+#include "compiler/toolchain.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *clang(void) {
+  const char *chosen = getenv("WHERRY_CLANG");
+  if (chosen && *chosen) return chosen;
+  return access(WHR_CLANG, X_OK) == 0 ? WHR_CLANG : "clang-22";
+}
+
+// A prefix may name its folders otherwise than the build tree does.
+static const char *find_folder(const char *installed, const char *built, const char *file) {
+  char *own = realpath("/proc/self/exe", NULL);
+  if (!own) fail("cannot find its own file: %s", strerror(errno));
+  own[file_name(own) - own] = 0;
+  const char *choices[] = {installed, built};
+  for (size_t i = 0; i < COUNT(choices); i++) {
+    const char *folder = realpath(format("%s%s", own, choices[i]), NULL);
+    if (folder && access(format("%s/%s", folder, file), F_OK) == 0) return folder;
+  }
+  fail("'%s%s/%s' is missing: move the whole prefix, not wherry-c++ alone", own, installed, file);
+}
+
+const char *library_folder(void) { return find_folder(WHR_BIN_TO_LIB, "../lib", "libwherry.so"); }
+
+list clang_command(const options *given, unsigned step) {
+  list command = {0};
+  list_add_each(&command, clang(), "--driver-mode=g++", "-Qunused-arguments",
+                "-fno-crash-diagnostics");
+  if (given->dry_run) list_add(&command, "-###");
+  add_arguments(&command, given, step);
+  if (!(step & (FOR_HOST | FOR_DEVICE | FOR_OTHER))) return command;
+
+  // As -isystem, the system's own folder would come before the C++ library's and break it.
+  const char *headers = find_folder(WHR_BIN_TO_INCLUDE, "../include", "wherry/wherry.h");
+  if (!equal(headers, "/usr/include")) list_add_each(&command, "-isystem", headers);
+  if (step == FOR_OTHER || given->before_cxx17) return command;
+  list_add_each(&command, "-DWHR_SYCL_COMPILER=1", "-fsycl",
+                step == FOR_HOST ? "-fsycl-host-only" : "-fsycl-device-only");
+  return command;
+}

@@ -1,5 +1,6 @@
 #include "compiler/device.h"
 
+#include <llvm-c/Comdat.h>
 #include <string.h>
 
 #define TIDY "sroa,early-cse,instsimplify,simplifycfg,adce"

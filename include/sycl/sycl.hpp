@@ -21,6 +21,11 @@
 // Vectors and built-in functions
 #include <sycl/aliases.hpp>
 #include <sycl/bit_cast.hpp>
+#include <sycl/builtins/common.hpp>
+#include <sycl/builtins/geometric.hpp>
+#include <sycl/builtins/integer.hpp>
+#include <sycl/builtins/math.hpp>
+#include <sycl/builtins/relational.hpp>
 #include <sycl/vec.hpp>
 
 // Platforms, queues, commands and USM

@@ -34,8 +34,7 @@ template <class A>
 inline constexpr bool is_writable =
     lanes<A> != 0 && std::is_assignable_v<target_t<A> &, value_t<A>>;
 template <class A>
-inline constexpr bool can_step =
-    is_writable<A> && (is_real<element_t<A>> || is_integer<element_t<A>>);
+inline constexpr bool can_step = is_writable<A> && is_real_or_integer<element_t<A>>;
 
 template <class T> constexpr T complement(T x) {
   if constexpr (std::is_same_v<T, bool>)

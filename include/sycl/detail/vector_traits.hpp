@@ -25,6 +25,7 @@ template <> inline constexpr bool is_real<double> = true;
 template <class T>
 inline constexpr bool is_integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 template <class T> inline constexpr bool is_number = is_real<T> || std::is_integral_v<T>;
+template <class T> inline constexpr bool is_real_or_integer = is_real<T> || is_integer<T>;
 
 template <std::size_t Bytes> struct integers_of_size;
 template <> struct integers_of_size<1> {

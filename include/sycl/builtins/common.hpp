@@ -1,0 +1,43 @@
+// The common functions; min, max and clamp take integers as well.
+#pragma once
+
+#include <sycl/detail/elementwise.hpp>
+
+namespace sycl {
+namespace detail::scalar {
+
+template <class T> T min(T x, T y) { return y < x ? y : x; }
+template <class T> T max(T x, T y) { return x < y ? y : x; }
+template <class T> T clamp(T x, T low, T high) {
+  if constexpr (is_real<T>)
+    return fmin(fmax(x, low), high);
+  else
+    return min(max(x, low), high);
+}
+
+template <class T> T degrees(T x) { return x * static_cast<T>(57.295779513082320876798); }
+template <class T> T radians(T x) { return x * static_cast<T>(0.017453292519943295769237); }
+template <class T> T mix(T x, T y, T share) { return x + (y - x) * share; }
+template <class T> T step(T edge, T x) { return x < edge ? T{0} : T{1}; }
+template <class T> T sign(T x) { return isnan(x) ? T{0} : x == 0 ? x : copysign(T{1}, x); }
+template <class T> T smoothstep(T low, T high, T x) {
+  const T t = clamp((x - low) / (high - low), T{0}, T{1});
+  return t * t * (3 - 2 * t);
+}
+
+} // namespace detail::scalar
+
+#define WHR_SYCL_COMMON(name, n, elements)                                                         \
+  WHR_SYCL_BUILTIN(name, name, n, exact_rule, detail::elements<T>, V)
+WHR_SYCL_COMMON(clamp, 3, is_real_or_integer)
+WHR_SYCL_COMMON(max, 2, is_real_or_integer)
+WHR_SYCL_COMMON(min, 2, is_real_or_integer)
+WHR_SYCL_COMMON(degrees, 1, is_real)
+WHR_SYCL_COMMON(mix, 3, is_real)
+WHR_SYCL_COMMON(radians, 1, is_real)
+WHR_SYCL_COMMON(sign, 1, is_real)
+WHR_SYCL_COMMON(smoothstep, 3, is_real)
+WHR_SYCL_COMMON(step, 2, is_real)
+#undef WHR_SYCL_COMMON
+
+} // namespace sycl

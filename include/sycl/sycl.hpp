@@ -29,8 +29,19 @@
 #include <sycl/vec.hpp>
 
 // Platforms, queues, commands and USM
+#include <sycl/aspect.hpp>
+#include <sycl/backend.hpp>
+#include <sycl/context.hpp>
+#include <sycl/device.hpp>
+#include <sycl/device_selector.hpp>
+#include <sycl/event.hpp>
 #include <sycl/exception.hpp>
+#include <sycl/handler.hpp>
+#include <sycl/info.hpp>
 #include <sycl/property_list.hpp>
+#include <sycl/queue.hpp>
+#include <sycl/usm.hpp>
+#include <sycl/usm_allocator.hpp>
 
 // Buffers and accessors
 

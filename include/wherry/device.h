@@ -16,6 +16,58 @@ typedef enum whr_device_type {
   WHR_DEVICE_ACCELERATOR = 3
 } whr_device_type;
 
+/// Facts about a device that no kernel can depend on. Each is one bit.
+typedef enum whr_device_trait {
+  WHR_TRAIT_ERROR_CORRECTION = 1 << 0,
+  WHR_TRAIT_INTEGRATED = 1 << 1,             ///< its memory is the host's
+  WHR_TRAIT_DEDICATED_LOCAL_MEMORY = 1 << 2, ///< else local memory is a part of global memory
+  WHR_TRAIT_READ_CACHE = 1 << 3,             ///< of global memory
+  WHR_TRAIT_WRITE_CACHE = 1 << 4,
+  WHR_TRAIT_ATOMIC_HOST_MEMORY = 1 << 5, ///< host and device may both use atomics there at once
+  WHR_TRAIT_ATOMIC_SHARED_MEMORY = 1 << 6,
+  WHR_TRAIT_EMBEDDED_PROFILE = 1 << 7, ///< OpenCL's
+  WHR_TRAIT_PREFERS_USER_SYNC = 1 << 8 ///< OpenCL's, for memory shared with other APIs
+} whr_device_trait;
+
+/// What the arithmetic of one floating-point type offers. Each is one bit.
+typedef enum whr_float_trait {
+  WHR_FLOAT_DENORMALS = 1 << 0,
+  WHR_FLOAT_INF_NAN = 1 << 1,
+  WHR_FLOAT_ROUND_TO_NEAREST = 1 << 2,
+  WHR_FLOAT_ROUND_TO_ZERO = 1 << 3,
+  WHR_FLOAT_ROUND_TO_INF = 1 << 4,
+  WHR_FLOAT_FMA = 1 << 5,
+  WHR_FLOAT_ROUNDED_DIVIDE_SQRT = 1 << 6,
+  WHR_FLOAT_IN_SOFTWARE = 1 << 7
+} whr_float_trait;
+
+/// The orders above relaxed, and the scopes above a group, of atomics or fences. Each is one bit.
+typedef enum whr_atomic_trait {
+  WHR_ATOMIC_ACQUIRE_RELEASE = 1 << 0,
+  WHR_ATOMIC_SEQUENTIAL = 1 << 1,
+  WHR_ATOMIC_DEVICE_SCOPE = 1 << 2,
+  WHR_ATOMIC_SYSTEM_SCOPE = 1 << 3
+} whr_atomic_trait;
+
+/// Indexes `whr_device_info.scalars`.
+typedef enum whr_scalar {
+  WHR_SCALAR_INT8,
+  WHR_SCALAR_INT16,
+  WHR_SCALAR_INT32,
+  WHR_SCALAR_INT64,
+  WHR_SCALAR_FP16,
+  WHR_SCALAR_FP32,
+  WHR_SCALAR_FP64,
+  WHR_SCALAR_COUNT
+} whr_scalar;
+
+/// All zero for a type that the device lacks.
+typedef struct whr_scalar_info {
+  uint32_t preferred_width; ///< of a vector in a kernel's source; 1 if the driver has no preference
+  uint32_t native_width;    ///< of the hardware's vectors
+  uint32_t float_traits;    ///< `whr_float_trait`s
+} whr_scalar_info;
+
 typedef struct whr_platform_info {
   size_t struct_size;
   const char *backend; ///< the plugin's name, such as "opencl"
@@ -51,6 +103,21 @@ typedef struct whr_device_info {
   size_t max_offset;         ///< 0 if launches cannot have an offset
   uint64_t sub_group_sizes;  ///< the powers of two that it offers, or-ed together
   uint8_t uuid[16];          ///< all zero if the driver gives none
+
+  // From here on, what the driver does not say is 0 or "".
+  const char *version;    ///< of the back end's API, as the device supports it
+  const char *extensions; ///< the driver's names for them, with spaces between
+  uint64_t traits;        ///< `whr_device_trait`s
+  uint32_t atomic_traits; ///< `whr_atomic_trait`s
+  uint32_t fence_traits;
+  uint32_t max_sub_groups; ///< in one group
+  uint32_t cache_line_size;
+  uint64_t cache_size;
+  uint64_t printf_buffer_size;
+  uint64_t max_constant_size; ///< of the memory behind one constant pointer
+  uint32_t max_constant_args;
+  uint32_t timer_resolution; ///< of profiles, in nanoseconds
+  whr_scalar_info scalars[WHR_SCALAR_COUNT];
 } whr_device_info;
 
 /// A plugin or device that cannot be used.

@@ -17,6 +17,9 @@ WHR_API void whr_event_retain(whr_event *event);
 /// Does not wait, and does not cancel the command.
 WHR_API void whr_event_release(whr_event *event);
 
+/// Gives the command's queue, not retained. The event keeps it alive.
+WHR_API whr_status whr_event_get_queue(whr_event *event, whr_queue **out_queue);
+
 /// Waits for the command and never for later ones. Returns the command's failure, if any.
 WHR_API whr_status whr_event_wait(whr_event *event);
 

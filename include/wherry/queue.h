@@ -72,6 +72,14 @@ WHR_API void whr_queue_release(whr_queue *queue);
 
 WHR_API whr_status whr_queue_get_info(whr_queue *queue, whr_queue_info *out_info);
 
+/// Attaches a pointer for a layer above, once. `dispose` may be NULL; else it is called, on any
+/// thread, when the queue has no handle, no event and no command that waits on the host.
+WHR_API whr_status whr_queue_set_user_data(whr_queue *queue, void *data,
+                                           void (*dispose)(void *data));
+
+/// Gives NULL if nothing is attached.
+WHR_API whr_status whr_queue_get_user_data(whr_queue *queue, void **out_data);
+
 /// Launches a kernel. On a cache miss the calling thread first builds its program. A wrong
 /// argument, range or missing feature is refused here, before the driver sees it.
 WHR_API whr_status whr_queue_launch(whr_queue *queue, const whr_launch *launch, size_t dep_count,

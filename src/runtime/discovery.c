@@ -108,6 +108,8 @@ static whr_status add_devices(whr_backend *backend, const whr_selector *selector
     }
     device.info.backend = backend->name;
     device.info.index = index++;
+    if (!device.info.version) device.info.version = "";
+    if (!device.info.extensions) device.info.extensions = "";
     if (whr_selector_accepts(selector, &device.info)) WHR_TRY(add_device(backend, &device));
   }
   return WHR_OK;

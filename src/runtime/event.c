@@ -79,6 +79,13 @@ void whr_event_release(whr_event *event) {
   whr_queue_release(queue);
 }
 
+whr_status whr_event_get_queue(whr_event *event, whr_queue **out_queue) {
+  WHR_CLEAR_OUT(out_queue);
+  WHR_CHECK_HANDLE(event, EVENT);
+  *out_queue = event->queue;
+  return WHR_OK;
+}
+
 // Needs the queue's lock, and drops it while the driver waits.
 static whr_status wait_locked(whr_event *event) {
   whr_queue *queue = event->queue;

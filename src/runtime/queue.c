@@ -135,6 +135,7 @@ static void do_nothing(whr_queue *queue, whr_hold *hold) { (void)queue, (void)ho
 void whr_queue_release(whr_queue *queue) {
   if (!whr_is(queue, WHR_TAG_QUEUE) || !whr_refs_drop(&queue->refs)) return;
   whr_context *context = queue->context;
+  if (queue->dispose) queue->dispose(queue->user_data);
   whr_lock_take(&queue->lock);
   queue->tag = WHR_TAG_DEAD;
   queue->released = true;
@@ -153,6 +154,28 @@ whr_status whr_queue_get_info(whr_queue *queue, whr_queue_info *out_info) {
   WHR_CHECK_HANDLE(queue, QUEUE);
   whr_queue_info info = {sizeof info, queue->context, queue->device, queue->flags};
   return whr_write_struct(out_info, info);
+}
+
+whr_status whr_queue_set_user_data(whr_queue *queue, void *data, void (*dispose)(void *data)) {
+  WHR_CHECK_HANDLE(queue, QUEUE);
+  WHR_CHECK_POINTER(data);
+  whr_lock_take(&queue->lock);
+  bool vacant = !queue->user_data;
+  if (vacant) {
+    queue->user_data = data;
+    queue->dispose = dispose;
+  }
+  whr_lock_drop(&queue->lock);
+  return vacant ? WHR_OK : whr_fail(WHR_ERROR_INVALID_VALUE, "the queue already has user data");
+}
+
+whr_status whr_queue_get_user_data(whr_queue *queue, void **out_data) {
+  WHR_CLEAR_OUT(out_data);
+  WHR_CHECK_HANDLE(queue, QUEUE);
+  whr_lock_take(&queue->lock);
+  *out_data = queue->user_data;
+  whr_lock_drop(&queue->lock);
+  return WHR_OK;
 }
 
 whr_status whr_queue_flush(whr_queue *queue) {

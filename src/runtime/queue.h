@@ -56,6 +56,8 @@ struct whr_queue {
   whr_event *spare_events;
   size_t spare_count;
   bool released; ///< it has no user, and is destroyed once idle
+  void *user_data;
+  void (*dispose)(void *user_data);
 
   whr_parked *parked;         ///< oldest first
   whr_parked *parked_barrier; ///< the last of them that is a barrier, or NULL

@@ -1,0 +1,78 @@
+// What a device may or may not be able to do.
+#pragma once
+
+#include <sycl/detail/config.hpp>
+#include <wherry/device.h>
+
+#include <type_traits>
+
+namespace sycl {
+
+enum class aspect {
+  cpu,
+  gpu,
+  accelerator,
+  custom,
+  emulated,
+  host_debuggable,
+  fp16,
+  fp64,
+  atomic64,
+  image,
+  online_compiler,
+  online_linker,
+  queue_profiling,
+  usm_device_allocations,
+  usm_host_allocations,
+  usm_atomic_host_allocations,
+  usm_shared_allocations,
+  usm_atomic_shared_allocations,
+  usm_system_allocations
+};
+
+namespace detail {
+
+inline constexpr int aspect_count = static_cast<int>(aspect::usm_system_allocations) + 1;
+
+/// The `whr_feature` that an aspect stands for, or 0.
+constexpr uint64_t feature_of(aspect which) {
+  switch (which) {
+  case aspect::fp16: return WHR_FEATURE_FP16;
+  case aspect::fp64: return WHR_FEATURE_FP64;
+  case aspect::atomic64: return WHR_FEATURE_ATOMIC64;
+  case aspect::queue_profiling: return WHR_FEATURE_PROFILING;
+  case aspect::usm_device_allocations: return WHR_FEATURE_DEVICE_MEMORY;
+  case aspect::usm_host_allocations: return WHR_FEATURE_HOST_MEMORY;
+  case aspect::usm_shared_allocations: return WHR_FEATURE_SHARED_MEMORY;
+  default: return 0;
+  }
+}
+
+inline bool has_aspect(const whr_device_info &device, aspect which) {
+  switch (which) {
+  case aspect::cpu: return device.type == WHR_DEVICE_CPU;
+  case aspect::gpu: return device.type == WHR_DEVICE_GPU;
+  case aspect::accelerator: return device.type == WHR_DEVICE_ACCELERATOR;
+  case aspect::usm_atomic_host_allocations:
+    return (device.traits & WHR_TRAIT_ATOMIC_HOST_MEMORY) != 0;
+  case aspect::usm_atomic_shared_allocations:
+    return (device.traits & WHR_TRAIT_ATOMIC_SHARED_MEMORY) != 0;
+  default: return (device.features & feature_of(which)) != 0;
+  }
+}
+
+} // namespace detail
+
+/// Plugins are found at run time, so these rule out only what Wherry itself lacks or demands.
+template <aspect Aspect>
+struct any_device_has
+    : std::bool_constant<
+          Aspect <= aspect::accelerator || Aspect == aspect::usm_atomic_host_allocations ||
+          Aspect == aspect::usm_atomic_shared_allocations || detail::feature_of(Aspect) != 0> {};
+template <aspect Aspect>
+struct all_devices_have : std::bool_constant<Aspect == aspect::usm_device_allocations> {};
+
+template <aspect Aspect> inline constexpr bool any_device_has_v = any_device_has<Aspect>::value;
+template <aspect Aspect> inline constexpr bool all_devices_have_v = all_devices_have<Aspect>::value;
+
+} // namespace sycl

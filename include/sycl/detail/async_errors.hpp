@@ -1,0 +1,91 @@
+// A queue's asynchronous errors, and the handler that they go to.
+#pragma once
+
+#include <sycl/context.hpp>
+
+#include <cstdio>
+#include <exception>
+#include <memory>
+#include <mutex>
+
+namespace sycl::detail {
+
+/// Shared by the C queue, which its events keep alive, and by unfinished host tasks.
+class async_errors {
+public:
+  using pointer = std::shared_ptr<async_errors>;
+
+  async_errors(const context &owner, const async_handler &on_error)
+      : context_(owner), on_error_(on_error ? on_error : owner.state_->on_error) {}
+  ~async_errors() { report_from_destructor(); }
+
+  static const pointer &of(whr_queue *queue) {
+    void *attached = nullptr;
+    check(whr_queue_get_user_data(queue, &attached));
+    return *static_cast<const pointer *>(attached);
+  }
+
+  static void attach(whr_queue *queue, const pointer &errors) {
+    auto copy = std::make_unique<pointer>(errors);
+    check(whr_queue_set_user_data(queue, copy.get(),
+                                  [](void *kept) { delete static_cast<pointer *>(kept); }));
+    static_cast<void>(copy.release());
+  }
+
+  void add(std::exception_ptr error) {
+    std::lock_guard<std::mutex> hold(lock_);
+    pending_.errors_.push_back(std::move(error));
+  }
+
+  /// Keeps the failure of the call that has just returned `status`.
+  void add(whr_status status) {
+    add(std::make_exception_ptr(exception(context_, to_errc(status), whr_last_error())));
+  }
+
+  /// Takes over what the C queue holds, and says whether any error is pending.
+  bool collect(whr_queue *queue) {
+    for (whr_status status; (status = whr_queue_take_error(queue)) != WHR_OK;) add(status);
+    std::lock_guard<std::mutex> hold(lock_);
+    return pending_.size() != 0;
+  }
+
+  void report() {
+    exception_list errors;
+    {
+      std::lock_guard<std::mutex> hold(lock_);
+      errors.errors_.swap(pending_.errors_);
+    }
+    if (errors.size() == 0) return;
+    if (on_error_) return on_error_(std::move(errors));
+    for (const std::exception_ptr &error : errors)
+      print("no async_handler takes this error", error);
+    std::terminate();
+  }
+
+  /// Many handlers rethrow, and a destructor cannot pass that on.
+  void report_from_destructor() noexcept {
+    try {
+      report();
+    } catch (...) {
+      print("the async_handler of a destroyed queue threw", std::current_exception());
+    }
+  }
+
+private:
+  static void print(const char *occasion, const std::exception_ptr &error) noexcept {
+    try {
+      std::rethrow_exception(error);
+    } catch (const std::exception &known) {
+      std::fprintf(stderr, "wherry: %s: %s\n", occasion, known.what());
+    } catch (...) {
+      std::fprintf(stderr, "wherry: %s: not a std::exception\n", occasion);
+    }
+  }
+
+  const context context_;
+  const async_handler on_error_;
+  std::mutex lock_; // guards `pending_`
+  exception_list pending_;
+};
+
+} // namespace sycl::detail

@@ -1,0 +1,254 @@
+// What a handler gathers, and its submission. One kernel with a few accessors allocates nothing.
+#pragma once
+
+#include <sycl/event.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <new>
+
+namespace sycl::detail {
+
+/// Memory for trivial objects that die together.
+class arena {
+public:
+  arena() {} // NOLINT(modernize-use-equals-default): `inline_` must never be zeroed
+  arena(const arena &) = delete;
+  ~arena() {
+    while (blocks_) ::operator delete(std::exchange(blocks_, blocks_->next));
+  }
+
+  void *take(std::size_t size) {
+    size = (size + unit - 1) / unit * unit;
+    if (size > sizeof inline_ - used_) return take_block(size);
+    return inline_ + std::exchange(used_, used_ + size);
+  }
+
+  void *copy(const void *bytes, std::size_t size) { return std::memcpy(take(size), bytes, size); }
+
+private:
+  static constexpr std::size_t unit = alignof(std::max_align_t);
+  struct alignas(unit) block {
+    block *next;
+  };
+
+  [[gnu::noinline]] void *take_block(std::size_t size) {
+    blocks_ = new (::operator new(sizeof(block) + size)) block{blocks_};
+    return blocks_ + 1;
+  }
+
+  std::size_t used_ = 0;
+  block *blocks_ = nullptr;
+  alignas(unit) char inline_[2048];
+};
+
+/// A growing array in an arena.
+template <class T> struct arena_list {
+  T *items = nullptr;
+  std::size_t size = 0;
+
+  T *begin() const { return items; }
+  T *end() const { return items + size; }
+
+  void add(arena &memory, const T &item) {
+    if (!size) {
+      items = static_cast<T *>(memory.take(4 * sizeof(T)));
+    } else if (size >= 4 && !(size & (size - 1))) {
+      void *larger = memory.take(2 * size * sizeof(T));
+      items = static_cast<T *>(std::memcpy(larger, items, size * sizeof(T)));
+    }
+    items[size++] = item;
+  }
+};
+
+/// A list of callables that one host task of the C API runs in order, and then owns.
+class host_work {
+public:
+  host_work() = default;
+  host_work(const host_work &) = delete;
+  virtual ~host_work() { delete next; }
+  virtual void call() = 0;
+
+  static const char *run(void *first) noexcept {
+    auto *head = static_cast<host_work *>(first);
+    for (host_work *work = head; work; work = work->next) {
+      try {
+        work->call();
+      } catch (...) {
+        // In SYCL the command is then complete, and those that follow it still run.
+        head->errors->add(std::current_exception());
+      }
+    }
+    return nullptr;
+  }
+  static void dispose(void *first) noexcept { delete static_cast<host_work *>(first); }
+
+  host_work *next = nullptr;
+  async_errors::pointer errors;
+};
+
+template <class Function> struct host_call final : host_work {
+  template <class From>
+  host_call(std::in_place_t, From &&from) : function(std::forward<From>(from)) {}
+  void call() override { function(); }
+  Function function;
+};
+
+class command_group {
+public:
+  explicit command_group(whr_queue *target) : queue(target) {}
+  ~command_group() {
+    if (accesses_.size || scratch_.size || host_) let_go();
+  }
+
+  whr_queue *const queue;
+  wait_list dependencies;
+
+  void begin_action() {
+    if (std::exchange(has_action_, true))
+      raise(errc::invalid, "a command group takes one kernel, memory operation or host task, and "
+                           "this one already has its own");
+  }
+
+  void *require(const whr_access &access) {
+    void *address = nullptr;
+    check(whr_buffer_get_address(access.buffer, access.on_host ? nullptr : queue, &address));
+    accesses_.add(memory_, access);
+    whr_buffer_retain(access.buffer);
+    return address;
+  }
+
+  std::size_t reserve_local(std::size_t size, std::size_t alignment) {
+    std::size_t offset = (local_size_ + alignment - 1) / alignment * alignment;
+    if (offset > UINT32_MAX || size > UINT32_MAX - offset)
+      raise(errc::memory_allocation, "the local accessors of a command group need over 4 GiB");
+    local_size_ = offset + size;
+    return offset;
+  }
+  std::size_t local_size() const { return local_size_; }
+
+  void bind_placeholder(std::uint64_t marker, void *address) {
+    bindings_.add(memory_, {marker, address});
+  }
+
+  void *scratch(std::size_t size) {
+    whr_queue_info about = describe(whr_queue_get_info, queue);
+    scratch_.add(memory_, nullptr);
+    void **slot = scratch_.end() - 1;
+    check(whr_memory_alloc(about.context, about.device, WHR_MEMORY_DEVICE, size, 0, slot));
+    return *slot;
+  }
+
+  /// `local_size` is 0 for a kernel without the argument for local memory.
+  void add_launch(whr_kernel *kernel, const void *body, std::size_t body_size,
+                  const whr_range &range, std::size_t local_size) {
+    struct record {
+      whr_launch launch;
+      whr_arg args[2];
+    };
+    auto *kept = static_cast<record *>(memory_.take(sizeof(record)));
+    kept->launch = {sizeof(whr_launch), kernel, range, local_size ? 2u : 1u, kept->args};
+    kept->args[0] = whr_arg_value(memory_.copy(body, body_size), body_size);
+    kept->args[1] = whr_arg_local(local_size);
+    add_step(WHR_STEP_LAUNCH).as.launch = &kept->launch;
+  }
+
+  void add_copy(void *destination, const void *source, std::size_t size) {
+    add_step(WHR_STEP_COPY).as.copy = {destination, source, size};
+  }
+
+  void add_fill(void *destination, const void *pattern, std::size_t pattern_size,
+                std::size_t count) {
+    const void *kept = memory_.copy(pattern, pattern_size);
+    add_step(WHR_STEP_FILL).as.fill = {destination, kept, pattern_size, count};
+  }
+
+  /// The group's action, which precedes all of its other host work.
+  template <class Function, class From> void add_host_task(From &&from) {
+    auto *work = new host_call<Function>(std::in_place, std::forward<From>(from));
+    work->next = std::exchange(host_, work);
+    task_bytes_ = std::addressof(work->function);
+    task_size_ = sizeof(Function);
+  }
+
+  template <class Function> void add_host_work(Function function) {
+    host_work **last = &host_;
+    while (*last) last = &(*last)->next;
+    *last = new host_call<Function>(std::in_place, std::move(function));
+  }
+
+  whr_event *submit() {
+    whr_event *done = nullptr;
+    if (steps_.size != 1 || steps_.items->kind != WHR_STEP_LAUNCH || accesses_.size || host_)
+      return submit_steps();
+    if (whr_status status = whr_queue_launch(queue, steps_.items->as.launch, dependencies.size(),
+                                             dependencies.begin(), &done))
+      refuse(status);
+    return done;
+  }
+
+private:
+  struct binding {
+    std::uint64_t marker;
+    void *address;
+  };
+
+  whr_step &add_step(whr_step_kind kind) {
+    steps_.add(memory_, whr_step{kind, {}});
+    return steps_.end()[-1];
+  }
+
+  void bind(const void *captures, std::size_t size) const {
+    auto *bytes = static_cast<char *>(const_cast<void *>(captures));
+    for (const binding &each : bindings_)
+      for (std::size_t at = 0; at + sizeof each.marker <= size; at += sizeof each.marker)
+        if (std::memcmp(bytes + at, &each.marker, sizeof each.marker) == 0)
+          std::memcpy(bytes + at, &each.address, sizeof each.address);
+  }
+
+  [[gnu::noinline]] whr_event *submit_steps() {
+    for (const whr_step &step : steps_)
+      if (step.kind == WHR_STEP_LAUNCH)
+        bind(step.as.launch->args->data, step.as.launch->args->size);
+    whr_host_task task = {sizeof task, host_work::run, host_work::dispose, host_};
+    if (host_) {
+      bind(task_bytes_, task_size_);
+      host_->errors = async_errors::of(queue);
+      add_step(WHR_STEP_HOST_TASK).as.host_task = &task;
+    }
+    whr_submission all = {sizeof all,      steps_.size,         steps_.items,        accesses_.size,
+                          accesses_.items, dependencies.size(), dependencies.begin()};
+    whr_event *done = nullptr;
+    if (whr_status status = whr_queue_submit(queue, &all, &done)) refuse(status);
+    host_ = nullptr;
+    return done;
+  }
+
+  [[noreturn, gnu::cold]] void refuse(whr_status status) const {
+    bool lacks =
+        status == WHR_ERROR_UNSUPPORTED && steps_.size && steps_.items->kind == WHR_STEP_LAUNCH;
+    raise(lacks ? errc::kernel_not_supported : to_errc(status), whr_last_error());
+  }
+
+  [[gnu::noinline]] void let_go() noexcept {
+    delete host_;
+    // The block is not reused before the commands submitted so far have finished.
+    for (void *block : scratch_)
+      whr_memory_free(describe(whr_queue_get_info, queue).context, block);
+    for (const whr_access &access : accesses_) whr_buffer_release(access.buffer);
+  }
+
+  bool has_action_ = false;
+  std::size_t local_size_ = 0;
+  arena_list<whr_step> steps_;
+  arena_list<whr_access> accesses_; ///< their buffers are retained
+  arena_list<binding> bindings_;
+  arena_list<void *> scratch_;
+  host_work *host_ = nullptr; ///< owned until it is submitted
+  const void *task_bytes_ = nullptr;
+  std::size_t task_size_ = 0;
+  arena memory_;
+};
+
+} // namespace sycl::detail

@@ -1,0 +1,184 @@
+// Devices and their platforms. Each needs the other, and both last as long as the process.
+#pragma once
+
+#include <sycl/aspect.hpp>
+#include <sycl/backend.hpp>
+#include <sycl/detail/handle.hpp>
+
+#include <string>
+#include <vector>
+
+namespace sycl {
+
+namespace info {
+enum class device_type { cpu, gpu, accelerator, custom, automatic, host, all };
+enum class partition_property {
+  no_partition,
+  partition_equally,
+  partition_by_counts,
+  partition_by_affinity_domain
+};
+enum class partition_affinity_domain {
+  not_applicable,
+  numa,
+  L4_cache,
+  L3_cache,
+  L2_cache,
+  L1_cache,
+  next_partitionable
+};
+} // namespace info
+
+namespace detail {
+
+template <class Selector>
+using if_selector =
+    std::enable_if_t<std::is_invocable_r_v<int, const Selector &, const device &>, int>;
+
+inline whr_device *default_device() {
+  whr_device *best = nullptr;
+  check(whr_device_select(nullptr, &best));
+  return best;
+}
+
+constexpr info::device_type type_of(whr_device_type type) {
+  return type == WHR_DEVICE_CPU   ? info::device_type::cpu
+         : type == WHR_DEVICE_GPU ? info::device_type::gpu
+                                  : info::device_type::accelerator;
+}
+
+/// Whether a list of words with spaces between them has this one.
+inline bool has_word(const char *words, const std::string &word) {
+  if (word.empty() || word.find(' ') != std::string::npos) return false;
+  return (' ' + std::string(words) + ' ').find(' ' + word + ' ') != std::string::npos;
+}
+
+} // namespace detail
+
+class device {
+public:
+  device() : handle_(detail::default_device()) {}
+  template <class Selector, detail::if_selector<Selector> = 0>
+  explicit device(const Selector &selector) : handle_(nullptr) {
+    int best = -1;
+    for (const device &candidate : get_devices())
+      if (int score = selector(candidate); score > best) best = score, *this = candidate;
+    if (!handle_) refuse_all();
+  }
+
+  WHR_SYCL_HANDLE_MEMBERS(device)
+
+  backend get_backend() const noexcept { return detail::backend_of(describe().backend); }
+  bool is_cpu() const { return has(aspect::cpu); }
+  bool is_gpu() const { return has(aspect::gpu); }
+  bool is_accelerator() const { return has(aspect::accelerator); }
+  WHR_SYCL_DEPRECATED("there is no host device") bool is_host() const { return false; }
+  platform get_platform() const;
+  bool has(aspect which) const { return detail::has_aspect(describe(), which); }
+  WHR_SYCL_DEPRECATED("use has()") bool has_extension(const std::string &extension) const {
+    return detail::has_word(describe().extensions, extension);
+  }
+
+  template <info::partition_property Property,
+            std::enable_if_t<Property == info::partition_property::partition_equally, int> = 0>
+  std::vector<device> create_sub_devices(std::size_t) const {
+    refuse_partition();
+  }
+  template <info::partition_property Property,
+            std::enable_if_t<Property == info::partition_property::partition_by_counts, int> = 0>
+  std::vector<device> create_sub_devices(const std::vector<std::size_t> &) const {
+    refuse_partition();
+  }
+  template <
+      info::partition_property Property,
+      std::enable_if_t<Property == info::partition_property::partition_by_affinity_domain, int> = 0>
+  std::vector<device> create_sub_devices(info::partition_affinity_domain) const {
+    refuse_partition();
+  }
+
+  static std::vector<device> get_devices(info::device_type type = info::device_type::all) {
+    return find(nullptr, type);
+  }
+
+private:
+  friend class platform;
+
+  device(detail::handles, whr_device *handle) : handle_(handle) {}
+  whr_device *handle() const noexcept { return handle_; }
+  whr_device_info describe() const { return detail::describe(whr_device_get_info, handle_); }
+
+  static std::vector<device> find(whr_platform *within, info::device_type type) {
+    std::vector<device> all = detail::list<device, whr_device>(whr_device_list, within), found;
+    if (type == info::device_type::all || all.empty()) return all;
+    if (type == info::device_type::automatic) {
+      device best;
+      found.push_back(!within || best.describe().platform == within ? best : all[0]);
+    }
+    for (const device &each : all)
+      if (detail::type_of(each.describe().type) == type) found.push_back(each);
+    return found;
+  }
+
+  [[noreturn]] static void refuse_all() {
+    detail::default_device(); // says why, if there is no device at all
+    std::string cause = "the device selector accepts none of the devices:";
+    for (const device &each : get_devices()) {
+      whr_device_info about = each.describe();
+      cause += std::string("\n  '") + about.name + "' (" + about.backend + ")";
+    }
+    detail::raise(errc::runtime, cause);
+  }
+
+  [[noreturn]] static void refuse_partition() {
+    detail::raise(errc::feature_not_supported, "create_sub_devices: Wherry partitions no device");
+  }
+
+  whr_device *handle_;
+};
+
+class platform {
+public:
+  platform() : platform(device().get_platform()) {}
+  template <class Selector, detail::if_selector<Selector> = 0>
+  explicit platform(const Selector &selector) : platform(device(selector).get_platform()) {}
+
+  WHR_SYCL_HANDLE_MEMBERS(platform)
+
+  backend get_backend() const noexcept {
+    return detail::backend_of(detail::describe(whr_platform_get_info, handle_).backend);
+  }
+  std::vector<device> get_devices(info::device_type type = info::device_type::all) const {
+    return device::find(handle_, type);
+  }
+  bool has(aspect which) const {
+    bool all = true;
+    for (const device &each : get_devices()) all = all && each.has(which);
+    return all;
+  }
+  WHR_SYCL_DEPRECATED("use has()") bool has_extension(const std::string &extension) const {
+    bool all = true;
+    for (const device &each : get_devices())
+      all = all && detail::has_word(each.describe().extensions, extension);
+    return all;
+  }
+  WHR_SYCL_DEPRECATED("there is no host platform") bool is_host() const { return false; }
+
+  static std::vector<platform> get_platforms() {
+    return detail::list<platform, whr_platform>(whr_platform_list);
+  }
+
+private:
+  platform(detail::handles, whr_platform *handle) : handle_(handle) {}
+  whr_platform *handle() const noexcept { return handle_; }
+
+  whr_platform *handle_;
+};
+
+inline platform device::get_platform() const {
+  return detail::handles::wrap<platform>(describe().platform);
+}
+
+} // namespace sycl
+
+WHR_SYCL_HANDLE_HASH(device);
+WHR_SYCL_HANDLE_HASH(platform);

@@ -1,0 +1,186 @@
+// Events.
+#pragma once
+
+#include <sycl/detail/async_errors.hpp>
+
+#include <cstdint>
+#include <vector>
+
+namespace sycl {
+
+namespace info {
+enum class event_command_status { submitted, running, complete };
+}
+
+namespace detail {
+
+/// The events that a command was told to follow, retained. One alone needs no allocation. They are
+/// bare handles without lists of their own, or the last event of a chain would keep it all alive.
+class wait_list {
+public:
+  wait_list() = default;
+  wait_list(const wait_list &other) : wait_list() {
+    for (whr_event *each : other) add(each);
+  }
+  wait_list(wait_list &&other) noexcept : size_(std::exchange(other.size_, 0)), at_(other.at_) {}
+  wait_list &operator=(wait_list other) noexcept {
+    std::swap(size_, other.size_);
+    std::swap(at_, other.at_);
+    return *this;
+  }
+  ~wait_list() {
+    if (size_) release(size_, at_);
+  }
+
+  std::size_t size() const noexcept { return size_; }
+  whr_event *const *begin() const noexcept { return size_ > 1 ? at_.many : &at_.one; }
+  whr_event *const *end() const noexcept { return begin() + size_; }
+
+  void add(whr_event *handle) {
+    if (!size_) {
+      at_.one = handle;
+    } else {
+      if (!(size_ & (size_ - 1))) grow();
+      at_.many[size_] = handle;
+    }
+    size_++;
+    whr_event_retain(handle);
+  }
+
+private:
+  union storage {
+    whr_event *one;
+    whr_event **many; ///< has room up to the next power of two
+  };
+
+  [[gnu::noinline]] void grow() {
+    auto **larger = new whr_event *[2 * size_];
+    for (std::size_t i = 0; i < size_; i++) larger[i] = begin()[i];
+    if (size_ > 1) delete[] at_.many;
+    at_.many = larger;
+  }
+
+  [[gnu::noinline]] static void release(std::size_t size, storage at) noexcept {
+    if (size == 1) return whr_event_release(at.one);
+    for (std::size_t i = 0; i < size; i++) whr_event_release(at.many[i]);
+    delete[] at.many;
+  }
+
+  std::size_t size_ = 0;
+  storage at_{};
+};
+
+} // namespace detail
+
+class event {
+public:
+  event() = default;
+  event(const event &other) : handle_(other.handle_), follows_(other.follows_) {
+    whr_event_retain(handle_);
+  }
+  event(event &&other) noexcept
+      : handle_(std::exchange(other.handle_, nullptr)), follows_(std::move(other.follows_)) {}
+  event &operator=(event other) noexcept {
+    std::swap(handle_, other.handle_);
+    follows_ = std::move(other.follows_);
+    return *this;
+  }
+  ~event() {
+    if (handle_) whr_event_release(handle_);
+  }
+
+  WHR_SYCL_HANDLE_MEMBERS(event)
+
+  backend get_backend() const noexcept {
+    if (!handle_) return device().get_backend();
+    whr_device *target = detail::describe(whr_queue_get_info, queue_of(handle_)).device;
+    return detail::handles::wrap<device>(target).get_backend();
+  }
+  WHR_SYCL_DEPRECATED("there is no host device") bool is_host() const { return false; }
+
+  std::vector<event> get_wait_list() const {
+    std::vector<event> events(follows_.size());
+    for (std::size_t i = 0; i < events.size(); i++)
+      whr_event_retain(events[i].handle_ = follows_.begin()[i]);
+    return events;
+  }
+
+  void wait() const {
+    if (whr_status status = handle_ ? whr_event_wait(handle_) : WHR_OK) keep_failure(status);
+  }
+  static void wait(const std::vector<event> &events) {
+    for (const event &each : events) each.wait();
+  }
+
+  void wait_and_throw() const {
+    wait();
+    for (whr_event *each : follows_) report_errors(each);
+    if (handle_) report_errors(handle_);
+  }
+  static void wait_and_throw(const std::vector<event> &events) {
+    wait(events);
+    for (const event &each : events) each.wait_and_throw();
+  }
+
+  template <class Param> detail::info_t<Param, whr_event_profile> get_profiling_info() const {
+    if (!handle_ ||
+        !(detail::describe(whr_queue_get_info, queue_of(handle_)).flags & WHR_QUEUE_PROFILING))
+      detail::raise(errc::invalid, "get_profiling_info: the event is not from a queue with "
+                                   "property::queue::enable_profiling");
+    return Param::read(detail::describe(whr_event_get_profile, handle_));
+  }
+
+private:
+  friend class handler;
+
+  whr_event *handle() const noexcept { return handle_; }
+
+  static whr_queue *queue_of(whr_event *handle) {
+    whr_queue *owner = nullptr;
+    detail::check(whr_event_get_queue(handle, &owner));
+    return owner;
+  }
+
+  static void report_errors(whr_event *handle) {
+    whr_queue *owner = queue_of(handle);
+    detail::async_errors &errors = *detail::async_errors::of(owner);
+    if (errors.collect(owner)) errors.report();
+  }
+
+  // A command's own failure is with its queue already. One that only the wait has seen is not.
+  [[gnu::cold]] void keep_failure(whr_status status) const {
+    if (status != WHR_ERROR_DEVICE_LOST && status != WHR_ERROR_DRIVER) return;
+    whr_queue *owner = queue_of(handle_);
+    detail::async_errors &errors = *detail::async_errors::of(owner);
+    if (!errors.collect(owner)) errors.add(status);
+  }
+
+  whr_event *handle_ = nullptr;
+  detail::wait_list follows_;
+};
+
+namespace detail {
+
+/// Drivers are not asked whether a command has started. One that failed is over, and so complete.
+inline info::event_command_status status_of(whr_event *handle) {
+  bool finished = true;
+  bool waiting = handle && whr_event_query(handle, &finished) == WHR_OK && !finished;
+  return waiting ? info::event_command_status::submitted : info::event_command_status::complete;
+}
+
+} // namespace detail
+
+namespace info::event {
+WHR_SYCL_DESCRIPTOR(sycl::event, command_execution_status, event_command_status,
+                    detail::status_of(detail::handles::of(self)));
+}
+
+namespace info::event_profiling {
+WHR_SYCL_DESCRIPTOR(whr_event_profile, command_submit, std::uint64_t, self.submit);
+WHR_SYCL_DESCRIPTOR(whr_event_profile, command_start, std::uint64_t, self.start);
+WHR_SYCL_DESCRIPTOR(whr_event_profile, command_end, std::uint64_t, self.end);
+} // namespace info::event_profiling
+
+} // namespace sycl
+
+WHR_SYCL_HANDLE_HASH(event);

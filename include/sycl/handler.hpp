@@ -1,0 +1,258 @@
+// The handler of a command group.
+#pragma once
+
+#include <sycl/access.hpp>
+#include <sycl/detail/command_group.hpp>
+#include <sycl/detail/kernel_bodies.hpp>
+#include <sycl/detail/kernel_entry.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <type_traits>
+#include <vector>
+
+namespace sycl {
+
+class interop_handle {
+public:
+  interop_handle() = delete;
+  backend get_backend() const noexcept { return backend_; }
+
+private:
+  friend class handler;
+  explicit interop_handle(backend which) : backend_(which) {}
+  backend backend_;
+};
+
+namespace detail {
+
+/// Defined with the accessors, which come after the handler; `Late` defers the lookup until then.
+struct accessor_ops;
+template <class Late> struct late {
+  using accessor_ops = detail::accessor_ops;
+};
+
+/// Defined in reduction.hpp. `rest` is the reductions, then the kernel function. The action has not
+/// been begun.
+template <class Name, class Range, class... Rest>
+WHR_SYCL_HIDDEN void reduce(handler &cgh, Range space, Rest &&...rest);
+
+/// The C API's form of an nd_range, without its offset.
+template <int D> whr_range to_whr_range(const nd_range<D> &space) {
+  whr_range result = to_whr_range(space.get_global_range());
+  bool empty = false, has_groups = true;
+  for (int i = 0; i < D; i++) {
+    result.local[i] = space.get_local_range()[D - 1 - i];
+    empty |= result.global[i] == 0;
+    has_groups &= result.local[i] != 0;
+  }
+  if (empty) return to_whr_range(space.get_global_range());
+  if (!has_groups) raise(errc::nd_range, "the local range of an nd_range has a size of 0");
+  return result;
+}
+
+/// What accessors, reductions and streams need of a handler.
+struct handler_access {
+  static command_group &group(handler &cgh);
+  static whr_queue *queue(handler &cgh) { return group(cgh).queue; }
+
+  /// Records the access, and gives the buffer's address on the side where it happens.
+  static void *require(handler &cgh, const whr_access &access) {
+    return group(cgh).require(access);
+  }
+
+  /// Gives an offset from `local_memory_base()`.
+  static std::size_t reserve_local(handler &cgh, std::size_t size, std::size_t alignment) {
+    return group(cgh).reserve_local(size, alignment);
+  }
+
+  /// Each aligned `marker` that the kernel or host task has captured becomes `address`.
+  static void bind_placeholder(handler &cgh, std::uint64_t marker, void *address) {
+    group(cgh).bind_placeholder(marker, address);
+  }
+
+  /// Device memory that lasts until the group's steps have run.
+  static void *scratch(handler &cgh, std::size_t size) { return group(cgh).scratch(size); }
+
+  static void keep_alive(handler &cgh, std::shared_ptr<const void> object) {
+    group(cgh).add_host_work([kept = std::move(object)] { (void)kept; });
+  }
+
+  /// Host work that follows the group's action, as part of its event.
+  static void after(handler &cgh, std::function<void()> work) {
+    group(cgh).add_host_work(std::move(work));
+  }
+
+  /// Throws if the group already has one. The `add` functions do not call it.
+  static void begin_action(handler &cgh) { group(cgh).begin_action(); }
+
+  static void add_copy(handler &cgh, void *destination, const void *source, std::size_t size) {
+    group(cgh).add_copy(destination, source, size);
+  }
+
+  static void add_fill(handler &cgh, void *destination, const void *pattern,
+                       std::size_t pattern_size, std::size_t count) {
+    group(cgh).add_fill(destination, pattern, pattern_size, count);
+  }
+
+  template <class Name, class User, class Body>
+  WHR_SYCL_HIDDEN static void add_launch(handler &cgh, const Body &body, const whr_range &space) {
+    whr_kernel *kernel;
+    check(find_kernel<Name, User, Body>(&kernel));
+    group(cgh).add_launch(kernel, std::addressof(body), sizeof body, space, 0);
+  }
+
+  /// The kernel gets the local memory that has been reserved so far.
+  template <class Name, class User, class Body>
+  WHR_SYCL_HIDDEN static void add_group_launch(handler &cgh, const Body &body,
+                                               const whr_range &space) {
+    whr_kernel *kernel;
+    check(find_group_kernel<Name, User, Body>(&kernel));
+    std::size_t local = group(cgh).local_size();
+    group(cgh).add_launch(kernel, std::addressof(body), sizeof body, space,
+                          local ? local + local_memory_slack : 1);
+  }
+};
+
+} // namespace detail
+
+class handler {
+public:
+  handler() = delete;
+  handler(const handler &) = delete;
+  handler &operator=(const handler &) = delete;
+
+  void depends_on(const event &earlier) {
+    if (earlier.handle_) group_.dependencies.add(earlier.handle_);
+  }
+  void depends_on(const std::vector<event> &earlier) {
+    for (const event &each : earlier) depends_on(each);
+  }
+
+  template <class Name = detail::unnamed_kernel, class Kernel>
+  WHR_SYCL_HIDDEN void single_task(const Kernel &kernel) {
+    group_.begin_action();
+    steps::add_launch<Name, Kernel>(*this, detail::task_body<Kernel>{kernel},
+                                    whr_range{1, {1, 1, 1}, {1, 1, 1}, {}});
+  }
+
+  // One overload for each dimension, so that a number or a braced list converts.
+#define WHR_SYCL_PARALLEL_FOR(D)                                                                   \
+  template <class Name = detail::unnamed_kernel, class... Rest>                                    \
+  WHR_SYCL_HIDDEN void parallel_for(range<D> extent, Rest &&...rest) {                             \
+    if constexpr (sizeof...(Rest) == 1)                                                            \
+      launch<Name>(extent, rest...);                                                               \
+    else                                                                                           \
+      detail::reduce<Name>(*this, extent, std::forward<Rest>(rest)...);                            \
+  }                                                                                                \
+  template <class Name = detail::unnamed_kernel, class Kernel>                                     \
+  WHR_SYCL_DEPRECATED("add the offset in the kernel")                                              \
+  WHR_SYCL_HIDDEN void parallel_for(range<D> extent, id<D> offset, Kernel &&kernel) {              \
+    using Function = std::decay_t<Kernel>;                                                         \
+    launch_range<Name, Function>(extent,                                                           \
+                                 detail::offset_range_body<Function, D>{kernel, extent, offset});  \
+  }
+  WHR_SYCL_PARALLEL_FOR(1)
+  WHR_SYCL_PARALLEL_FOR(2)
+  WHR_SYCL_PARALLEL_FOR(3)
+#undef WHR_SYCL_PARALLEL_FOR
+
+  template <class Name = detail::unnamed_kernel, int D, class... Rest>
+  WHR_SYCL_HIDDEN void parallel_for(nd_range<D> space, Rest &&...rest) {
+    if constexpr (sizeof...(Rest) == 1)
+      launch<Name>(space, rest...);
+    else
+      detail::reduce<Name>(*this, space, std::forward<Rest>(rest)...);
+  }
+
+  template <class Task> void host_task(Task &&task) {
+    using Function = std::decay_t<Task>;
+    group_.begin_action();
+    if constexpr (std::is_invocable_v<Function &>) {
+      group_.add_host_task<Function>(std::forward<Task>(task));
+    } else {
+      whr_device *target = detail::describe(whr_queue_get_info, group_.queue).device;
+      interop_handle interop(detail::handles::wrap<device>(target).get_backend());
+      auto call = [function = std::forward<Task>(task), interop]() mutable { function(interop); };
+      group_.add_host_task<decltype(call)>(std::move(call));
+    }
+  }
+
+  void memcpy(void *destination, const void *source, std::size_t size) {
+    group_.begin_action();
+    group_.add_copy(destination, source, size);
+  }
+  template <class T> void copy(const T *source, T *destination, std::size_t count) {
+    if (count > SIZE_MAX / sizeof(T))
+      detail::raise(errc::invalid, "copy: the size overflows a size_t");
+    memcpy(destination, source, count * sizeof(T));
+  }
+  void memset(void *destination, int value, std::size_t size) {
+    fill(destination, static_cast<unsigned char>(value), size);
+  }
+  template <class T> void fill(void *destination, const T &pattern, std::size_t count) {
+    group_.begin_action();
+    group_.add_fill(destination, std::addressof(pattern), sizeof pattern, count);
+  }
+
+  // Hints, which SYCL allows to have no effect. Each is still a command, with its dependencies.
+  void prefetch(const void *, std::size_t) { group_.begin_action(); }
+  void mem_advise(const void *, std::size_t, int) { group_.begin_action(); }
+
+  template <class Accessor> void require(const Accessor &placeholder) {
+    detail::late<Accessor>::accessor_ops::require(*this, placeholder);
+  }
+  /// At least one of the two is an accessor.
+  template <class Source, class Destination> void copy(Source source, Destination destination) {
+    detail::late<Source>::accessor_ops::copy(*this, source, destination);
+  }
+  template <class Accessor>
+  void fill(Accessor destination, const typename Accessor::value_type &value) {
+    detail::late<Accessor>::accessor_ops::fill(*this, destination, value);
+  }
+  template <class Accessor> void update_host(Accessor source) {
+    detail::late<Accessor>::accessor_ops::update_host(*this, source);
+  }
+
+private:
+  friend class queue;
+  friend struct detail::handler_access;
+  using steps = detail::handler_access;
+
+  explicit handler(whr_queue *target) : group_(target) {}
+
+  event submit() {
+    event done;
+    done.handle_ = group_.submit();
+    if (group_.dependencies.size()) done.follows_ = std::move(group_.dependencies);
+    return done;
+  }
+
+  template <class Name, class Kernel, int D, class Body>
+  WHR_SYCL_HIDDEN void launch_range(const range<D> &extent, const Body &body) {
+    group_.begin_action();
+    whr_range space = detail::to_whr_range(extent);
+    detail::check(whr_queue_round_range(group_.queue, &space));
+    steps::add_launch<Name, Kernel>(*this, body, space);
+  }
+
+  template <class Name, int D, class Kernel>
+  WHR_SYCL_HIDDEN void launch(const range<D> &extent, const Kernel &kernel) {
+    launch_range<Name, Kernel>(extent, detail::range_body<Kernel, D>{kernel, extent});
+  }
+
+  template <class Name, int D, class Kernel>
+  WHR_SYCL_HIDDEN void launch(const nd_range<D> &space, const Kernel &kernel) {
+    group_.begin_action();
+    steps::add_group_launch<Name, Kernel>(
+        *this, detail::nd_range_body<Kernel, D>{kernel, space.get_offset()},
+        detail::to_whr_range(space));
+  }
+
+  detail::command_group group_;
+};
+
+inline detail::command_group &detail::handler_access::group(handler &cgh) { return cgh.group_; }
+
+} // namespace sycl

@@ -1,0 +1,233 @@
+// Queues.
+#pragma once
+
+#include <sycl/device_selector.hpp>
+#include <sycl/handler.hpp>
+
+#include <memory>
+#include <type_traits>
+#include <vector>
+
+namespace sycl {
+
+namespace property::queue {
+struct in_order : detail::property<detail::property_kind::in_order> {};
+struct enable_profiling : detail::property<detail::property_kind::enable_profiling> {};
+} // namespace property::queue
+
+template <> struct is_property_of<property::queue::in_order, queue> : std::true_type {};
+template <> struct is_property_of<property::queue::enable_profiling, queue> : std::true_type {};
+
+namespace detail {
+
+struct usm_place;
+
+struct queue_state {
+  const context owner;
+  const device target;
+  const property_list properties;
+  const async_errors::pointer errors;
+  whr_queue *handle = nullptr;
+
+  queue_state(const context &ctx, const device &dev, const async_handler &on_error,
+              const property_list &props)
+      : owner(ctx), target(dev), properties(props),
+        errors(std::make_shared<async_errors>(ctx, on_error)) {
+    auto desc = sized<whr_queue_desc>();
+    desc.device = handles::of(dev);
+    if (!props.has_property<sycl::property::queue::in_order>())
+      desc.flags |= WHR_QUEUE_OUT_OF_ORDER;
+    if (props.has_property<sycl::property::queue::enable_profiling>())
+      desc.flags |= WHR_QUEUE_PROFILING;
+    check(whr_queue_create(handles::of(ctx), &desc, &handle));
+  }
+  queue_state(const queue_state &) = delete;
+  ~queue_state() {
+    if (errors->collect(handle)) errors->report_from_destructor();
+    whr_queue_release(handle);
+  }
+};
+
+template <class T>
+inline constexpr bool is_dependency_v =
+    std::is_same_v<std::decay_t<T>, event> || std::is_same_v<std::decay_t<T>, std::vector<event>>;
+
+} // namespace detail
+
+class queue {
+public:
+  queue() : queue(device()) {}
+  explicit queue(const property_list &properties) : queue(device(), properties) {}
+  explicit queue(const async_handler &on_error, const property_list &properties = {})
+      : queue(device(), on_error, properties) {}
+
+  explicit queue(const device &target, const property_list &properties = {})
+      : queue(target, async_handler(), properties) {}
+  queue(const device &target, const async_handler &on_error, const property_list &properties = {})
+      : queue(detail::handles::wrap<context>(target.get_platform()), target, on_error, properties) {
+  }
+  queue(const context &owner, const device &target, const property_list &properties = {})
+      : queue(owner, target, async_handler(), properties) {}
+  queue(const context &owner, const device &target, const async_handler &on_error,
+        const property_list &properties = {})
+      : state_(std::make_shared<detail::queue_state>(owner, target, on_error, properties)) {
+    detail::async_errors::attach(state_->handle, state_->errors);
+  }
+
+  template <class Selector, detail::if_selector<Selector> = 0>
+  explicit queue(const Selector &selector, const property_list &properties = {})
+      : queue(device(selector), properties) {}
+  template <class Selector, detail::if_selector<Selector> = 0>
+  queue(const Selector &selector, const async_handler &on_error,
+        const property_list &properties = {})
+      : queue(device(selector), on_error, properties) {}
+  template <class Selector, detail::if_selector<Selector> = 0>
+  queue(const context &owner, const Selector &selector, const property_list &properties = {})
+      : queue(owner, device(selector), properties) {}
+  template <class Selector, detail::if_selector<Selector> = 0>
+  queue(const context &owner, const Selector &selector, const async_handler &on_error,
+        const property_list &properties = {})
+      : queue(owner, device(selector), on_error, properties) {}
+
+  WHR_SYCL_HANDLE_MEMBERS(queue)
+
+  template <class Property> bool has_property() const noexcept {
+    return state_->properties.has_property<Property>();
+  }
+  template <class Property> Property get_property() const {
+    return state_->properties.get_property<Property>();
+  }
+
+  backend get_backend() const noexcept { return state_->target.get_backend(); }
+  context get_context() const { return state_->owner; }
+  device get_device() const { return state_->target; }
+  bool is_in_order() const { return has_property<property::queue::in_order>(); }
+  WHR_SYCL_DEPRECATED("there is no host device") bool is_host() const { return false; }
+
+  template <class Group> WHR_SYCL_HIDDEN event submit(Group &&group) const {
+    handler cgh(state_->handle);
+    group(cgh);
+    return cgh.submit();
+  }
+  /// SYCL leaves open when a group falls back to the secondary queue. Here it never does.
+  template <class Group> WHR_SYCL_HIDDEN event submit(Group &&group, const queue &) const {
+    return submit(group);
+  }
+
+  void wait() const {
+    if (whr_status status = whr_queue_wait(state_->handle)) state_->errors->add(status);
+  }
+  void wait_and_throw() const {
+    wait();
+    throw_asynchronous();
+  }
+  void throw_asynchronous() const {
+    if (state_->errors->collect(state_->handle)) state_->errors->report();
+  }
+
+  // A shortcut is a group of one action. Its dependencies are none, an event or a list of them.
+#define WHR_SYCL_EACH_DEPENDENCY(form, ...)                                                        \
+  form((), , __VA_ARGS__) form((, const event &earlier), cgh.depends_on(earlier), __VA_ARGS__)     \
+      form((, const std::vector<event> &earlier), cgh.depends_on(earlier), __VA_ARGS__)
+#define WHR_SYCL_SPREAD(...) __VA_ARGS__
+#define WHR_SYCL_SHORTCUT(dependency, depend, head, name, parameters, arguments)                   \
+  WHR_SYCL_SPREAD head event name(WHR_SYCL_SPREAD parameters WHR_SYCL_SPREAD dependency) const {   \
+    handler cgh(state_->handle);                                                                   \
+    depend;                                                                                        \
+    cgh.name arguments;                                                                            \
+    return cgh.submit();                                                                           \
+  }
+#define WHR_SYCL_SHORTCUTS(...) WHR_SYCL_EACH_DEPENDENCY(WHR_SYCL_SHORTCUT, __VA_ARGS__)
+  WHR_SYCL_SHORTCUTS((), memcpy, (void *to, const void *from, std::size_t size), (to, from, size))
+  WHR_SYCL_SHORTCUTS((), memset, (void *to, int value, std::size_t size), (to, value, size))
+  WHR_SYCL_SHORTCUTS((), prefetch, (const void *at, std::size_t size), (at, size))
+  WHR_SYCL_SHORTCUTS((), mem_advise, (const void *at, std::size_t size, int advice),
+                     (at, size, advice))
+  WHR_SYCL_SHORTCUTS((template <class T>), copy, (const T *from, T *to, std::size_t count),
+                     (from, to, count))
+  WHR_SYCL_SHORTCUTS((template <class T>), fill, (void *to, const T &pattern, std::size_t count),
+                     (to, pattern, count))
+#undef WHR_SYCL_SHORTCUTS
+#undef WHR_SYCL_SHORTCUT
+#undef WHR_SYCL_SPREAD
+#undef WHR_SYCL_EACH_DEPENDENCY
+
+  template <class Name = detail::unnamed_kernel, class Kernel>
+  WHR_SYCL_HIDDEN event single_task(const Kernel &kernel) const {
+    return task_after<Name>(event(), kernel);
+  }
+  template <class Name = detail::unnamed_kernel, class Kernel>
+  WHR_SYCL_HIDDEN event single_task(const event &earlier, const Kernel &kernel) const {
+    return task_after<Name>(earlier, kernel);
+  }
+  template <class Name = detail::unnamed_kernel, class Kernel>
+  WHR_SYCL_HIDDEN event single_task(const std::vector<event> &earlier, const Kernel &kernel) const {
+    return task_after<Name>(earlier, kernel);
+  }
+
+  // The second of each pair is for dependencies in braces; `launch` finds all others in `rest`.
+#define WHR_SYCL_PARALLEL_FOR(Space, ...)                                                          \
+  template <class Name = detail::unnamed_kernel, __VA_ARGS__ Rest>                                 \
+  WHR_SYCL_HIDDEN event parallel_for(Space space, Rest &&...rest) const {                          \
+    return launch<Name>(space, std::forward<Rest>(rest)...);                                       \
+  }                                                                                                \
+  template <class Name = detail::unnamed_kernel, __VA_ARGS__ Rest>                                 \
+  WHR_SYCL_HIDDEN event parallel_for(Space space, const std::vector<event> &earlier,               \
+                                     Rest &&...rest) const {                                       \
+    return launch<Name>(space, earlier, std::forward<Rest>(rest)...);                              \
+  }
+  WHR_SYCL_PARALLEL_FOR(range<1>, class...)
+  WHR_SYCL_PARALLEL_FOR(range<2>, class...)
+  WHR_SYCL_PARALLEL_FOR(range<3>, class...)
+  WHR_SYCL_PARALLEL_FOR(nd_range<D>, int D, class...)
+#undef WHR_SYCL_PARALLEL_FOR
+
+  // These take placeholder accessors.
+  template <class Source, class Destination>
+  event copy(Source source, Destination destination) const {
+    return submit([&](handler &cgh) { cgh.copy(source, destination); });
+  }
+  template <class Accessor>
+  event fill(Accessor destination, const typename Accessor::value_type &value) const {
+    return submit([&](handler &cgh) { cgh.fill(destination, value); });
+  }
+  template <class Accessor> event update_host(Accessor source) const {
+    return submit([&](handler &cgh) { cgh.update_host(source); });
+  }
+
+private:
+  friend struct detail::usm_place;
+
+  whr_queue *handle() const noexcept { return state_ ? state_->handle : nullptr; }
+
+  template <class Name, class Earlier, class Kernel>
+  WHR_SYCL_HIDDEN event task_after(const Earlier &earlier, const Kernel &kernel) const {
+    handler cgh(state_->handle);
+    cgh.depends_on(earlier);
+    cgh.single_task<Name>(kernel);
+    return cgh.submit();
+  }
+
+  template <class Name, class Space, class First, class... Rest>
+  WHR_SYCL_HIDDEN event launch(const Space &space, First &&first, Rest &&...rest) const {
+    handler cgh(state_->handle);
+    if constexpr (detail::is_dependency_v<First>) {
+      cgh.depends_on(first);
+      cgh.parallel_for<Name>(space, std::forward<Rest>(rest)...);
+    } else {
+      cgh.parallel_for<Name>(space, std::forward<First>(first), std::forward<Rest>(rest)...);
+    }
+    return cgh.submit();
+  }
+
+  std::shared_ptr<detail::queue_state> state_;
+};
+
+namespace info::queue {
+WHR_SYCL_DESCRIPTOR(sycl::queue, context, sycl::context, self.get_context());
+WHR_SYCL_DESCRIPTOR(sycl::queue, device, sycl::device, self.get_device());
+} // namespace info::queue
+
+} // namespace sycl
+
+WHR_SYCL_HANDLE_HASH(queue);

@@ -12,7 +12,7 @@
 #include <wherry/event.h>
 #include <wherry/queue.h>
 
-enum { WHR_RECENT_INSTANCES = 64 };
+enum { WHR_RECENT_INSTANCES = 64, WHR_KNOWN_WAITS = 8 };
 
 typedef struct whr_instance whr_instance;
 typedef struct whr_parked whr_parked;
@@ -31,6 +31,11 @@ typedef struct whr_stream {
   uint64_t host_write;     ///< the last unfinished copy to ordinary host memory, or 0
   whr_plugin_event *fence; ///< polled on behalf of holds, or NULL
   uint64_t fence_position;
+  uint64_t id; ///< fixed, and never reused
+  /// What it has been made to wait for in some other streams, by the low bits of their ids.
+  struct whr_known_wait {
+    uint64_t stream_id, position;
+  } waits[WHR_KNOWN_WAITS];
 } whr_stream;
 
 struct whr_queue {

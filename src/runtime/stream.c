@@ -10,6 +10,8 @@ whr_status whr_stream_open(whr_queue *queue) {
   whr_stream *stream = &queue->streams[queue->stream_count];
   WHR_CALL(context, stream_create, context->handle, queue->device->desc.handle, flags,
            &stream->handle);
+  static _Atomic uint64_t last_id;
+  stream->id = atomic_fetch_add(&last_id, 1) + 1;
   stream->budget = CHECKPOINT_INTERVAL;
   stream->eager = flags != 0;
   stream->behind_barrier = queue->barrier != NULL;

@@ -83,7 +83,13 @@ static whr_status wait_for_dep(whr_queue *queue, whr_stream *stream, whr_event *
     WHR_TRY(whr_event_expose(event));
   }
   // Another queue's event was prepared: it has its handle, or had finished and never gets one.
-  return event->handle ? wait_for(queue, stream, event->handle) : WHR_OK;
+  if (!event->handle || !event->stream) return WHR_OK;
+  // Every reader of a buffer follows its upload, and only the first needs to say so.
+  struct whr_known_wait *known = &stream->waits[event->stream->id % WHR_KNOWN_WAITS];
+  if (known->stream_id == event->stream->id && known->position >= event->position) return WHR_OK;
+  WHR_TRY(wait_for(queue, stream, event->handle));
+  *known = (struct whr_known_wait){event->stream->id, event->position};
+  return WHR_OK;
 }
 
 static whr_status join_streams(whr_queue *queue) {

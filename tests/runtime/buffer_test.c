@@ -287,12 +287,15 @@ DEFINE_TEST(bytes_move_only_when_they_are_needed) {
   station loose = kept_station(&here, NULL, WHR_QUEUE_OUT_OF_ORDER);
   whr_access read = words_of(buffer, 0, 1, WHR_ACCESS_READ);
   whr_submission reading = {sizeof reading, 0, NULL, 1, &read, 0, NULL};
-  size_t copies = mock->calls(MOCK_STREAM_COPY), heap = 0;
+  size_t copies = mock->calls(MOCK_STREAM_COPY), waits = mock->calls(MOCK_STREAM_WAIT_EVENT),
+         heap = 0;
   for (int i = 0; i < 20000; i++) {
     OK(whr_queue_submit(i % 2 ? here.queue : loose.queue, &reading, NULL));
+    if (i % 100 == 99) mock->run(); // else the mock's own backlog is counted
     if (i == 2000) heap = heap_in_use();
   }
-  assert_true(heap_in_use() < heap + (256 << 10)); // finished readers are forgotten
+  assert_true(heap_in_use() < heap + (64 << 10)); // earlier readers are forgotten
+  assert_in_range(mock->calls(MOCK_STREAM_WAIT_EVENT) - waits, 1, 5); // one a stream
   OK(add_to(here.queue, words_of(buffer, 1, 1, WHR_ACCESS_OVERWRITE), 0, NULL));
   assert_int_equal(peek(buffer, 0), 0);
   assert_int_equal(mock->calls(MOCK_STREAM_COPY), copies + 1);

@@ -44,5 +44,10 @@
 #include <sycl/usm_allocator.hpp>
 
 // Buffers and accessors
+#include <sycl/accessor.hpp>
+#include <sycl/buffer.hpp>
+#include <sycl/detail/accessor_ops.hpp>
+#include <sycl/host_accessor.hpp>
+#include <sycl/local_accessor.hpp>
 
 // Reductions and streams

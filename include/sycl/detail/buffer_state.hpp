@@ -1,0 +1,122 @@
+// What the copies of a buffer share, whatever their element type: the C buffer, and what must
+// happen when the last of them goes.
+#pragma once
+
+#include <sycl/buffer_properties.hpp>
+#include <wherry/buffer.h>
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+namespace sycl::detail {
+
+/// A host access that ends with its scope.
+class mapping {
+public:
+  explicit mapping(const whr_access &access) noexcept
+      : status_(whr_buffer_map(&access, &address_, &handle_)) {}
+  mapping(const mapping &) = delete;
+  mapping &operator=(const mapping &) = delete;
+  ~mapping() { whr_buffer_unmap(handle_); }
+
+  bool failed() const noexcept { return status_ != WHR_OK; }
+  void *address() const {
+    check(status_);
+    return address_;
+  }
+
+private:
+  void *address_ = nullptr;
+  whr_mapping *handle_ = nullptr;
+  whr_status status_;
+};
+
+/// Where set_final_data sends the contents.
+struct final_data {
+  virtual ~final_data() = default;
+  virtual void write(const void *contents, size_t bytes) = 0;
+};
+
+/// Whose the memory is that a buffer begins with.
+enum class host_memory {
+  runtime,   ///< there is none, or the user's was copied
+  allocator, ///< storage only
+  borrowed,  ///< the user's, to be left as it is
+  lent,      ///< the user's, to get the final contents
+  shared     ///< as lent, for as long as the user still has a pointer to it
+};
+
+/// The settings have no lock, like those of a standard container; the rest is fixed or atomic.
+struct buffer_state {
+  buffer_state(size_t size, size_t alignment, host_memory whose, const void *data,
+               std::shared_ptr<const void> data_owner, const property_list &list)
+      : bytes(size), kind(data ? whose : host_memory::runtime), host(const_cast<void *>(data)),
+        owner(std::move(data_owner)), properties(list) {
+    whr_buffer_desc desc = {sizeof desc, size, alignment > 128 ? alignment : 0, host, 0};
+    if (kind == host_memory::allocator) desc.flags = WHR_BUFFER_NO_CONTENTS;
+    check(whr_buffer_create(&desc, &handle));
+  }
+
+  buffer_state(std::shared_ptr<buffer_state> whole, size_t start, size_t size)
+      : handle(whole->handle), offset(start), bytes(size), properties(whole->properties),
+        mutex(whole->mutex), parent(std::move(whole)) {}
+
+  buffer_state(const buffer_state &) = delete;
+  buffer_state &operator=(const buffer_state &) = delete;
+
+  ~buffer_state() {
+    bool wanted = write_back && (forced || root().written.load(std::memory_order_relaxed));
+    bool at_home = kind == host_memory::lent ||
+                   (kind == host_memory::shared && (forced || owner.use_count() != 1));
+    if (wanted && (redirected ? destination != nullptr : at_home)) deliver();
+    // This waits for the commands, if there is host memory that they might use.
+    if (!parent) whr_buffer_release(handle);
+  }
+
+  buffer_state &root() noexcept { return parent ? *parent : *this; }
+
+  void *host_address() const {
+    void *start = nullptr;
+    check(whr_buffer_get_address(handle, nullptr, &start));
+    return from(start);
+  }
+
+  /// Where this begins, if the C buffer begins at `start`.
+  void *from(void *start) const noexcept {
+    return start ? static_cast<char *>(start) + offset : nullptr;
+  }
+
+  /// With a mutex, commands copy in and out for themselves, and the host memory is always current.
+  whr_access host_access(whr_access_mode mode) const noexcept {
+    return {handle, offset, bytes, mutex ? WHR_ACCESS_OVERWRITE : mode, true};
+  }
+
+  whr_buffer *handle = nullptr; ///< the parent's, in a sub-buffer
+  size_t offset = 0, bytes;
+  host_memory kind = host_memory::runtime;
+  void *host = nullptr;
+  std::shared_ptr<const void> owner; ///< of `host`
+  property_list properties;
+  std::mutex *mutex = nullptr; ///< guards `host` against the user
+  std::shared_ptr<buffer_state> parent;
+  std::atomic<std::uint64_t> accessors{0}; ///< how many were made: the identity of the next
+  std::atomic<bool> written{false};        ///< in the root only
+
+  // The settings.
+  std::unique_ptr<final_data> destination;
+  bool redirected = false, write_back = true, forced = false;
+
+private:
+  /// A command that failed has left its error with its queue, and there is nothing to deliver.
+  void deliver() {
+    mapping contents(host_access(WHR_ACCESS_READ));
+    if (contents.failed() || !destination) return;
+    std::unique_lock<std::mutex> lock;
+    if (mutex) lock = std::unique_lock<std::mutex>(*mutex);
+    destination->write(contents.address(), bytes);
+  }
+};
+
+} // namespace sycl::detail

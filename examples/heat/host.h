@@ -14,6 +14,9 @@ torch torch_at(int step);
 // is within rounding.
 bool agrees_with_host(const float plate[CELLS], summary of_plate);
 
+// Says whether the picture has the palette's ends: white heat at the peak, and night in a corner.
+bool is_painted_right(const float plate[CELLS], const unsigned char pixels[4 * CELLS]);
+
 // Writes RGBA pixels as a PNG. On failure, errno says why.
 bool write_picture(const char *path, const unsigned char pixels[4 * CELLS]);
 

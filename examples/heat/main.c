@@ -160,7 +160,7 @@ int main(int argc, char **argv) {
   print_cache(&s);
   finish(&s);
 
-  bool right = agrees_with_host(temperatures, all);
+  bool right = agrees_with_host(temperatures, all) && is_painted_right(temperatures, pixels);
   if (!write_picture(path, pixels)) {
     (void)fprintf(stderr, "wherry-heat: cannot write '%s': %s\n", path, strerror(errno));
     return EXIT_FAILURE;

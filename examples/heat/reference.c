@@ -63,3 +63,13 @@ bool agrees_with_host(const float plate[CELLS], summary of_plate) {
          agrees ? "right" : "WRONG", off);
   return agrees;
 }
+
+bool is_painted_right(const float plate[CELLS], const unsigned char pixels[4 * CELLS]) {
+  size_t hottest = 0;
+  for (size_t cell = 1; cell < CELLS; cell++)
+    if (plate[cell] > plate[hottest]) hottest = cell;
+  const unsigned char *hot = pixels + 4 * hottest, *cold = pixels;
+  bool right = hot[0] > 250 && hot[1] > 250 && hot[2] > 220 && cold[0] < 8 && cold[2] < 24;
+  if (!right) printf("check:   WRONG colours\n");
+  return right;
+}

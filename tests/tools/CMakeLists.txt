@@ -14,6 +14,9 @@ add_test(NAME tools.spirv_is_valid
 find_program(WHERRY_PTXAS ptxas HINTS "${WHERRY_LIBDEVICE}/../../../bin" PATHS /usr/local/cuda/bin)
 if(NOT WHERRY_NO_PTX AND WHERRY_PTXAS)
   add_test(NAME tools.ptx_assembles COMMAND ${check_modules} ptx "${WHERRY_PTXAS}" ${modules})
+  add_test(NAME tools.ptx_pads_tables
+           COMMAND grep -rF --include=*.ptx "triples[12] = {1, 2, 3, 0, 4, 5, 6, 0, 7, 7, 7"
+                   "${CMAKE_CURRENT_BINARY_DIR}/builtins_test.kernels")
 else()
   message(STATUS "Leaving out the test that assembles PTX: it needs PTX and CUDA's ptxas")
 endif()

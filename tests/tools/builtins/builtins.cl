@@ -101,3 +101,16 @@ kernel void pass(char which, padded value, short more, float3 vector, constant l
   value.real *= vector.z;
   out[1] = value;
 }
+
+typedef struct row {
+  float3 point;
+  int tag;
+} row;
+
+constant uchar3 triples[] = {(uchar3)(1, 2, 3), (uchar3)(4, 5, 6), (uchar3)(7)};
+constant row rows[] = {{(float3)(10, 11, 12), 13}, {(float3)(20, 21, 22), 23}, {(float3)(30), 33}};
+
+kernel void tables(global int4 *out) {
+  size_t i = get_global_id(0);
+  out[i] = (int4)(triples[i].x, triples[i].z, (int)rows[i].point.z, rows[i].tag);
+}

@@ -277,6 +277,15 @@ static int start(void **state) {
   return 0;
 }
 
+static void tables_of_three_element_vectors_keep_their_padding(void **state) {
+  (void)state;
+  const int expected[3][4] = {{1, 3, 12, 13}, {4, 6, 22, 23}, {7, 7, 30, 33}};
+  int actual[3][4] = {{0}};
+  whr_arg args[1];
+  ok(run("tables", line(3, 1), 1, args, 0, actual, sizeof actual));
+  assert_memory_equal(actual, expected, sizeof actual);
+}
+
 static int finish(void **state) {
   (void)state;
   whr_queue_release(queue);
@@ -296,6 +305,7 @@ int main(void) {
       cmocka_unit_test(atomics_lose_no_update),
       cmocka_unit_test(wide_atomics_work_or_are_refused),
       cmocka_unit_test(doubles_work_or_are_refused),
+      cmocka_unit_test(tables_of_three_element_vectors_keep_their_padding),
       cmocka_unit_test(barriers_order_local_memory),
       cmocka_unit_test(structs_and_small_values_arrive_whole),
   };

@@ -47,10 +47,23 @@ constexpr info::device_type type_of(whr_device_type type) {
                                   : info::device_type::accelerator;
 }
 
-/// Whether a list of words with spaces between them has this one.
-inline bool has_word(const char *words, const std::string &word) {
-  if (word.empty() || word.find(' ') != std::string::npos) return false;
-  return (' ' + std::string(words) + ' ').find(' ' + word + ' ') != std::string::npos;
+/// Whether `words`, each of which has a space on both sides, has this one.
+inline bool has_word(const std::string &words, const std::string &word) {
+  return !word.empty() && word.find(' ') == std::string::npos &&
+         words.find(' ' + word + ' ') != std::string::npos;
+}
+
+/// The driver's, and on any back end those by which SYCL 1.2.1 asks for optional types.
+inline std::string extension_words(const whr_device_info &about) {
+  std::string words = ' ' + std::string(about.extensions) + ' ';
+  auto add = [&](whr_feature feature, const std::string &word) {
+    if ((about.features & feature) && !has_word(words, word)) words += word + ' ';
+  };
+  add(WHR_FEATURE_FP16, "cl_khr_fp16");
+  add(WHR_FEATURE_FP64, "cl_khr_fp64");
+  add(WHR_FEATURE_ATOMIC64, "cl_khr_int64_base_atomics");
+  add(WHR_FEATURE_ATOMIC64, "cl_khr_int64_extended_atomics");
+  return words;
 }
 
 } // namespace detail
@@ -76,7 +89,7 @@ public:
   platform get_platform() const;
   bool has(aspect which) const { return detail::has_aspect(describe(), which); }
   WHR_SYCL_DEPRECATED("use has()") bool has_extension(const std::string &extension) const {
-    return detail::has_word(describe().extensions, extension);
+    return detail::has_word(detail::extension_words(describe()), extension);
   }
 
   template <info::partition_property Property,
@@ -158,7 +171,7 @@ public:
   WHR_SYCL_DEPRECATED("use has()") bool has_extension(const std::string &extension) const {
     bool all = true;
     for (const device &each : get_devices())
-      all = all && detail::has_word(each.describe().extensions, extension);
+      all = all && detail::has_word(detail::extension_words(each.describe()), extension);
     return all;
   }
   WHR_SYCL_DEPRECATED("there is no host platform") bool is_host() const { return false; }

@@ -75,10 +75,10 @@ template <class List> List words_of(const char *text) {
 
 template <class List> List extensions_of(const platform &self) {
   List common;
-  for (auto &word : words_of<List>(about(self.get_devices()[0]).extensions)) {
+  for (auto &word : words_of<List>(extension_words(about(self.get_devices()[0])).c_str())) {
     bool all = true;
     for (const device &each : self.get_devices())
-      all = all && has_word(about(each).extensions, word);
+      all = all && has_word(extension_words(about(each)), word);
     if (all) common.push_back(word);
   }
   return common;
@@ -168,7 +168,7 @@ WHR_SYCL_FIELD(version, std::string, version);
 WHR_SYCL_FIELD(backend_version, std::string, version);
 WHR_SYCL_INFO(aspects, std::vector<aspect>, detail::from_bits<R>(detail::aspect_bits(self)));
 WHR_SYCL_INFO(extensions, std::vector<std::string>,
-              detail::words_of<R>(detail::about(self).extensions));
+              detail::words_of<R>(detail::extension_words(detail::about(self)).c_str()));
 WHR_SYCL_INFO(queue_profiling, bool, self.has(aspect::queue_profiling));
 WHR_SYCL_FIELD(profiling_timer_resolution, std::size_t, timer_resolution);
 WHR_SYCL_INFO(is_compiler_available, bool, self.has(aspect::online_compiler));

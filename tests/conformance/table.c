@@ -96,9 +96,21 @@ TEST(limits_are_sane) {
   }
 }
 
+TEST(exactly_the_types_that_it_has_are_described) {
+  const whr_device_info *info = the.info;
+  for (size_t i = 0; i < WHR_SCALAR_COUNT; i++) {
+    bool absent = (i == WHR_SCALAR_FP16 && !(info->features & WHR_FEATURE_FP16)) ||
+                  (i == WHR_SCALAR_FP64 && !(info->features & WHR_FEATURE_FP64));
+    assert_int_equal(!info->scalars[i].preferred_width, absent);
+    assert_int_equal(!(info->scalars[i].float_traits & WHR_FLOAT_INF_NAN),
+                     absent || i < WHR_SCALAR_FP16);
+  }
+}
+
 int test_description(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(no_string_is_null),
                                      cmocka_unit_test(formats_and_features_agree),
-                                     cmocka_unit_test(limits_are_sane)};
+                                     cmocka_unit_test(limits_are_sane),
+                                     cmocka_unit_test(exactly_the_types_that_it_has_are_described)};
   return cmocka_run_group_tests_name("description", tests, NULL, NULL);
 }

@@ -41,6 +41,8 @@ static whr_status read_options(const whr_plugin_host *host, bool options[OPTION_
   return WHR_OK;
 }
 
+static const whr_scalar_info float_info = {1, 4, WHR_FLOAT_INF_NAN | WHR_FLOAT_ROUND_TO_NEAREST};
+
 static whr_plugin_device *add_device(const bool options[OPTION_COUNT], whr_device_type type,
                                      const char *name, const char *architecture) {
   whr_plugin_device *device = &devices[table.device_count];
@@ -72,7 +74,16 @@ static whr_plugin_device *add_device(const bool options[OPTION_COUNT], whr_devic
                                    .max_group_count = {INT32_MAX, 65535, 65535},
                                    .max_offset = UINT32_MAX,
                                    .sub_group_sizes = 8 | 16,
-                                   .uuid = {'m', 'o', 'c', 'k', (uint8_t)table.device_count}};
+                                   .uuid = {'m', 'o', 'c', 'k', (uint8_t)table.device_count},
+                                   .version = "1.0",
+                                   .extensions = "mock_one mock_two",
+                                   .traits = WHR_TRAIT_DEDICATED_LOCAL_MEMORY,
+                                   .atomic_traits = WHR_ATOMIC_DEVICE_SCOPE,
+                                   .fence_traits = WHR_ATOMIC_ACQUIRE_RELEASE,
+                                   .max_sub_groups = 32,
+                                   .timer_resolution = 1};
+  for (size_t i = 0; i < WHR_SCALAR_FP16; i++) device->info.scalars[i] = (whr_scalar_info){1, 4, 0};
+  device->info.scalars[WHR_SCALAR_FP32] = float_info;
   if (!options[DEVICE_MEMORY_ONLY])
     device->info.features |= WHR_FEATURE_HOST_MEMORY | WHR_FEATURE_SHARED_MEMORY;
   return device;
@@ -82,10 +93,12 @@ static void add_devices(const bool options[OPTION_COUNT]) {
   whr_plugin_device *gpu = add_device(options, WHR_DEVICE_GPU, "Mock GPU", "mock-gpu");
   gpu->info.formats |= WHR_FORMAT_NATIVE | WHR_FORMAT_OPENCL_C;
   gpu->info.features |= WHR_FEATURE_FP64;
+  gpu->info.scalars[WHR_SCALAR_FP64] = float_info;
   gpu->desc.large_allocation_size = GIB;
 
   whr_plugin_device *cpu = add_device(options, WHR_DEVICE_CPU, "Mock CPU", "mock-cpu");
   cpu->info.features |= WHR_FEATURE_FP16;
+  cpu->info.scalars[WHR_SCALAR_FP16] = float_info;
   cpu->desc.max_fill_pattern = 16;
   cpu->desc.flags = WHR_PLUGIN_DEVICE_LISTS_ALLOCATIONS | WHR_PLUGIN_DEVICE_READS_HOST_EARLY |
                     WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS;

@@ -16,10 +16,16 @@ static whr_status read_extensions(lz_driver *driver) {
   whr_status status = LZ_CHECK(zeDriverGetExtensionProperties, driver->handle, &count, NULL);
   if (status != WHR_OK || count == 0) return status;
   ze_driver_extension_properties_t *extensions = calloc(count, sizeof *extensions);
-  if (!extensions) return lz_out_of_memory("the driver's extensions");
+  char *names = driver->extensions = calloc(count, ZE_MAX_EXTENSION_NAME + 1);
+  if (!extensions || !names) {
+    free(extensions);
+    return lz_out_of_memory("the driver's extensions");
+  }
   status = LZ_CHECK(zeDriverGetExtensionProperties, driver->handle, &count, extensions);
   for (uint32_t i = 0; status == WHR_OK && i < count; i++) {
     const char *name = extensions[i].name;
+    names += snprintf(names, ZE_MAX_EXTENSION_NAME + 1, "%s%.*s", i ? " " : "",
+                      ZE_MAX_EXTENSION_NAME - 1, name);
     driver->has_global_offset |= strcmp(name, ZE_GLOBAL_OFFSET_EXP_NAME) == 0;
     driver->has_module_program |= strcmp(name, ZE_MODULE_PROGRAM_EXP_NAME) == 0;
     driver->has_relaxed_limits |= strcmp(name, ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME) == 0;
@@ -95,6 +101,15 @@ static bool read_identity(whr_plugin_device *device) {
   device->plain_allocation_limit = properties.maxMemAllocSize;
   if (lz_clock_init(&device->clock, device->handle, &properties) && api >= ZE_API_VERSION_1_1)
     info->features |= WHR_FEATURE_PROFILING;
+  const lz_clock *clock = &device->clock;
+  if (clock->span_ticks)
+    info->timer_resolution =
+        (uint32_t)((clock->span_ns + clock->span_ticks - 1) / clock->span_ticks);
+  if (properties.flags & ZE_DEVICE_PROPERTY_FLAG_ECC) info->traits |= WHR_TRAIT_ERROR_CORRECTION;
+  if (properties.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) info->traits |= WHR_TRAIT_INTEGRATED;
+  if (info->type == WHR_DEVICE_GPU) info->traits |= WHR_TRAIT_DEDICATED_LOCAL_MEMORY;
+  for (size_t i = 0; i < WHR_SCALAR_COUNT; i++)
+    info->scalars[i] = (whr_scalar_info){1, properties.physicalEUSimdWidth, 0};
   return true;
 }
 
@@ -115,8 +130,20 @@ static bool read_limits(whr_plugin_device *device) {
     uint32_t size = compute.subGroupSizes[i];
     if ((size & (size - 1)) == 0) info->sub_group_sizes |= size;
   }
-  if (info->sub_group_sizes) info->features |= WHR_FEATURE_SUB_GROUPS;
+  if (info->sub_group_sizes) {
+    info->features |= WHR_FEATURE_SUB_GROUPS;
+    info->max_sub_groups = compute.maxTotalGroupSize >> __builtin_ctzll(info->sub_group_sizes);
+  }
   return true;
+}
+
+_Static_assert((int)ZE_DEVICE_FP_FLAG_FMA == WHR_FLOAT_FMA &&
+                   (int)ZE_DEVICE_FP_FLAG_SOFT_FLOAT == WHR_FLOAT_IN_SOFTWARE,
+               "the two sets of flags are in one order");
+
+static void describe_float(whr_scalar_info *scalar, bool present, ze_device_fp_flags_t flags) {
+  scalar->float_traits = flags & (2 * WHR_FLOAT_IN_SOFTWARE - 1);
+  if (!present) *scalar = (whr_scalar_info){0};
 }
 
 static bool read_code_features(whr_plugin_device *device) {
@@ -137,6 +164,18 @@ static bool read_code_features(whr_plugin_device *device) {
   if (module.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS) info->features |= WHR_FEATURE_ATOMIC64;
   if (atomics.fp32Flags & ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_ADD)
     info->features |= WHR_FEATURE_FLOAT_ATOMICS;
+  describe_float(&info->scalars[WHR_SCALAR_FP16], info->features & WHR_FEATURE_FP16,
+                 module.fp16flags);
+  describe_float(&info->scalars[WHR_SCALAR_FP32], true, module.fp32flags);
+  describe_float(&info->scalars[WHR_SCALAR_FP64], info->features & WHR_FEATURE_FP64,
+                 module.fp64flags);
+  info->printf_buffer_size = module.printfBufferSize;
+  // Constant pointers are ordinary pointers here, with no limits of their own.
+  info->max_constant_args = module.maxArgumentsSize / sizeof(void *);
+  info->max_constant_size = device->plain_allocation_limit;
+  // There is no query: the SPIR-V environment has these on every device.
+  info->atomic_traits = info->fence_traits =
+      WHR_ATOMIC_ACQUIRE_RELEASE | WHR_ATOMIC_SEQUENTIAL | WHR_ATOMIC_DEVICE_SCOPE;
   return true;
 }
 
@@ -155,7 +194,28 @@ static bool read_memory_kinds(whr_plugin_device *device) {
   // Without it the host may touch no part of an allocation while the device uses another.
   if (!(shared & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT))
     device->desc.flags |= WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS;
+  whr_device_info *info = &device->info;
+  if (access.hostAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC)
+    info->traits |= WHR_TRAIT_ATOMIC_HOST_MEMORY;
+  if (shared & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC)
+    info->traits |= WHR_TRAIT_ATOMIC_SHARED_MEMORY;
+  if (info->traits & (WHR_TRAIT_ATOMIC_HOST_MEMORY | WHR_TRAIT_ATOMIC_SHARED_MEMORY))
+    info->fence_traits = info->atomic_traits |= WHR_ATOMIC_SYSTEM_SCOPE;
   return true;
+}
+
+// A device is no less usable if this goes unanswered.
+static void read_cache(whr_plugin_device *device) {
+  enum { MAX_LEVELS = 8 };
+  ze_device_cache_properties_t levels[MAX_LEVELS];
+  uint32_t count = MAX_LEVELS;
+  for (uint32_t i = 0; i < count; i++)
+    levels[i] = (ze_device_cache_properties_t){.stype = ZE_STRUCTURE_TYPE_DEVICE_CACHE_PROPERTIES};
+  if (lz.zeDeviceGetCacheProperties(device->handle, &count, levels) != ZE_RESULT_SUCCESS) return;
+  whr_device_info *info = &device->info;
+  for (uint32_t i = 0; i < lz_min(count, MAX_LEVELS); i++)
+    if (levels[i].cacheSize > info->cache_size) info->cache_size = levels[i].cacheSize;
+  if (info->cache_size) info->traits |= WHR_TRAIT_READ_CACHE | WHR_TRAIT_WRITE_CACHE;
 }
 
 static bool read_memory_size(whr_plugin_device *device) {
@@ -213,7 +273,9 @@ static whr_status add_device(lz_driver *driver, ze_device_handle_t handle) {
                                    .name = device->name,
                                    .vendor = device->vendor,
                                    .driver_version = driver->version,
-                                   .architecture = device->architecture};
+                                   .architecture = device->architecture,
+                                   .version = driver->api_text,
+                                   .extensions = driver->extensions};
   device->desc = (whr_plugin_device_desc){.struct_size = sizeof device->desc,
                                           .handle = device,
                                           .platform = &driver->platform,
@@ -221,7 +283,9 @@ static whr_status add_device(lz_driver *driver, ze_device_handle_t handle) {
   descs[desc_count++] = &device->desc;
   bool usable = read_identity(device) && read_limits(device) && read_code_features(device) &&
                 read_memory_kinds(device) && read_memory_size(device) && read_engine(device);
-  if (usable) driver->platform.vendor = device->vendor;
+  if (!usable) return WHR_OK;
+  driver->platform.vendor = device->vendor;
+  read_cache(device);
   return WHR_OK;
 }
 

@@ -21,6 +21,7 @@ typedef struct lz_driver {
   bool has_global_offset, has_module_program, has_relaxed_limits, has_float_atomics;
   whr_platform_info platform;
   char version[32], api_text[32];
+  char *extensions; // their names, with spaces between
 } lz_driver;
 
 struct whr_plugin_device {

@@ -20,6 +20,7 @@
   X(zeContextGetStatus)                                                                            \
   X(zeDeviceCanAccessPeer)                                                                         \
   X(zeDeviceGet)                                                                                   \
+  X(zeDeviceGetCacheProperties)                                                                    \
   X(zeDeviceGetCommandQueueGroupProperties)                                                        \
   X(zeDeviceGetComputeProperties)                                                                  \
   X(zeDeviceGetGlobalTimestamps)                                                                   \

@@ -19,7 +19,7 @@ typedef struct survey {
   ocl_query required; ///< a failure makes the device unusable
   ocl_query optional; ///< a failure reads as "no"
   cl_version version;
-  char *extensions;
+  const char *extensions;
 } survey;
 
 static bool has(const survey *s, const char *extension) {
@@ -157,10 +157,13 @@ static bool read_usm(survey *s) {
 
   device->memory = OCL_MEMORY_USM;
   device->info.features |= WHR_FEATURE_DEVICE_MEMORY;
-  if (ocl_query_ulong(query, CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL) & access)
-    device->info.features |= WHR_FEATURE_HOST_MEMORY;
+  cl_ulong host = ocl_query_ulong(query, CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL);
+  if (host & access) device->info.features |= WHR_FEATURE_HOST_MEMORY;
   cl_ulong shared = ocl_query_ulong(query, CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL);
   if (shared & access) device->info.features |= WHR_FEATURE_SHARED_MEMORY;
+  const cl_ulong atomics = CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
+  if (host & atomics) device->info.traits |= WHR_TRAIT_ATOMIC_HOST_MEMORY;
+  if (shared & atomics) device->info.traits |= WHR_TRAIT_ATOMIC_SHARED_MEMORY;
   if (device->info.type != WHR_DEVICE_CPU &&
       !(shared & CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL))
     device->desc.flags |= WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS;
@@ -179,6 +182,8 @@ static void read_svm(survey *s) {
     device->memory = svm & CL_DEVICE_SVM_ATOMICS ? OCL_MEMORY_ATOMIC_SVM : OCL_MEMORY_FINE_SVM;
     device->info.features |= WHR_FEATURE_HOST_MEMORY | WHR_FEATURE_SHARED_MEMORY;
   }
+  if (device->memory == OCL_MEMORY_ATOMIC_SVM)
+    device->info.traits |= WHR_TRAIT_ATOMIC_HOST_MEMORY | WHR_TRAIT_ATOMIC_SHARED_MEMORY;
 }
 
 static const char *find_obstacle(survey *s, cl_device_type type) {
@@ -199,7 +204,7 @@ static const char *find_obstacle(survey *s, cl_device_type type) {
 void ocl_device_describe(whr_plugin_device *device) {
   survey s = {.device = device, .required.device = device->id, .optional.device = device->id};
   s.version = ocl_query_version(&s.required, CL_DEVICE_VERSION, "OpenCL ");
-  s.extensions = ocl_query_string(&s.required, CL_DEVICE_EXTENSIONS);
+  device->info.extensions = s.extensions = ocl_query_string(&s.required, CL_DEVICE_EXTENSIONS);
   cl_device_type type = ocl_query_ulong(&s.required, CL_DEVICE_TYPE);
 
   read_identity(&s, type);
@@ -207,6 +212,7 @@ void ocl_device_describe(whr_plugin_device *device) {
   read_formats(&s);
   read_features(&s);
   if (!read_usm(&s)) read_svm(&s);
+  ocl_device_read_details(device, s.version);
   // NVIDIA's driver stages pageable memory during the call, and any driver that does DMA may.
   if (device->info.type != WHR_DEVICE_CPU) device->desc.flags |= WHR_PLUGIN_DEVICE_READS_HOST_EARLY;
   device->desc.platform = &device->platform->infos[device->memory];
@@ -217,5 +223,4 @@ void ocl_device_describe(whr_plugin_device *device) {
              s.required.parameter, ocl_name(s.required.code).text);
     device->desc.unusable = device->unusable;
   }
-  free(s.extensions);
 }

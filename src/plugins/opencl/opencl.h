@@ -84,6 +84,9 @@ struct whr_plugin_stream {
 /// Fills in `device`, whose `id` and `platform` are set. One that cannot be used gets the reason.
 void ocl_device_describe(whr_plugin_device *device);
 
+/// Adds the facts that only users ask for. The features must have been read.
+void ocl_device_read_details(whr_plugin_device *device, cl_version version);
+
 /// Whether `event` is of a device with `borrows_waiters`.
 bool ocl_event_borrows_waiters(cl_event event);
 

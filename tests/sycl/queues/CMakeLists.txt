@@ -1,0 +1,10 @@
+wherry_add_sycl_test(commands SOURCES commands_test.cpp)
+
+# It has no kernel, and shows that such a program needs no wherry-c++.
+wherry_add_test_program(sycl_objects_test SOURCES objects_test.cpp LIBRARIES wherry)
+target_compile_options(sycl_objects_test PRIVATE -Wpedantic)
+wherry_add_rig_test(sycl_objects COMMAND sycl_objects_test RIGS "^mock$" ENV WHERRY_MOCK=two-platforms)
+
+wherry_add_test_program(sycl_errors_test SOURCES errors_test.cpp)
+wherry_use_sycl(sycl_errors_test)
+wherry_add_rig_test(sycl_errors COMMAND sycl_errors_test RIGS "^mock$")

@@ -147,12 +147,13 @@ private:
     if (errors.collect(owner)) errors.report();
   }
 
-  // A command's own failure is with its queue already. One that only the wait has seen is not.
+  // A command that ended in failure has left that with its queue. If the wait itself failed, the
+  // command has not ended, and nobody else knows.
   [[gnu::cold]] void keep_failure(whr_status status) const {
-    if (status != WHR_ERROR_DEVICE_LOST && status != WHR_ERROR_DRIVER) return;
-    whr_queue *owner = queue_of(handle_);
-    detail::async_errors &errors = *detail::async_errors::of(owner);
-    if (!errors.collect(owner)) errors.add(status);
+    std::string cause = whr_last_error();
+    bool ended = false;
+    if (whr_event_query(handle_, &ended) == WHR_OK || !ended)
+      detail::async_errors::of(queue_of(handle_))->add(status, cause.c_str());
   }
 
   whr_event *handle_ = nullptr;

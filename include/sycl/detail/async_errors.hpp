@@ -37,9 +37,8 @@ public:
     pending_.errors_.push_back(std::move(error));
   }
 
-  /// Keeps the failure of the call that has just returned `status`.
-  void add(whr_status status) {
-    add(std::make_exception_ptr(exception(context_, to_errc(status), whr_last_error())));
+  void add(whr_status status, const char *cause = whr_last_error()) {
+    add(std::make_exception_ptr(exception(context_, to_errc(status), cause)));
   }
 
   /// Takes over what the C queue holds, and says whether any error is pending.

@@ -19,7 +19,7 @@ void whr_lru_release(whr_lru *lru, whr_lru_entry *entry) {
 
 // Moves the cache's reference to `entry` onto the `dropped` list.
 static void drop(whr_lru *lru, whr_lru_entry *entry, whr_lru_entry **dropped) {
-  HASH_DEL(lru->entries, entry);
+  HASH_DEL(lru->entries, entry); // NOLINT(clang-analyzer-core.NullDereference): it is in there
   if (entry->state == WHR_LRU_READY) {
     lru->stats.programs--;
     lru->stats.bytes -= entry->cost;

@@ -48,8 +48,8 @@ static whr_status warm(whr_context *context, whr_device *device, const whr_kerne
                        whr_kernel_build_info *out_info) {
   whr_instance *instance = NULL;
   whr_status status;
-  if (whr_with_room(context, status, whr_instance_borrow(context, device, kernel, pin, &instance)))
-    return whr_fail_in(status, WHR_KERNEL_FORMAT, WHR_KERNEL_ARGS(kernel));
+  whr_with_room(context, status, whr_instance_borrow(context, device, kernel, pin, &instance));
+  if (status != WHR_OK) return whr_fail_in(status, WHR_KERNEL_FORMAT, WHR_KERNEL_ARGS(kernel));
   const whr_plugin_kernel_info *built = &instance->checker.built;
   if (out_info)
     *out_info = (whr_kernel_build_info){.format = instance->program->variant->format,

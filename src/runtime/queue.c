@@ -73,7 +73,8 @@ whr_status whr_queue_create(whr_context *context, const whr_queue_desc *desc,
   queue->direct = !(wanted.flags & WHR_QUEUE_OUT_OF_ORDER);
   atomic_init(&queue->refs, 1);
   whr_status status;
-  if (whr_with_room(context, status, whr_stream_open(queue))) {
+  whr_with_room(context, status, whr_stream_open(queue));
+  if (status != WHR_OK) {
     free(queue);
     return whr_fail_in(status, "cannot create a queue on " WHR_DEVICE_FORMAT,
                        WHR_DEVICE_ARGS(wanted.device));

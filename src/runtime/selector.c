@@ -24,13 +24,15 @@ static bool parse_term(whr_text text, whr_selector *selector) {
                   text.size, text.data);
     return false;
   }
-  for (bool more = true; more; selector->terms[selector->term_count++] = term) {
+  for (bool more = true; more;) {
     more = whr_text_cut(&devices, ',', &word);
     if (!parse_device(word, &term)) {
       whr_error_set("'%.*s' is no device: expected *, cpu, gpu, accelerator or an index", word.size,
                     word.data);
       return false;
     }
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there is room for one at each separator
+    selector->terms[selector->term_count++] = term;
   }
   return true;
 }

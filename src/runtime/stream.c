@@ -137,12 +137,13 @@ static whr_status finish_stream(whr_queue *queue, whr_stream *stream) {
   uint64_t position = stream->submitted;
   whr_plugin_event *mark = NULL;
   WHR_TRY(whr_context_check_alive(context));
-  if (!context->plugin->stream_finish) WHR_TRY(whr_stream_mark(queue, stream, &mark));
+  bool can_finish = context->plugin->stream_finish != NULL;
+  if (!can_finish) WHR_TRY(whr_stream_mark(queue, stream, &mark));
   whr_status status = mark ? whr_stream_flush(queue, stream) : WHR_OK;
   if (status == WHR_OK) {
     whr_lock_drop(&queue->lock);
-    status = mark ? whr_call(context, event_wait, mark)
-                  : whr_call(context, stream_finish, stream->handle);
+    status = can_finish ? whr_call(context, stream_finish, stream->handle)
+                        : whr_call(context, event_wait, mark);
     whr_lock_take(&queue->lock);
   }
   if (mark) context->plugin->event_destroy(mark);

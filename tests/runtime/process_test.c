@@ -29,8 +29,10 @@ static void expect_devices(const char *indices) {
   whr_device *devices[4];
   size_t count;
   OK(whr_device_list(NULL, COUNT(devices), devices, &count));
-  assert_int_equal(count, strlen(indices));
-  for (size_t i = 0; i < count; i++) assert_int_equal(info_of(devices[i]).index, indices[i] - '0');
+  char found[COUNT(devices) + 1] = "";
+  for (size_t i = 0; i < count && i < COUNT(devices); i++)
+    found[i] = (char)('0' + info_of(devices[i]).index);
+  assert_string_equal(found, indices);
 }
 
 static const char *skip_reason(const char *backend) {
@@ -68,7 +70,8 @@ DEFINE_TEST(selector_keeps_and_discards) {
 }
 
 DEFINE_TEST(selector_falls_back_to_that_of_oneapi) {
-  IN_CHILD(SELECTOR "", "ONEAPI_DEVICE_SELECTOR=hip:*;mock:cpu,fpga") expect_devices("1");
+  IN_CHILD("WHERRY_DEVICE_SELECTOR=", "ONEAPI_DEVICE_SELECTOR=hip:*;mock:cpu,fpga")
+  expect_devices("1");
   IN_CHILD(SELECTOR "mock:gpu", "ONEAPI_DEVICE_SELECTOR=mock:cpu") expect_devices("0");
 }
 

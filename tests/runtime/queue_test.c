@@ -1,4 +1,5 @@
 // What waits for what, when driver events are made, and how failures travel, on the mock.
+#include "base/error.h"
 #include "runtime/support.h"
 
 static whr_kernel *add;
@@ -237,20 +238,19 @@ DEFINE_TEST(command_whose_dependency_fails_does_not_run) {
 // A typical program, with every plugin entry in it. It stops at the first failure.
 static whr_status typical_program(whr_context *context, whr_queue **queue, whr_event *events[2],
                                   uint32_t *result) {
-#define STEP(call)                                                                                 \
-  for (whr_status status = (call); status;) return status
+
   uint32_t *memory;
   whr_queue_desc desc = {sizeof desc, NULL, WHR_QUEUE_OUT_OF_ORDER | WHR_QUEUE_PROFILING};
-  STEP(whr_queue_create(context, &desc, queue));
-  STEP(whr_memory_alloc(context, NULL, WHR_MEMORY_DEVICE, 1 << 20, 0, (void **)&memory));
-  STEP(whr_queue_fill(*queue, memory, &(uint32_t){40}, 4, 1, 0, NULL, &events[0]));
-  STEP(whr_queue_fill(*queue, memory + 1, "abc", 3, 100000, 0, NULL, NULL));
-  STEP(launch_add(*queue, add, memory, 2, events[0], &events[1]));
-  STEP(whr_context_evict_all(context, NULL));
-  STEP(whr_queue_barrier(*queue, 0, NULL, NULL));
-  STEP(whr_queue_copy(*queue, result, memory, 4, 0, NULL, NULL));
-  STEP(whr_memory_free(context, memory));
-  STEP(whr_event_get_profile(events[1], &(whr_event_profile){.struct_size = 32}));
+  WHR_TRY(whr_queue_create(context, &desc, queue));
+  WHR_TRY(whr_memory_alloc(context, NULL, WHR_MEMORY_DEVICE, 1 << 20, 0, (void **)&memory));
+  WHR_TRY(whr_queue_fill(*queue, memory, &(uint32_t){40}, 4, 1, 0, NULL, &events[0]));
+  WHR_TRY(whr_queue_fill(*queue, memory + 1, "abc", 3, 100000, 0, NULL, NULL));
+  WHR_TRY(launch_add(*queue, add, memory, 2, events[0], &events[1]));
+  WHR_TRY(whr_context_evict_all(context, NULL));
+  WHR_TRY(whr_queue_barrier(*queue, 0, NULL, NULL));
+  WHR_TRY(whr_queue_copy(*queue, result, memory, 4, 0, NULL, NULL));
+  WHR_TRY(whr_memory_free(context, memory));
+  WHR_TRY(whr_event_get_profile(events[1], &(whr_event_profile){.struct_size = 32}));
   return whr_queue_wait(*queue);
 }
 

@@ -72,7 +72,7 @@ void close_station(station *closed) {
 }
 
 station kept_station(const station *beside, whr_device *device, uint64_t flags) {
-  assert_true(keep.queue_count < MAX_KEPT);
+  if (keep.queue_count >= MAX_KEPT) abort();
   station at = new_station(beside->context, device ? device : beside->device, flags);
   keep.queues[keep.queue_count++] = at.queue;
   return at;
@@ -103,7 +103,7 @@ whr_kernel *new_stamped(unsigned stamp, bool other, const char *name) {
 }
 
 whr_kernel *kept(whr_kernel *kernel) {
-  assert_true(keep.kernel_count < MAX_KEPT);
+  if (keep.kernel_count >= MAX_KEPT) abort();
   return keep.kernels[keep.kernel_count++] = kernel;
 }
 
@@ -111,7 +111,7 @@ whr_kernel *kept_basic(const char *name) { return kept(new_kernel(basic, name));
 whr_kernel *kept_stamp(unsigned stamp) { return kept(new_stamped(stamp, false, "stamp")); }
 
 whr_event **kept_event(void) {
-  assert_true(keep.event_count < MAX_KEPT);
+  if (keep.event_count >= MAX_KEPT) abort();
   return &keep.events[keep.event_count++];
 }
 

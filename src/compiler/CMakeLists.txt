@@ -11,7 +11,7 @@ elseif(NOT WHERRY_LLVM_INCLUDE_DIR OR NOT WHERRY_LLVM_LIBRARY)
   return()
 endif()
 
-add_executable(wherry_cxx compile.c embed.c ir.c kernels.c main.c modules.c options.c prepare.c
+add_executable(wherry_cxx compile.c embed.c ir.c kernels.c main.c math.c modules.c options.c prepare.c
                           process.c support.c toolchain.c)
 add_executable(Wherry::cxx ALIAS wherry_cxx)
 file(RELATIVE_PATH to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")

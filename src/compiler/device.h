@@ -11,6 +11,9 @@ void prepare_device_code(LLVMModuleRef module, const list *kernels, const char *
 /// Prepares the module, splits it and packs the parts.
 bytes build_fatbin(LLVMModuleRef module, const list *kernels, const char *source, split how);
 
+/// Replaces the math that the SPIR-V back end would refuse or get wrong.
+void lower_math(LLVMModuleRef module);
+
 /// Drops all that `kernels` do not need.
 void keep_kernels(LLVMModuleRef module, const list *kernels);
 

@@ -58,5 +58,6 @@ void prepare_device_code(LLVMModuleRef module, const list *kernels, const char *
   keep_kernels(module, kernels);
   inline_everything(module);
   pass_local_memory(module);
+  lower_math(module);
   ir_run(module, "function(" TIDY "),globaldce");
 }

@@ -40,4 +40,15 @@ WHR_SYCL_COMMON(smoothstep, 3, is_real)
 WHR_SYCL_COMMON(step, 2, is_real)
 #undef WHR_SYCL_COMMON
 
+// Narrower than their namesakes in std, which would win a tie and cannot compare vectors.
+#define WHR_SYCL_BEFORE_STD(name, parameters, ...)                                                 \
+  template <class T, int N, detail::only_if<detail::is_real_or_integer<T>> = 0>                    \
+  vec<T, N> name parameters {                                                                      \
+    return detail::each_lane<&detail::scalar::name<T>>::template apply<vec<T, N>>(__VA_ARGS__);    \
+  }
+WHR_SYCL_BEFORE_STD(clamp, (vec<T, N> x, vec<T, N> low, vec<T, N> high), x, low, high)
+WHR_SYCL_BEFORE_STD(max, (vec<T, N> x, vec<T, N> y), x, y)
+WHR_SYCL_BEFORE_STD(min, (vec<T, N> x, vec<T, N> y), x, y)
+#undef WHR_SYCL_BEFORE_STD
+
 } // namespace sycl

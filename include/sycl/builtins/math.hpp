@@ -5,6 +5,16 @@
 
 namespace sycl {
 namespace detail {
+namespace scalar {
+
+template <class T> T fract(T x, T &whole) {
+  whole = floor(x);
+  if (isnan(x)) return x;
+  if (x == 0 || isinf(x)) return copysign(T{0}, x);
+  return fmin(x - whole, 1 - std::numeric_limits<T>::epsilon() / 2);
+}
+
+} // namespace scalar
 
 template <class... A>
 using real_call_t = std::enable_if_t<is_real<element_t<call_t<converting_rule<A...>>>>,
@@ -68,6 +78,7 @@ using if_int_output = only_if<std::is_same_v<typename output<Pointer>::type, int
 
 WHR_SYCL_C_MATH(WHR_SYCL_PLAIN)
 WHR_SYCL_OPENCL_MATH(WHR_SYCL_PLAIN)
+WHR_SYCL_HALF_TURN_MATH(WHR_SYCL_PLAIN)
 WHR_SYCL_BUILTIN(ilogb, ilogb, 1, converting_rule, detail::is_real<T>, detail::ints_t<V>)
 WHR_SYCL_WITH_INT(ldexp)
 WHR_SYCL_WITH_INT(pown)

@@ -66,13 +66,6 @@ template <class T> T rootn(T x, int n) {
   return odd ? copysign(root, x) : root;
 }
 
-template <class T> T fract(T x, T &whole) {
-  whole = floor(x);
-  if (isnan(x)) return x;
-  if (x == 0 || isinf(x)) return copysign(T{0}, x);
-  return fmin(x - whole, nextafter(T{1}, T{0}));
-}
-
 template <class T> T sincos(T x, T &cosine) {
   cosine = cos(x);
   return sin(x);

@@ -20,7 +20,6 @@
   [[gnu::const]] T __spirv_ocl_ldexp(T, int) noexcept;                                             \
   [[gnu::const]] T __spirv_ocl_pown(T, int) noexcept;                                              \
   [[gnu::const]] T __spirv_ocl_rootn(T, int) noexcept;                                             \
-  T __spirv_ocl_fract(T, WHR_SYCL_PRIVATE(T)) noexcept;                                            \
   T __spirv_ocl_modf(T, WHR_SYCL_PRIVATE(T)) noexcept;                                             \
   T __spirv_ocl_sincos(T, WHR_SYCL_PRIVATE(T)) noexcept;                                           \
   T __spirv_ocl_frexp(T, WHR_SYCL_PRIVATE(int)) noexcept;                                          \
@@ -29,6 +28,7 @@
 
 WHR_SYCL_C_MATH(WHR_SYCL_DECLARE)
 WHR_SYCL_OPENCL_MATH(WHR_SYCL_DECLARE)
+WHR_SYCL_HALF_TURN_MATH(WHR_SYCL_DECLARE)
 WHR_SYCL_FAST_MATH(WHR_SYCL_DECLARE_FAST)
 WHR_SYCL_DECLARE_MIXED(float)
 WHR_SYCL_DECLARE_MIXED(double)
@@ -60,12 +60,22 @@ WHR_SYCL_FAST_MATH(WHR_SYCL_DEFINE_FAST)
 WHR_SYCL_DEFINE_WITH_INT(ldexp)
 WHR_SYCL_DEFINE_WITH_INT(pown)
 WHR_SYCL_DEFINE_WITH_INT(rootn)
-WHR_SYCL_DEFINE_WITH_OUTPUT(fract, 1, T)
 WHR_SYCL_DEFINE_WITH_OUTPUT(modf, 1, T)
 WHR_SYCL_DEFINE_WITH_OUTPUT(sincos, 1, T)
 WHR_SYCL_DEFINE_WITH_OUTPUT(frexp, 1, int)
 WHR_SYCL_DEFINE_WITH_OUTPUT(lgamma_r, 1, int)
 WHR_SYCL_DEFINE_WITH_OUTPUT(remquo, 2, int)
+
+template <class T> T with_zero_like(T sign, T value) {
+  return value == 0 ? copysign(value, sign) : value;
+}
+template <class T> T atanpi(T x) { return with_zero_like(x, __spirv_ocl_atanpi(x)); }
+template <class T> T cospi(T x) { return with_zero_like(T{1}, __spirv_ocl_cospi(x)); }
+template <class T> T sinpi(T x) { return with_zero_like(x, __spirv_ocl_sinpi(x)); }
+template <class T> T tanpi(T x) {
+  const bool odd = fabs(x - 2 * trunc(x / 2)) == 1;
+  return with_zero_like(odd ? -x : x, __spirv_ocl_tanpi(x));
+}
 
 /// Each driver has its own values for the two special cases; a program knows only the host's.
 template <class T> int ilogb(T x) {

@@ -1,0 +1,1 @@
+wherry_add_sycl_test(math SOURCES main.cpp integers.cpp overloads.cpp reals.cpp vectors.cpp)

@@ -1,0 +1,16 @@
+#include "sycl/test.hpp"
+
+#define TESTS(X)                                                                                   \
+  X(vectors_work_on_the_host)                                                                      \
+  X(vectors_work_on_the_device) X(integer_functions_are_exact_at_every_width)                      \
+      X(real_functions_give_known_values) X(float_functions_agree_with_the_host)                   \
+          X(double_functions_agree_with_the_host)
+
+#define DECLARE(name) void name(void **);
+TESTS(DECLARE)
+
+int main() {
+#define ENTRY(name) cmocka_unit_test(name),
+  const CMUnitTest tests[] = {TESTS(ENTRY)};
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
+}

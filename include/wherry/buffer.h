@@ -54,13 +54,19 @@ WHR_API void whr_buffer_release(whr_buffer *buffer);
 WHR_API whr_status whr_buffer_get_address(whr_buffer *buffer, whr_queue *queue, void **out_address);
 
 /// An access by the calling thread; `access->on_host` is ignored. Waits for the accesses that it
-/// follows, other mappings included, and gives the address of the byte at `access->offset`.
-/// Commands that follow it are accepted, but do not start before `whr_buffer_unmap`. It keeps the
-/// buffer alive.
+/// follows, other threads' mappings included, and gives the address of the byte at
+/// `access->offset`. Commands that follow it are accepted, but do not start before
+/// `whr_buffer_unmap`. It keeps the buffer alive.
 WHR_API whr_status whr_buffer_map(const whr_access *access, void **out_address,
                                   whr_mapping **out_mapping);
 
 /// Accepts NULL.
 WHR_API void whr_buffer_unmap(whr_mapping *mapping);
+
+/// Waits as a mapping for reading would, and copies the bytes straight from where they are to
+/// ordinary host memory. The host copy stays as it is, unless it is the destination. Bytes that are
+/// uninitialized are passed over.
+WHR_API whr_status whr_buffer_read(whr_buffer *buffer, size_t offset, size_t size,
+                                   void *destination);
 
 #endif

@@ -37,16 +37,11 @@ static size_t segment_at(const whr_buffer *buffer, size_t offset) {
   return low;
 }
 
-typedef struct span {
-  whr_segment *first, *end;
-} span;
-
-// The segments that an access touches.
-static span span_of(const whr_access *access) {
+whr_span whr_access_span(const whr_access *access) {
   whr_buffer *buffer = access->buffer;
-  if (!access->size) return (span){buffer->segments, buffer->segments};
-  return (span){buffer->segments + segment_at(buffer, access->offset),
-                buffer->segments + segment_at(buffer, access->offset + access->size - 1) + 1};
+  if (!access->size) return (whr_span){buffer->segments, buffer->segments};
+  return (whr_span){buffer->segments + segment_at(buffer, access->offset),
+                    buffer->segments + segment_at(buffer, access->offset + access->size - 1) + 1};
 }
 
 static whr_status clone_list(whr_list *clone, const whr_list *list) {
@@ -81,13 +76,12 @@ static whr_status split_at(whr_buffer *buffer, size_t offset) {
 // behind unrelated parked commands, and every later access would be stuck with them.
 static whr_status move(whr_buffer *buffer, whr_segment *segment, const whr_replica *from,
                        whr_replica *to) {
-  bool is_last = segment + 1 == buffer->segments + buffer->segment_count;
-  size_t offset = segment->offset, end = is_last ? buffer->size : segment[1].offset;
+  size_t offset = segment->offset, size = whr_segment_size(buffer, segment);
   whr_deps deps = {.count = segment->writer != NULL, .events = &segment->writer};
   whr_event *moved;
   WHR_TRY(whr_list_reserve(&segment->valid, 1));
   WHR_TRY(whr_step_copy(to->mover ? to->mover : from->mover, to->address + offset,
-                        from->address + offset, end - offset, &deps, &moved));
+                        from->address + offset, size, &deps, &moved));
   whr_event_release(segment->writer);
   segment->writer = moved;
   return whr_list_push(&segment->valid, to);
@@ -131,13 +125,22 @@ whr_status whr_access_prepare(const whr_access *access, whr_queue *queue, size_t
   WHR_TRY(whr_buffer_replica(buffer, access->on_host ? NULL : queue, &target));
   WHR_TRY(split_at(buffer, access->offset));
   WHR_TRY(split_at(buffer, access->offset + access->size));
-  for (span at = span_of(access); at.first < at.end; at.first++) {
+  for (whr_span at = whr_access_span(access); at.first < at.end; at.first++) {
     if (access->mode != WHR_ACCESS_OVERWRITE) WHR_TRY(make_valid(buffer, at.first, target));
     if (access->mode == WHR_ACCESS_READ)
       WHR_TRY(reserve_readers(&at.first->readers, uses));
     else if (!at.first->valid.capacity)
       WHR_TRY(whr_list_reserve(&at.first->valid, 1));
   }
+  return WHR_OK;
+}
+
+whr_status whr_access_prepare_in_place(const whr_access *access) {
+  if (!access->size) return WHR_OK;
+  WHR_TRY(split_at(access->buffer, access->offset));
+  WHR_TRY(split_at(access->buffer, access->offset + access->size));
+  for (whr_span at = whr_access_span(access); at.first < at.end; at.first++)
+    WHR_TRY(reserve_readers(&at.first->readers, 1));
   return WHR_OK;
 }
 
@@ -148,7 +151,7 @@ static whr_status add_event(whr_list *events, whr_event *event) {
 }
 
 whr_status whr_access_gather(const whr_access *access, bool for_data, whr_list *events) {
-  for (span at = span_of(access); at.first < at.end; at.first++) {
+  for (whr_span at = whr_access_span(access); at.first < at.end; at.first++) {
     if (for_data == (access->mode != WHR_ACCESS_OVERWRITE))
       WHR_TRY(add_event(events, at.first->writer));
     if (for_data || access->mode == WHR_ACCESS_READ) continue;
@@ -185,9 +188,11 @@ static void record_write(whr_segment *segment, whr_replica *replica, whr_event *
 void whr_access_record(const whr_access *access, whr_queue *queue, whr_event *event) {
   whr_replica *replica = NULL;
   // It was found when the access was prepared, so this allocates nothing.
-  if (!access->size || whr_buffer_replica(access->buffer, access->on_host ? NULL : queue, &replica))
+  if (!access->size ||
+      (access->mode != WHR_ACCESS_READ &&
+       whr_buffer_replica(access->buffer, access->on_host ? NULL : queue, &replica)))
     return;
-  for (span at = span_of(access); at.first < at.end; at.first++)
+  for (whr_span at = whr_access_span(access); at.first < at.end; at.first++)
     if (access->mode == WHR_ACCESS_READ)
       record_read(at.first, event);
     else

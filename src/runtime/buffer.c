@@ -1,16 +1,9 @@
-// A buffer's life, its replicas, and mapping it to the host.
+// A buffer's life and its replicas.
 #include "runtime/buffer.h"
-
-#include "runtime/parking.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-struct whr_mapping {
-  whr_buffer *buffer;
-  whr_event *gate;
-};
 
 static whr_status add_device_replica(whr_buffer *buffer, whr_queue *queue,
                                      whr_replica **out_replica) {
@@ -149,70 +142,4 @@ whr_status whr_buffer_get_address(whr_buffer *buffer, whr_queue *queue, void **o
   if (status == WHR_OK) *out_address = replica->address;
   whr_lock_drop(&buffer->lock);
   return status;
-}
-
-// Takes the mapping's place among the buffer's accesses, then waits for those before it.
-static whr_status await_turn(const whr_access *access, whr_event *gate) {
-  whr_buffer *buffer = access->buffer;
-  void *storage[16];
-  whr_list before = WHR_LIST_IN(storage);
-  whr_lock_take(&buffer->lock);
-  whr_status status = whr_access_prepare(access, NULL, 1);
-  if (status == WHR_OK) status = whr_access_gather(access, true, &before);
-  size_t for_data = before.count;
-  if (status == WHR_OK) status = whr_access_gather(access, false, &before);
-  if (status != WHR_OK) before.count = 0;
-  for (size_t i = 0; i < before.count; i++) whr_event_retain(before.items[i]);
-  if (status == WHR_OK) whr_access_record(access, NULL, gate);
-  whr_buffer_merge(buffer);
-  whr_lock_drop(&buffer->lock);
-
-  whr_failure failure = {0};
-  whr_failure_keep(&failure, status);
-  for (size_t i = 0; i < before.count; i++) {
-    whr_status waited = whr_event_wait(before.items[i]);
-    if (i < for_data) whr_failure_keep(&failure, waited);
-    whr_event_release(before.items[i]);
-  }
-  whr_list_free(&before);
-  return whr_failure_take(&failure);
-}
-
-static void end_mapping(whr_mapping *mapping, whr_status status) {
-  whr_gate_open(mapping->gate, status);
-  whr_event_release(mapping->gate);
-  whr_buffer_release(mapping->buffer);
-  free(mapping);
-}
-
-whr_status whr_buffer_map(const whr_access *access, void **out_address, whr_mapping **out_mapping) {
-  WHR_CLEAR_OUT(out_mapping);
-  WHR_CLEAR_OUT(out_address);
-  WHR_CHECK_POINTER(access);
-  WHR_TRY(whr_access_check(access));
-  whr_access on_host = *access;
-  on_host.on_host = true;
-  void *base;
-  WHR_TRY(whr_buffer_get_address(access->buffer, NULL, &base));
-  whr_mapping *mapping = malloc(sizeof *mapping);
-  whr_status status = mapping ? whr_gate_create(&mapping->gate) : whr_fail_no_memory();
-  if (status != WHR_OK) {
-    free(mapping);
-    return status;
-  }
-  mapping->buffer = access->buffer;
-  whr_buffer_retain(mapping->buffer);
-  status = await_turn(&on_host, mapping->gate);
-  if (status != WHR_OK) {
-    // The gate may now stand for a failed writer, so it must fail too.
-    end_mapping(mapping, status);
-    return whr_fail_in(status, "cannot map the buffer");
-  }
-  *out_address = base ? (char *)base + access->offset : NULL;
-  *out_mapping = mapping;
-  return WHR_OK;
-}
-
-void whr_buffer_unmap(whr_mapping *mapping) {
-  if (mapping) end_mapping(mapping, WHR_OK);
 }

@@ -33,6 +33,7 @@ struct whr_buffer {
   whr_replica host; ///< heads the list; its address is NULL until one is needed
   size_t segment_count;
   whr_segment *segments;
+  whr_mapping *mappings; ///< those that commands still wait for, the newest first
 };
 
 /// Checks the handle, range and mode.
@@ -47,11 +48,25 @@ whr_status whr_buffer_replica(whr_buffer *buffer, whr_queue *queue, whr_replica 
 /// Starts moving its bytes to `queue`'s replica. `uses` is how many accesses the command has.
 whr_status whr_access_prepare(const whr_access *access, whr_queue *queue, size_t uses);
 
+/// The same for a read that takes the bytes from wherever they are, and so moves nothing.
+whr_status whr_access_prepare_in_place(const whr_access *access);
+
 /// Adds, without references, the events whose data it needs, or else those that it only follows.
 whr_status whr_access_gather(const whr_access *access, bool for_data, whr_list *events);
 
 /// Cannot fail. A command's reads are recorded before its writes.
 void whr_access_record(const whr_access *access, whr_queue *queue, whr_event *event);
+
+/// The segments that an access touches.
+typedef struct whr_span {
+  whr_segment *first, *end;
+} whr_span;
+whr_span whr_access_span(const whr_access *access);
+
+static inline size_t whr_segment_size(const whr_buffer *buffer, const whr_segment *segment) {
+  bool is_last = segment + 1 == buffer->segments + buffer->segment_count;
+  return (is_last ? buffer->size : segment[1].offset) - segment->offset;
+}
 
 /// Joins the neighbours that one write has made alike.
 void whr_buffer_merge(whr_buffer *buffer);

@@ -94,6 +94,36 @@ DEFINE_TEST(mapping_holds_up_only_the_commands_that_overlap_it) {
   whr_buffer_release(buffer);
 }
 
+DEFINE_TEST(read_gathers_from_every_copy_and_spares_the_hosts) {
+  uint32_t data[] = {1, 2, 3, 4}, seen[3];
+  whr_buffer *buffer = new_buffer(4, data, 0);
+  OK(add_to(here.queue, words_of(buffer, 2, 1, WHR_ACCESS_WRITE), 10, NULL));
+  OK(whr_buffer_read(buffer, WORDS(1), sizeof seen, seen));
+  assert_memory_equal(seen, ((uint32_t[]){2, 13, 4}), sizeof seen);
+  assert_int_equal(data[2], 3);
+  FAILS(whr_buffer_read(buffer, WORDS(2), sizeof seen, seen), INVALID_VALUE, "pass the end");
+  FAILS(whr_buffer_read(buffer, 0, 1, NULL), INVALID_VALUE, "destination");
+  whr_buffer_release(buffer);
+}
+
+DEFINE_TEST(command_follows_every_mapping_that_one_thread_holds) {
+  uint32_t data[2] = {0};
+  whr_buffer *buffer = new_buffer(2, data, 0);
+  whr_event **behind = kept_event();
+  whr_mapping *held[3];
+  for (size_t i = 0; i < 2; i++) map(words_of(buffer, i, 1, WHR_ACCESS_WRITE), &held[i]);
+  map(words_of(buffer, 0, 2, WHR_ACCESS_WRITE), &held[2])[1] = 7;
+  assert_int_equal(peek(buffer, 1), 7);
+  OK(add_to(here.queue, words_of(buffer, 1, 1, WHR_ACCESS_WRITE), 1, behind));
+  whr_buffer_unmap(held[2]);
+  whr_buffer_unmap(held[0]);
+  assert_false(has_finished(*behind));
+  data[1] = 20;
+  whr_buffer_unmap(held[1]);
+  assert_int_equal(peek(buffer, 1), 21);
+  whr_buffer_release(buffer);
+}
+
 DEFINE_TEST(result_can_be_mapped_though_its_queue_is_stuck) {
   uint32_t data[2] = {0};
   whr_buffer *result = new_buffer(1, data, 0), *stuck = new_buffer(1, data + 1, 0);
@@ -324,6 +354,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(host_data_is_written_back_copied_or_ignored),
       cmocka_unit_test(mapping_holds_up_only_the_commands_that_overlap_it),
+      cmocka_unit_test(read_gathers_from_every_copy_and_spares_the_hosts),
+      cmocka_unit_test(command_follows_every_mapping_that_one_thread_holds),
       cmocka_unit_test(result_can_be_mapped_though_its_queue_is_stuck),
       cmocka_unit_test(blocked_host_tasks_starve_no_other),
       cmocka_unit_test(host_task_takes_its_turn_and_blocks_no_submit),

@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <mutex>
 
@@ -33,10 +34,12 @@ private:
   whr_status status_;
 };
 
+struct buffer_state;
+
 /// Where set_final_data sends the contents.
 struct final_data {
   virtual ~final_data() = default;
-  virtual void write(const void *contents, size_t bytes) = 0;
+  virtual void write(const buffer_state &source) = 0;
 };
 
 /// Whose the memory is that a buffer begins with.
@@ -70,7 +73,10 @@ struct buffer_state {
     bool wanted = write_back && (forced || root().written.load(std::memory_order_relaxed));
     bool at_home = kind == host_memory::lent ||
                    (kind == host_memory::shared && (forced || owner.use_count() != 1));
-    if (wanted && (redirected ? destination != nullptr : at_home)) deliver();
+    if (wanted && destination)
+      destination->write(*this);
+    else if (wanted && at_home && !redirected && !mutex)
+      read(host);
     // This waits for the commands, if there is host memory that they might use.
     if (!parent) whr_buffer_release(handle);
   }
@@ -86,6 +92,17 @@ struct buffer_state {
   /// Where this begins, if the C buffer begins at `start`.
   void *from(void *start) const noexcept {
     return start ? static_cast<char *>(start) + offset : nullptr;
+  }
+
+  /// Copies the contents, and leaves the host copy alone unless it is `to`. False if a command that
+  /// wrote them failed, which has left its error with its queue.
+  bool read(void *to) const {
+    if (!mutex) return whr_buffer_read(handle, offset, bytes, to) == WHR_OK;
+    mapping contents(host_access(WHR_ACCESS_READ));
+    if (contents.failed()) return false;
+    std::lock_guard<std::mutex> lock(*mutex);
+    if (bytes) std::memmove(to, contents.address(), bytes);
+    return true;
   }
 
   /// With a mutex, commands copy in and out for themselves, and the host memory is always current.
@@ -107,16 +124,6 @@ struct buffer_state {
   // The settings.
   std::unique_ptr<final_data> destination;
   bool redirected = false, write_back = true, forced = false;
-
-private:
-  /// A command that failed has left its error with its queue, and there is nothing to deliver.
-  void deliver() {
-    mapping contents(host_access(WHR_ACCESS_READ));
-    if (contents.failed() || !destination) return;
-    std::unique_lock<std::mutex> lock;
-    if (mutex) lock = std::unique_lock<std::mutex>(*mutex);
-    destination->write(contents.address(), bytes);
-  }
 };
 
 } // namespace sycl::detail

@@ -48,12 +48,27 @@ bool captures(const void *captured, std::size_t size, Test matches) noexcept {
   return false;
 }
 
-inline void refuse_unbound_placeholder(const void *captured, std::size_t size) {
-  if (captures<accessor_head>(captured, size, [](const accessor_head &head) {
-        return reinterpret_cast<std::uintptr_t>(head.first_) == head.marker();
-      }))
-    raise(errc::kernel_argument, "the command captures a placeholder accessor that was not given "
-                                 "to handler::require in its command group");
+/// Whether a placeholder that has no address yet is among them.
+inline bool captures_placeholder(const void *captured, std::size_t size) noexcept {
+  return captures<accessor_head>(captured, size, [](const accessor_head &head) {
+    return reinterpret_cast<std::uintptr_t>(head.first_) == head.marker();
+  });
+}
+
+/// Moves each captured address within the `bytes` at `from` to `to`, and says if there was one.
+inline bool relocate(void *captured, std::size_t size, const void *from, const void *to,
+                     std::size_t bytes) noexcept {
+  bool found = false;
+  for (std::size_t at = 0; at + sizeof(void *) <= size; at += sizeof(void *)) {
+    std::uintptr_t word;
+    std::memcpy(&word, static_cast<char *>(captured) + at, sizeof word);
+    word -= reinterpret_cast<std::uintptr_t>(from);
+    if (word >= bytes) continue;
+    word += reinterpret_cast<std::uintptr_t>(to);
+    std::memcpy(static_cast<char *>(captured) + at, &word, sizeof word);
+    found = true;
+  }
+  return found;
 }
 
 /// `reserved` is the size of the command group's local memory.

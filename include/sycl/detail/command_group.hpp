@@ -1,6 +1,7 @@
 // What a handler gathers, and its submission. One kernel with a few accessors allocates nothing.
 #pragma once
 
+#include <sycl/detail/captures.hpp>
 #include <sycl/event.hpp>
 
 #include <cstddef>
@@ -147,6 +148,8 @@ public:
       whr_launch launch;
       whr_arg args[2];
     };
+    if (!local_size) refuse_local_accessor(body, body_size, local_size_);
+    has_placeholder_ |= captures_placeholder(body, body_size);
     auto *kept = static_cast<record *>(memory_.take(sizeof(record)));
     kept->launch = {sizeof(whr_launch), kernel, range, local_size ? 2u : 1u, kept->args};
     kept->args[0] = whr_arg_value(memory_.copy(body, body_size), body_size);
@@ -180,7 +183,8 @@ public:
 
   whr_event *submit() {
     whr_event *done = nullptr;
-    if (steps_.size != 1 || steps_.items->kind != WHR_STEP_LAUNCH || accesses_.size || host_)
+    if (steps_.size != 1 || steps_.items->kind != WHR_STEP_LAUNCH || accesses_.size || host_ ||
+        has_placeholder_)
       return submit_steps();
     if (whr_status status = whr_queue_launch(queue, steps_.items->as.launch, dependencies.size(),
                                              dependencies.begin(), &done))
@@ -205,15 +209,33 @@ private:
       for (std::size_t at = 0; at + sizeof each.marker <= size; at += sizeof each.marker)
         if (std::memcmp(bytes + at, &each.marker, sizeof each.marker) == 0)
           std::memcpy(bytes + at, &each.address, sizeof each.address);
+    if (captures_placeholder(captures, size))
+      raise(errc::kernel_argument, "the command captures a placeholder accessor that was not "
+                                   "given to handler::require in its command group");
+  }
+
+  /// SYCL leaves it undefined, but many host tasks index accessors that have target::device.
+  void bring_accessors_to_task() {
+    bool found = false;
+    for (const whr_access &access : accesses_) {
+      if (access.on_host || !access.size) continue;
+      void *on_device, *on_host;
+      check(whr_buffer_get_address(access.buffer, queue, &on_device));
+      check(whr_buffer_get_address(access.buffer, nullptr, &on_host));
+      found |= relocate(const_cast<void *>(task_bytes_), task_size_, on_device, on_host,
+                        access.offset + access.size);
+    }
+    for (whr_access &access : accesses_) access.on_host |= found;
   }
 
   [[gnu::noinline]] whr_event *submit_steps() {
     for (const whr_step &step : steps_)
-      if (step.kind == WHR_STEP_LAUNCH)
+      if (has_placeholder_ && step.kind == WHR_STEP_LAUNCH)
         bind(step.as.launch->args->data, step.as.launch->args->size);
     whr_host_task task = {sizeof task, host_work::run, host_work::dispose, host_};
     if (host_) {
       bind(task_bytes_, task_size_);
+      if (task_size_) bring_accessors_to_task();
       host_->errors = async_errors::of(queue);
       add_step(WHR_STEP_HOST_TASK).as.host_task = &task;
     }
@@ -239,7 +261,7 @@ private:
     for (const whr_access &access : accesses_) whr_buffer_release(access.buffer);
   }
 
-  bool has_action_ = false;
+  bool has_action_ = false, has_placeholder_ = false;
   std::size_t local_size_ = 0;
   arena_list<whr_step> steps_;
   arena_list<whr_access> accesses_; ///< their buffers are retained

@@ -3,30 +3,35 @@
 
 #include <sycl/detail/buffer_state.hpp>
 
-#include <cstring>
+#include <memory>
 
 namespace sycl::detail {
 
 template <class T, class Output> class final_data_in final : public final_data {
 public:
   explicit final_data_in(Output output) : output_(std::move(output)) {}
-  void write(const void *contents, size_t bytes) override {
-    put(static_cast<const T *>(contents), bytes / sizeof(T), output_);
-  }
+  void write(const buffer_state &source) override { put(source, output_); }
 
 private:
-  template <class U> static void put(const T *from, size_t count, std::weak_ptr<U> &to) {
+  template <class U> static void put(const buffer_state &source, std::weak_ptr<U> &to) {
     if (auto alive = to.lock()) {
       auto *address = alive.get();
-      put(from, count, address);
+      put(source, address);
     }
   }
-  template <class Iterator> static void put(const T *from, size_t count, Iterator &to) {
-    // A pointer may be the buffer's own host memory.
+  template <class Iterator> static void put(const buffer_state &source, Iterator &to) {
+    if constexpr (std::is_pointer_v<Iterator>)
+      if (!to) return;
     if constexpr (std::is_same_v<Iterator, T *> || std::is_same_v<Iterator, void *>) {
-      if (to && count && to != from) std::memmove(static_cast<void *>(to), from, count * sizeof(T));
+      source.read(to);
     } else {
-      for (size_t i = 0; i < count; i++, ++to) *to = from[i];
+      struct alignas(T) slot {
+        unsigned char bytes[sizeof(T)];
+      };
+      size_t count = source.bytes / sizeof(T);
+      std::unique_ptr<slot[]> staged(new slot[count]);
+      if (!source.read(staged.get())) return;
+      for (size_t i = 0; i < count; i++, ++to) *to = reinterpret_cast<const T &>(staged[i]);
     }
   }
 

@@ -1,0 +1,2 @@
+wherry_add_sycl_test(buffers SOURCES buffers.cpp)
+wherry_add_sycl_test(accessors SOURCES accessors.cpp)

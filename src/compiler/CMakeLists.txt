@@ -11,14 +11,15 @@ elseif(NOT WHERRY_LLVM_INCLUDE_DIR OR NOT WHERRY_LLVM_LIBRARY)
   return()
 endif()
 
-add_executable(wherry_cxx compile.c embed.c ir.c kernels.c main.c math.c modules.c options.c prepare.c
-                          process.c support.c toolchain.c)
+add_executable(wherry_cxx compile.c embed.c features.c ir.c kernels.c legalize.c library.c widen.c main.c math.c modules.c
+                          options.c prepare.c process.c restrictions.c support.c tables.c toolchain.c)
 add_executable(Wherry::cxx ALIAS wherry_cxx)
 file(RELATIVE_PATH to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 file(RELATIVE_PATH to_include "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 target_compile_definitions(wherry_cxx PRIVATE WHR_CLANG="${WHERRY_CLANG}" WHR_BIN_TO_LIB="${to_lib}"
                                               WHR_BIN_TO_INCLUDE="${to_include}")
 target_include_directories(wherry_cxx SYSTEM PRIVATE "${WHERRY_LLVM_INCLUDE_DIR}")
+target_include_directories(wherry_cxx PRIVATE "${WHERRY_SPIRV_HEADERS_DIR}")
 target_link_libraries(wherry_cxx PRIVATE wherry_image wherry_base "${WHERRY_LLVM_LIBRARY}" stdc++)
 set_target_properties(wherry_cxx PROPERTIES OUTPUT_NAME wherry-c++ EXPORT_NAME cxx
                       RUNTIME_OUTPUT_DIRECTORY "${WHERRY_BIN_DIR}" INSTALL_RPATH_USE_LINK_PATH ON)

@@ -47,9 +47,11 @@ static list front_end(const job *work, unsigned step, const char *dependency_fil
       work->given->goal <= GOAL_ASSEMBLY)
     list_add_each(&command, "-MQ", final_name(work));
   if (step == FOR_DEVICE) {
-    // The host's pass has warned already. The library's checks would abort or print.
-    list_add_each(&command, "-w", "-O2", "-fno-math-errno", "-U_GLIBCXX_ASSERTIONS",
-                  "-D_GLIBCXX_NO_ASSERTIONS", "-U_FORTIFY_SOURCE");
+    // The host's pass gives the warnings. This one's are for check_attributes.
+    list_add_each(&command, "-Wno-everything", "-Wunknown-attributes", "-Wsystem-headers",
+                  "-fno-color-diagnostics", "-fmessage-length=0", "-fdiagnostics-format=clang");
+    list_add_each(&command, "-O2", "-fno-math-errno", "-fcomplex-arithmetic=improved",
+                  "-U_GLIBCXX_ASSERTIONS", "-D_GLIBCXX_NO_ASSERTIONS", "-U_FORTIFY_SOURCE");
   }
   list_add_each(&command, "-x", work->language, work->path);
   return command;
@@ -67,16 +69,17 @@ static int compile_directly(const job *work, unsigned step) {
   return run_step(work, &command);
 }
 
-static void stop_at_ir(list *command, const char *path) {
-  list_add_each(command, "-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", path);
+static void stop_at_ir(list *command, const char *form, const char *path) {
+  list_add_each(command, form, "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", path);
 }
 
 static void start_device_pass(job *work) {
-  work->device_ir = temporary("device.bc");
+  work->device_ir = temporary("device.ll");
   work->device_log = temporary("device.log");
   if (work->dependency_file) work->device_dependencies = temporary("device.d");
   list command = front_end(work, FOR_DEVICE, work->device_dependencies);
-  stop_at_ir(&command, work->device_ir);
+  // clang mixes up address spaces in places, and then its own bitcode cannot be read. Text can.
+  stop_at_ir(&command, "-S", work->device_ir);
   work->device_pass = start(work, &command, work->device_log);
 }
 
@@ -98,6 +101,7 @@ static LLVMModuleRef finish_device_pass(job *work) {
     (void)fputs(read_file(work->device_log, NULL), stderr);
     fail("%s cannot be compiled for the device", work->name);
   }
+  check_attributes(read_file(work->device_log, NULL));
   add_device_dependencies(work);
   return ir_read(work->device_ir);
 }
@@ -126,7 +130,7 @@ static bool may_have_kernels(const job *work) {
 static int compile_for_both(job *work) {
   const char *host_ir = temporary("host.bc");
   list command = front_end(work, FOR_HOST, work->dependency_file);
-  stop_at_ir(&command, host_ir);
+  stop_at_ir(&command, "-c", host_ir);
   pid_t host_pass = start(work, &command, NULL);
   if (processor_count() > 1 && may_have_kernels(work)) start_device_pass(work);
   if (wait_for(host_pass) != 0) return 1;

@@ -17,4 +17,30 @@ void lower_math(LLVMModuleRef module);
 /// Drops all that `kernels` do not need.
 void keep_kernels(LLVMModuleRef module, const list *kernels);
 
+/// Fails on what kernels cannot do. `original` is `module` before inlining.
+void check_restrictions(LLVMModuleRef module, LLVMModuleRef original, const list *kernels,
+                        const char *source);
+
+/// Fails if clang's warnings say that it ignored an attribute which changes what a kernel means.
+void check_attributes(const char *log);
+
+void inline_everything(LLVMModuleRef module);
+
+/// Defines the C library's functions that the module calls, where a device can do their work.
+void supply_library(LLVMModuleRef module);
+
+/// Replaces intrinsics that the back end or a driver lacks by functions, still to be inlined.
+void expand_intrinsics(LLVMModuleRef module);
+
+/// Does in 64 bits what the function does in widths such as 24, which SPIR-V lacks.
+void widen_integers(LLVMValueRef function);
+
+void flatten_tables(LLVMModuleRef module);
+
+/// Rewrites what the back end or the drivers cannot take.
+void legalize(LLVMModuleRef module);
+
+/// The `whr_feature`s of an inlined kernel.
+uint64_t optional_features(LLVMValueRef function);
+
 #endif

@@ -153,6 +153,24 @@ void ir_replace(LLVMValueRef instruction, LLVMValueRef value) {
   LLVMInstructionEraseFromParent(instruction);
 }
 
+static LLVMValueRef cast_pointer(LLVMBuilderRef builder, LLVMValueRef value, LLVMTypeRef type) {
+  bool pointers = LLVMGetTypeKind(type) == LLVMPointerTypeKind &&
+                  LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
+  return pointers ? LLVMBuildPointerCast(builder, value, type, "") : value;
+}
+
+void ir_redirect(LLVMValueRef call, LLVMValueRef function) {
+  LLVMBuilderRef builder = ir_before(call);
+  unsigned count = LLVMCountParams(function);
+  LLVMValueRef *args = allocate(count, sizeof(LLVMValueRef));
+  for (unsigned i = 0; i < count; i++)
+    args[i] = cast_pointer(builder, LLVMGetOperand(call, i), LLVMTypeOf(LLVMGetParam(function, i)));
+  LLVMValueRef fresh =
+      LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, args, count, "");
+  LLVMSetInstructionCallConv(fresh, LLVMGetFunctionCallConv(function));
+  ir_replace(call, cast_pointer(builder, fresh, LLVMTypeOf(call)));
+}
+
 unsigned ir_attribute_kind(const char *name) {
   return LLVMGetEnumAttributeKindForName(name, strlen(name));
 }

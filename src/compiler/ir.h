@@ -51,6 +51,9 @@ LLVMBuilderRef ir_before(LLVMValueRef instruction);
 /// Gives the instruction's uses to `value`, and erases it.
 void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
 
+/// Replaces a call by one to `function`. Pointers are cast to the spaces that it takes.
+void ir_redirect(LLVMValueRef call, LLVMValueRef function);
+
 unsigned ir_attribute_kind(const char *name);
 
 #endif

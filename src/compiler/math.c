@@ -61,26 +61,10 @@ static void lower_real(LLVMValueRef instruction) {
   }
 }
 
-/// The back end folds a truncation and a zero extension into one `and`, and forgets to narrow its
-/// operand: `(uint8_t)wide + 1` gives an invalid module. It leaves a sign extension alone.
-static void widen_by_mask(LLVMValueRef extension) {
-  LLVMValueRef narrow = LLVMGetOperand(extension, 0);
-  if (!LLVMIsATruncInst(narrow)) return;
-  LLVMBuilderRef builder = ir_before(extension);
-  LLVMTypeRef type = LLVMTypeOf(extension);
-  LLVMValueRef mask = LLVMBuildZExt(builder, LLVMConstAllOnes(LLVMTypeOf(narrow)), type, "");
-  ir_replace(extension, LLVMBuildAnd(builder, LLVMBuildSExt(builder, narrow, type, ""), mask, ""));
-}
-
 void lower_math(LLVMModuleRef module) {
   list functions = ir_functions(module);
   LIST_EACH (LLVMValueRef, function, &functions) {
     list instructions = ir_instructions(function);
-    LIST_EACH (LLVMValueRef, instruction, &instructions) {
-      if (LLVMIsAZExtInst(instruction))
-        widen_by_mask(instruction);
-      else
-        lower_real(instruction);
-    }
+    LIST_EACH (LLVMValueRef, instruction, &instructions) lower_real(instruction);
   }
 }

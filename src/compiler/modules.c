@@ -1,19 +1,131 @@
+// Splits the kernels into modules, and runs LLVM's SPIR-V back end on each in a process of its own:
+// it aborts on what it does not know.
 #include "compiler/device.h"
+#include "compiler/process.h"
+#include "image/fatbin.h"
 #include "image/writer.h"
 
-bytes build_fatbin(LLVMModuleRef module, const list *kernels, const char *source, split how) {
-  (void)how;
-  prepare_device_code(module, kernels, source);
+#include <spirv/unified1/spirv.h>
+#include <stdio.h>
+#include <string.h>
+
+/// Intel's older GPU drivers stop at the first. The second is for modules that need more.
+static const char *const versions[] = {"1.2", "1.4"};
+
+typedef struct part {
+  list kernels;
+  uint64_t features;
+  pid_t child;
+  const char *output, *log;
+} part;
+
+// What the back end does not know as a built-in becomes an import, which a driver would refuse.
+static void refuse_imports(const uint32_t *words, size_t count) {
+  enum { HEADER_WORDS = 5 };
+  for (size_t at = HEADER_WORDS, size; at < count; at += size) {
+    size = words[at] >> SpvWordCountShift;
+    if (!size || size > count - at) fail("the module is damaged");
+    if ((words[at] & SpvOpCodeMask) != SpvOpDecorate || size < 5 ||
+        words[at + 2] != SpvDecorationLinkageAttributes ||
+        words[at + size - 1] != SpvLinkageTypeImport)
+      continue;
+    const char *name = (const char *)&words[at + 3];
+    if (!starts_with(name, "__spirv_BuiltIn")) fail("it does not know '%s'", demangle(name));
+  }
+}
+
+static void start_part(part *each, LLVMModuleRef module, const char *version) {
+  each->output = temporary("module.spv");
+  each->log = temporary("module.log");
+  each->child = start_child(each->log);
+  if (each->child) return;
+
+  keep_kernels(module, &each->kernels);
+  LLVMTargetMachineRef machine = ir_spirv_machine(version);
+  LLVMSetTarget(module, LLVMGetTargetMachineTriple(machine));
   LLVMMemoryBufferRef code;
   char *message;
-  LLVMSetTarget(module, "spirv64v1.2-unknown-unknown");
-  if (LLVMTargetMachineEmitToMemoryBuffer(ir_spirv_machine("1.2"), module, LLVMObjectFile, &message,
-                                          &code))
+  if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message, &code))
     fail("%s", message);
-  whr_pack_item item = {WHR_FORMAT_SPIRV, LLVMGetBufferStart(code), LLVMGetBufferSize(code),
-                        .unit = source};
+  size_t size = LLVMGetBufferSize(code);
+  uint32_t *words = memcpy(allocate(size, 1), LLVMGetBufferStart(code), size);
+  refuse_imports(words, size / sizeof *words);
+  whr_fatbin readable;
+  if (whr_fatbin_read(words, size, &readable) != WHR_OK) fail("%s", whr_error_message());
+  write_file(each->output, words, size);
+  finish(0);
+}
+
+static int try_latest(part *each, LLVMModuleRef module) {
+  start_part(each, module, versions[1]);
+  return wait_for(each->child);
+}
+
+static void report_failure(const part *failed, int status, const char *what, const char *source) {
+  const char *cause = read_file(failed->log, NULL), *own = strstr(cause, "error: ");
+  if (own) cause = own + strlen("error: ");
+  if (!*cause) cause = status > 128 ? strsignal(status - 128) : "no reason given";
+  report("%s: LLVM's SPIR-V back end cannot compile %s: %.*s", source, what,
+         (int)strcspn(cause, "\n"), cause);
+}
+
+static void blame(const part *failed, int status, LLVMModuleRef module, const char *source) {
+  bool found = false;
+  LIST_EACH (const kernel *, each, &failed->kernels) {
+    part alone = {0};
+    list_add(&alone.kernels, each);
+    int result = try_latest(&alone, module);
+    if (result) report_failure(&alone, result, each->title, source);
+    found |= result != 0;
+  }
+  if (!found)
+    report_failure(failed, status, "the kernels together (try -fsycl-device-code-split=per_kernel)",
+                   source);
+}
+
+static list split_kernels(LLVMModuleRef module, const list *kernels, split how) {
+  list parts = {0};
+  LIST_EACH (const kernel *, each, kernels) {
+    uint64_t features =
+        how == SPLIT_AUTO ? optional_features(LLVMGetNamedFunction(module, each->symbol)) : 0;
+    part *home = NULL;
+    LIST_EACH (part *, other, &parts) {
+      if (how != SPLIT_PER_KERNEL && other->features == features) home = other;
+    }
+    if (!home) {
+      home = allocate(1, sizeof *home);
+      home->features = features;
+      list_add(&parts, home);
+    }
+    list_add(&home->kernels, each);
+  }
+  return parts;
+}
+
+bytes build_fatbin(LLVMModuleRef module, const list *kernels, const char *source, split how) {
+  prepare_device_code(module, kernels, source);
+  list parts = split_kernels(module, kernels, how);
+  whr_pack_item *items = allocate(parts.count, sizeof *items);
+  bool failed = false;
+  size_t started = 0, at_once = processor_count();
+  for (size_t i = 0; i < parts.count; i++) {
+    for (; started < parts.count && started < i + at_once; started++)
+      start_part(parts.items[started], module, versions[0]);
+    part *each = parts.items[i];
+    int status = wait_for(each->child);
+    if (status) status = try_latest(each, module);
+    if (status) {
+      blame(each, status, module, source);
+      failed = true;
+      continue;
+    }
+    items[i].format = WHR_FORMAT_SPIRV;
+    items[i].code = read_file(each->output, &items[i].size);
+    items[i].unit = parts.count > 1 ? format("%s#%zu", source, i + 1) : source;
+  }
+  if (failed) finish(1);
   void *data;
   size_t size;
-  if (whr_fatbin_write(1, &item, &data, &size) != WHR_OK) fail("%s", whr_error_message());
+  if (whr_fatbin_write(parts.count, items, &data, &size) != WHR_OK) fail("%s", whr_error_message());
   return (bytes){data, size};
 }

@@ -32,7 +32,8 @@ static const struct {
     {FOR_ALL & ~FOR_OBJECT, "-std=* --std=*"},
     {FOR_ALL & ~FOR_OTHER, "-stdlib=*"},
     {FOR_ALL & ~(FOR_HOST | FOR_DEVICE), "-ftime-trace* -ftime-report* -fstack-usage -Wa,*"},
-    {FOR_ALL, "--gcc-* -gcc-*"},
+    {FOR_ALL, "--gcc-* -gcc-* -Wp,*"},
+    {FOR_ALL & ~FOR_DEVICE, "-W* -w -pedantic* --pedantic*"},
     // What instruments, hardens or tunes the host's code.
     {FOR_ALL & ~FOR_DEVICE,
      "-O* -g* -p -pg -v -R* -mllvm -coverage --coverage -f*sanitize* -f*profile* -f*coverage* "

@@ -3,6 +3,7 @@
 #include <llvm-c/Comdat.h>
 #include <string.h>
 
+// The driver optimises. LLVM's full pipeline would only make what the back end or a driver lacks.
 #define TIDY "sroa,early-cse,instsimplify,simplifycfg,adce"
 
 static void make_internal(LLVMValueRef global) {
@@ -26,7 +27,7 @@ void keep_kernels(LLVMModuleRef module, const list *kernels) {
   ir_run(module, "globaldce");
 }
 
-static void inline_everything(LLVMModuleRef module) {
+void inline_everything(LLVMModuleRef module) {
   list functions = ir_functions(module);
   LLVMAttributeRef always =
       LLVMCreateEnumAttribute(ir_context(), ir_attribute_kind("alwaysinline"), 0);
@@ -38,7 +39,7 @@ static void inline_everything(LLVMModuleRef module) {
                                    ir_attribute_kind("optnone"));
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, always);
   }
-  ir_run(module, "function(" TIDY "),cgscc(inline,function(" TIDY ")),globaldce");
+  ir_run(module, "function(lower-expect," TIDY "),cgscc(inline,function(" TIDY ")),globaldce");
 }
 
 static void pass_local_memory(LLVMModuleRef module) {
@@ -56,8 +57,12 @@ static void pass_local_memory(LLVMModuleRef module) {
 void prepare_device_code(LLVMModuleRef module, const list *kernels, const char *source) {
   LLVMSetSourceFileName(module, source, strlen(source));
   keep_kernels(module, kernels);
+  supply_library(module);
+  LLVMModuleRef original = LLVMCloneModule(module);
   inline_everything(module);
   pass_local_memory(module);
-  lower_math(module);
-  ir_run(module, "function(" TIDY "),globaldce");
+lower_math(module);
+  ir_run(module, "function(lower-constant-intrinsics,sccp," TIDY "),globaldce");
+  check_restrictions(module, original, kernels, source);
+  legalize(module);
 }

@@ -33,8 +33,9 @@ static void rewrite(LLVMModuleRef module, LLVMValueRef instruction) {
   LLVMValueRef callee = ir_callee(instruction);
   if (callee && starts_with(ir_name(callee), "llvm.fmuladd."))
     keep_contraction(module, instruction);
-  else if (LLVMIsAZExtInst(instruction)) widen_by_mask(instruction);
-else if (LLVMIsAFreezeInst(instruction))
+  else if (LLVMIsAZExtInst(instruction))
+    widen_by_mask(instruction);
+  else if (LLVMIsAFreezeInst(instruction))
     ir_replace(instruction, LLVMGetOperand(instruction, 0));
 }
 
@@ -44,9 +45,8 @@ void legalize(LLVMModuleRef module) {
   list functions = ir_functions(module);
   LIST_EACH (LLVMValueRef, function, &functions) {
     widen_integers(function);
-list instructions = ir_instructions(function);
+    list instructions = ir_instructions(function);
     LIST_EACH (LLVMValueRef, instruction, &instructions) rewrite(module, instruction);
-    
   }
   ir_run(module, "function(dce),globaldce");
   flatten_tables(module);

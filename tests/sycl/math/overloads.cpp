@@ -64,3 +64,6 @@ GIVES(float, rsqrt(2.0F));
 GIVES(::pair, min(::pair{}, ::pair{}));
 GIVES(::pair, clamp(::pair{}, ::pair{}, ::pair{}));
 } // namespace beside_std
+
+// A program may bring its own copy of a function that the device gets from the header.
+inline float fdimf(float x, float y) noexcept { return x > y ? x - y : 0; }

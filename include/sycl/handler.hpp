@@ -84,6 +84,11 @@ struct handler_access {
     group(cgh).add_host_work(std::move(work));
   }
 
+  /// A copy between the group's action and the work of `after`, which must be there too.
+  static void copy_after(handler &cgh, void *destination, const void *source, std::size_t size) {
+    group(cgh).copy_after(destination, source, size);
+  }
+
   /// Throws if the group already has one. The `add` functions do not call it.
   static void begin_action(handler &cgh) { group(cgh).begin_action(); }
 

@@ -51,3 +51,5 @@
 #include <sycl/local_accessor.hpp>
 
 // Reductions and streams
+#include <sycl/reduction.hpp>
+#include <sycl/stream.hpp>

@@ -17,6 +17,7 @@
 #include <wherry/event.h>
 #include <wherry/image.h>
 #include <wherry/memory.h>
+#include <wherry/print.h>
 #include <wherry/queue.h>
 #include <wherry/registration.h>
 #include <wherry/status.h>

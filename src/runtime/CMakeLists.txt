@@ -1,5 +1,5 @@
 add_library(wherry SHARED
-  access.c buffer.c default_context.c mapping.c rounding.c submission.c
+  access.c buffer.c default_context.c mapping.c print.c rounding.c submission.c
   backend.c binding.c cache_control.c check.c context.c device.c discovery.c event.c handle.c
   image.c launch.c memory.c parking.c pool.c program.c queue.c reclaim.c registration.c registry.c selector.c
   slab_view.c stats.c stream.c submit.c transfer.c variant.c)

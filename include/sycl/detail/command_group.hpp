@@ -161,6 +161,11 @@ public:
     add_step(WHR_STEP_COPY).as.copy = {destination, source, size};
   }
 
+  void copy_after(void *destination, const void *source, std::size_t size) {
+    last_steps_.add(memory_, whr_step{WHR_STEP_COPY, {}});
+    last_steps_.end()[-1].as.copy = {destination, source, size};
+  }
+
   void add_fill(void *destination, const void *pattern, std::size_t pattern_size,
                 std::size_t count) {
     const void *kept = memory_.copy(pattern, pattern_size);
@@ -232,6 +237,7 @@ private:
     for (const whr_step &step : steps_)
       if (has_placeholder_ && step.kind == WHR_STEP_LAUNCH)
         bind(step.as.launch->args->data, step.as.launch->args->size);
+    for (const whr_step &step : last_steps_) steps_.add(memory_, step);
     whr_host_task task = {sizeof task, host_work::run, host_work::dispose, host_};
     if (host_) {
       bind(task_bytes_, task_size_);
@@ -248,8 +254,9 @@ private:
   }
 
   [[noreturn, gnu::cold]] void refuse(whr_status status) const {
-    bool lacks =
-        status == WHR_ERROR_UNSUPPORTED && steps_.size && steps_.items->kind == WHR_STEP_LAUNCH;
+    bool lacks = false;
+    for (const whr_step &step : steps_)
+      lacks |= status == WHR_ERROR_UNSUPPORTED && step.kind == WHR_STEP_LAUNCH;
     raise(lacks ? errc::kernel_not_supported : to_errc(status), whr_last_error());
   }
 
@@ -264,6 +271,7 @@ private:
   bool has_action_ = false, has_placeholder_ = false;
   std::size_t local_size_ = 0;
   arena_list<whr_step> steps_;
+  arena_list<whr_step> last_steps_; ///< they follow the action, and come with host work
   arena_list<whr_access> accesses_; ///< their buffers are retained
   arena_list<binding> bindings_;
   arena_list<void *> scratch_;

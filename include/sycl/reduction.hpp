@@ -1,0 +1,204 @@
+// sycl::reduction, and the launches that a kernel with reductions becomes.
+#pragma once
+
+#include <sycl/accessor.hpp>
+#include <sycl/detail/reduction_bodies.hpp>
+#include <sycl/handler.hpp>
+#include <sycl/property_list.hpp>
+
+#include <algorithm>
+
+namespace sycl {
+
+namespace property::reduction {
+struct initialize_to_identity : detail::property<detail::property_kind::initialize_to_identity> {};
+} // namespace property::reduction
+
+namespace detail {
+
+template <class T> struct not_deduced {
+  using type = T;
+};
+
+inline bool replaces_variable(const property_list &properties) {
+  return properties.has_property<sycl::property::reduction::initialize_to_identity>();
+}
+
+template <class T> T *reduction_address(T *variable) {
+  if (!variable) raise(errc::invalid, "reduction: the variable's address is null");
+  return variable;
+}
+
+template <class T, int D, class Allocator>
+T *reduction_address(buffer<T, D, Allocator> &variable, handler &cgh) {
+  if (variable.size() != 1)
+    raise(errc::invalid, "reduction: the buffer must hold one element, and it holds " +
+                             std::to_string(variable.size()));
+  return accessor<T, D, access_mode::read_write, target::device>(variable, cgh).get_pointer();
+}
+
+} // namespace detail
+
+template <class T, class BinaryOperation>
+auto reduction(T *variable, const typename detail::not_deduced<T>::type &identity,
+               BinaryOperation combiner, const property_list &properties = {})
+    -> std::enable_if_t<!std::is_convertible_v<BinaryOperation, property_list>,
+                        detail::reduction_variable<T, BinaryOperation, true>> {
+  return {detail::reduction_address(variable), {identity}, combiner,
+          detail::replaces_variable(properties)};
+}
+
+template <class T, class BinaryOperation>
+auto reduction(T *variable, BinaryOperation combiner, const property_list &properties = {}) {
+  if constexpr (has_known_identity_v<BinaryOperation, T>) {
+    return sycl::reduction(variable, known_identity_v<BinaryOperation, T>, combiner, properties);
+  } else {
+    if (detail::replaces_variable(properties))
+      detail::raise(errc::invalid, "reduction: initialize_to_identity needs an identity, and none "
+                                   "was given or is known for this operation and type");
+    return detail::reduction_variable<T, BinaryOperation, false>{
+        detail::reduction_address(variable), {}, combiner, false};
+  }
+}
+
+template <class T, int D, class Allocator, class BinaryOperation,
+          std::enable_if_t<!std::is_convertible_v<BinaryOperation, property_list>, int> = 0>
+auto reduction(buffer<T, D, Allocator> variable, handler &cgh,
+               const typename detail::not_deduced<T>::type &identity, BinaryOperation combiner,
+               const property_list &properties = {}) {
+  return sycl::reduction(detail::reduction_address(variable, cgh), identity, combiner, properties);
+}
+
+template <class T, int D, class Allocator, class BinaryOperation>
+auto reduction(buffer<T, D, Allocator> variable, handler &cgh, BinaryOperation combiner,
+               const property_list &properties = {}) {
+  return sycl::reduction(detail::reduction_address(variable, cgh), combiner, properties);
+}
+
+namespace detail {
+
+/// Chooses the shapes of a reduction's launches, and their memory.
+class reduction_planner {
+public:
+  reduction_planner(handler &cgh, size_t partial_size, size_t partial_alignment)
+      : cgh_(cgh), partial_size_(partial_size),
+        offset_(handler_access::reserve_local(cgh, 0, partial_alignment)),
+        device_(describe(whr_device_get_info,
+                         describe(whr_queue_get_info, handler_access::queue(cgh)).device)) {}
+
+  /// Shares `count` positions among a launch. A group gets `least` of them or more.
+  whr_range share(size_t count, size_t least, work_share &result) const {
+    bool is_cpu = device_.type == WHR_DEVICE_CPU;
+    size_t units = std::max<size_t>(device_.compute_units, 1);
+    // On a CPU a group is one vector wide, so that it reads memory in order.
+    size_t local = std::min({size_t{is_cpu ? 16u : 256u}, device_.max_group_size,
+                             device_.max_local_size[0]});
+    if (is_cpu && std::max(count / units, least) < local) local = 1;
+    size_t groups = units * (is_cpu ? 32 : 8);
+    size_t chunk = divide_up(std::max(divide_up(count, groups), least), local) * local;
+    result = {count, chunk};
+    return {1, {std::max<size_t>(divide_up(count, chunk), 1) * local, 1, 1}, {local, 1, 1}, {}};
+  }
+
+  /// Gives `set` its memory for a launch over `space`, and returns the number of groups.
+  template <class Set> size_t equip(Set &set, const whr_range &space) {
+    size_t groups = 1, group_size = 1;
+    for (uint32_t d = 0; d < space.dimensions; d++) {
+      group_size *= space.local[d];
+      groups *= space.global[d] / space.local[d];
+    }
+    set.local_offset = offset_;
+    set.slots = reserve_slots(group_size);
+    set.results = static_cast<typename Set::partials *>(groups > 1 ? scratch(groups) : nullptr);
+    return groups;
+  }
+
+private:
+  static size_t divide_up(size_t a, size_t b) { return a / b + (a % b != 0); }
+
+  /// Keeps within what the user's local accessors have left, and modest so that many groups fit.
+  size_t reserve_slots(size_t group_size) {
+    size_t taken = offset_ + local_memory_slack;
+    size_t left = device_.local_memory_size > taken ? device_.local_memory_size - taken : 0;
+    size_t slots = std::min(group_size, std::min<size_t>(left, 16384) / partial_size_);
+    slots = std::max<size_t>(slots, 1);
+    if (slots > reserved_) {
+      handler_access::reserve_local(cgh_, (slots - reserved_) * partial_size_, 1);
+      reserved_ = slots;
+    }
+    return slots;
+  }
+
+  void *scratch(size_t groups) {
+    if (groups > SIZE_MAX / partial_size_)
+      raise(errc::nd_range, "reduction: the nd_range has too many work-groups");
+    return handler_access::scratch(cgh_, groups * partial_size_);
+  }
+
+  handler &cgh_;
+  size_t partial_size_, offset_, reserved_ = 0;
+  whr_device_info device_;
+};
+
+/// Combines the `count` results that the last launch left, in as many launches as it takes.
+template <class Set>
+WHR_SYCL_HIDDEN void combine_results(handler &cgh, reduction_planner &planner, Set set,
+                                     size_t count) {
+  constexpr size_t least_chunk = 16384; // less is not worth another launch
+  while (count != 1) {
+    combining_body<Set> body{set, set.results, {}};
+    whr_range space = planner.share(count, least_chunk, body.share);
+    count = planner.equip(body.set, space);
+    handler_access::add_group_launch<unnamed_kernel, combining_body<Set>>(cgh, body, space);
+    set.results = body.set.results;
+  }
+}
+
+/// These two return the number of groups.
+template <class Name, int D, class Set, class Kernel>
+WHR_SYCL_HIDDEN size_t launch_reducing(handler &cgh, reduction_planner &planner, Set &set,
+                                       const range<D> &extent, const Kernel &kernel) {
+  size_t count = 1;
+  for (int i = 0; i < D; i++)
+    if (__builtin_mul_overflow(count, extent[i], &count) || count > SIZE_MAX / 2)
+      raise(errc::nd_range, "the range overflows a size_t");
+  work_share share;
+  whr_range space = planner.share(count, 1, share);
+  size_t groups = planner.equip(set, space);
+  handler_access::add_group_launch<Name, Kernel>(
+      cgh, range_reduction_body<Kernel, D, Set>{kernel, set, extent, share}, space);
+  return groups;
+}
+
+template <class Name, int D, class Set, class Kernel>
+WHR_SYCL_HIDDEN size_t launch_reducing(handler &cgh, reduction_planner &planner, Set &set,
+                                       const nd_range<D> &extent, const Kernel &kernel) {
+  whr_range space = to_whr_range(extent);
+  if (!space.local[0]) return 0; // it is empty
+  size_t groups = planner.equip(set, space);
+  handler_access::add_group_launch<Name, Kernel>(
+      cgh, nd_range_reduction_body<Kernel, D, Set>{kernel, set, extent.get_offset()}, space);
+  return groups;
+}
+
+template <class Name, class Range, class Arguments, size_t... I>
+WHR_SYCL_HIDDEN void reduce_packed(handler &cgh, const Range &extent, const Arguments &arguments,
+                                   std::index_sequence<I...>) {
+  using Set = reduction_set<std::index_sequence<I...>, std::decay_t<decltype(*at<I>(arguments))>...>;
+  using partials = typename Set::partials;
+  handler_access::begin_action(cgh);
+  Set set{{{*at<I>(arguments)}...}};
+  reduction_planner planner(cgh, sizeof(partials), alignof(partials));
+  size_t groups = launch_reducing<Name>(cgh, planner, set, extent, *at<sizeof...(I)>(arguments));
+  combine_results(cgh, planner, set, groups);
+}
+
+template <class Name, class Range, class... Rest>
+WHR_SYCL_HIDDEN void reduce(handler &cgh, Range space, Rest &&...rest) {
+  static_assert(sizeof...(Rest) != 0, "parallel_for needs a kernel function");
+  reduce_packed<Name>(cgh, space, pack<const std::decay_t<Rest> *...>{{std::addressof(rest)}...},
+                      std::make_index_sequence<sizeof...(Rest) ? sizeof...(Rest) - 1 : 0>());
+}
+
+} // namespace detail
+} // namespace sycl

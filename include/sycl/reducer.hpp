@@ -113,9 +113,9 @@ public:
   WHR_SYCL_SHORTHAND(^=, kind == operation::bit_xor && is_integer)
 #undef WHR_SYCL_SHORTHAND
 
-  template <class U = T,
-            std::enable_if_t<kind == operation::plus && is_integer && !std::is_same_v<U, bool>,
-                             int> = 0>
+  template <
+      class U = T,
+      std::enable_if_t<kind == operation::plus && is_integer && !std::is_same_v<U, bool>, int> = 0>
   reducer &operator++() {
     return combine(1);
   }

@@ -44,7 +44,9 @@ auto reduction(T *variable, const typename detail::not_deduced<T>::type &identit
                BinaryOperation combiner, const property_list &properties = {})
     -> std::enable_if_t<!std::is_convertible_v<BinaryOperation, property_list>,
                         detail::reduction_variable<T, BinaryOperation, true>> {
-  return {detail::reduction_address(variable), {identity}, combiner,
+  return {detail::reduction_address(variable),
+          {identity},
+          combiner,
           detail::replaces_variable(properties)};
 }
 
@@ -91,8 +93,8 @@ public:
     bool is_cpu = device_.type == WHR_DEVICE_CPU;
     size_t units = std::max<size_t>(device_.compute_units, 1);
     // On a CPU a group is one vector wide, so that it reads memory in order.
-    size_t local = std::min({size_t{is_cpu ? 16u : 256u}, device_.max_group_size,
-                             device_.max_local_size[0]});
+    size_t local =
+        std::min({size_t{is_cpu ? 16u : 256u}, device_.max_group_size, device_.max_local_size[0]});
     if (is_cpu && std::max(count / units, least) < local) local = 1;
     size_t groups = units * (is_cpu ? 32 : 8);
     size_t chunk = divide_up(std::max(divide_up(count, groups), least), local) * local;
@@ -184,7 +186,8 @@ WHR_SYCL_HIDDEN size_t launch_reducing(handler &cgh, reduction_planner &planner,
 template <class Name, class Range, class Arguments, size_t... I>
 WHR_SYCL_HIDDEN void reduce_packed(handler &cgh, const Range &extent, const Arguments &arguments,
                                    std::index_sequence<I...>) {
-  using Set = reduction_set<std::index_sequence<I...>, std::decay_t<decltype(*at<I>(arguments))>...>;
+  using Set =
+      reduction_set<std::index_sequence<I...>, std::decay_t<decltype(*at<I>(arguments))>...>;
   using partials = typename Set::partials;
   handler_access::begin_action(cgh);
   Set set{{{*at<I>(arguments)}...}};

@@ -45,38 +45,48 @@ struct stream_setting {
   int value;
 };
 
-/// The device's end of a log.
+/// The device's end of a log. All of this is inlined at each operand, and drivers are slow to build
+/// branches and atomics, so there are as few as can be.
 struct stream_log {
-  whr_print_record *records;
-  std::uint32_t length;
+  whr_print_record *records; ///< the count, `capacity` more, and one that takes what does not fit
+  std::uint32_t capacity;
 
-  void put([[maybe_unused]] whr_print_kind kind, [[maybe_unused]] std::uint64_t value) const {
+  void put(whr_print_kind kind, std::uint64_t value) const { write(reserve(1), kind, value); }
+
+  void put(const char *text) const {
+    size_t size = 0;
+    while (text && text[size]) size++;
+    size_t position = reserve(static_cast<std::uint32_t>((size + 7) / 8));
+    for (size_t first = 0; first < size; first += 8) {
+      std::uint64_t packed = 0;
+      for (size_t i = 0; i < 8 && first + i < size; i++)
+        packed |= std::uint64_t{static_cast<unsigned char>(text[first + i])} << 8 * i;
+      write(position++, WHR_PRINT_TEXT, packed);
+    }
+  }
+
+private:
+  /// Counts in the lower half of the first record's value, so as to need no 64-bit atomics.
+  size_t reserve([[maybe_unused]] std::uint32_t count) const {
 #ifdef __SYCL_DEVICE_ONLY__
-    // The count's lower half serves, since it stops growing once the log is full.
-    atomic_ref<std::uint32_t, memory_order::relaxed, memory_scope::device,
-               access::address_space::global_space>
-        count(*reinterpret_cast<std::uint32_t *>(&records->value));
-    if (count.load() >= length) return;
-    std::uint32_t position = ++count;
-    if (position < length)
-      records[position] = {linearize(global_id<3>(), global_range<3>()) << 8 | kind, value};
+    return atomic_ref<std::uint32_t, memory_order::relaxed, memory_scope::device,
+                      access::address_space::global_space>(
+               *reinterpret_cast<std::uint32_t *>(&records->value))
+        .fetch_add(count);
 #else
     raise(errc::invalid, "a stream can be written to only in a kernel");
 #endif
   }
 
-  [[gnu::noinline]] void put(const char *text) const {
-    while (text && *text) {
-      std::uint64_t packed = 0;
-      for (int shift = 0; shift < 64 && *text; shift += 8)
-        packed |= std::uint64_t{static_cast<unsigned char>(*text++)} << shift;
-      put(WHR_PRINT_TEXT, packed);
-    }
+  void write(size_t position, whr_print_kind kind, std::uint64_t value) const {
+    whr_print_record &record = records[1 + (position < capacity ? position : capacity)];
+    record.tag = linearize(global_id<3>(), global_range<3>()) << 8 | kind;
+    record.value = value;
   }
 };
 
 /// A manipulator on its way to a stream. As a temporary it dies with its statement, which is as
-/// long as most manipulators last.
+/// long as most manipulators last. A statement that prints nothing leaves them in force.
 class stream_statement {
 public:
   stream_statement(stream_setting setting) : setting_(setting) {}
@@ -117,8 +127,8 @@ public:
     size_t characters = std::min<size_t>(size_, 1 << 24);
     size_t length = characters + std::min<size_t>(3 * characters, 1 << 18) + 1024;
     size_t bytes = length * sizeof(whr_print_record);
-    log_ = {static_cast<whr_print_record *>(steps::scratch(cgh, bytes)),
-            static_cast<std::uint32_t>(length)};
+    log_ = {static_cast<whr_print_record *>(steps::scratch(cgh, bytes + sizeof(whr_print_record))),
+            static_cast<std::uint32_t>(length - 1)};
     whr_print_record none{};
     steps::add_fill(cgh, log_.records, &none, sizeof none, 1);
 
@@ -183,7 +193,7 @@ public:
 #undef WHR_SYCL_PRINT
 
   friend const stream &operator<<(const stream &out, bool value) {
-    return value ? out << "true" : out << "false";
+    return out << (value ? "true" : "false");
   }
 
 private:

@@ -2,7 +2,7 @@
 /// copy of it into text, so that no kernel holds code to format a number.
 ///
 /// A log is an array of records. The first one's `value`, zero at the start, counts the others: a
-/// work-item adds one to it atomically, and writes to that position if the array is long enough.
+/// work-item adds to it atomically, and writes those records if the array is long enough.
 #ifndef WHERRY_PRINT_H
 #define WHERRY_PRINT_H
 

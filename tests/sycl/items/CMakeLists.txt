@@ -1,0 +1,3 @@
+wherry_add_sycl_test(items SOURCES items_test.cpp)
+wherry_add_sycl_test(reduction SOURCES reduction_test.cpp)
+wherry_add_sycl_test(stream SOURCES stream_test.cpp)

@@ -1,0 +1,154 @@
+// Reductions.
+#include "shared_array.hpp"
+
+#include "../test.hpp"
+
+using namespace sycl;
+
+static property_list afresh() { return property::reduction::initialize_to_identity(); }
+
+template <class Action> static errc failure_of(Action action) {
+  try {
+    action();
+  } catch (const sycl::exception &error) {
+    return static_cast<errc>(error.code().value());
+  }
+  return errc::success;
+}
+
+static void every_item_of_any_range_counts_once(void **) {
+  queue q;
+  shared_array<size_t> sum(q, 1), count(q, 1);
+  for (range<3> extent : {range(0, 5, 5), range(1, 1, 1), range(3, 1, 5), range(1009, 7, 1),
+                          range(1, 1, 100003), range(37, 41, 43)}) {
+    sum[0] = count[0] = 100;
+    q.parallel_for(extent, reduction(sum.get(), std::plus<>()),
+                   reduction(count.get(), plus<size_t>(), afresh()),
+                   [=](item<3> it, auto &total, auto &items) {
+                     total += it.get_linear_id();
+                     if (it.get_range() == extent && it[1] < extent[1] && it[2] < extent[2])
+                       ++items;
+                   })
+        .wait();
+    size_t n = extent.size();
+    assert_int_equal(sum[0], 100 + n * (n - 1) / 2);
+    assert_int_equal(count[0], n);
+  }
+}
+
+static void each_built_in_operation_starts_from_its_identity(void **) {
+  struct results {
+    double product = 9;
+    float least = -9, greatest = 9;
+    unsigned char both = 0;
+    short either = -1;
+    long differing = -1;
+    bool all = false, any = true;
+  };
+  queue q;
+  shared_array<results> r(q, 1);
+  event nothing = q.memset(&r->product, 0, sizeof(double));
+  q.parallel_for(
+       1001, nothing, reduction(&r->product, multiplies<>(), afresh()),
+       reduction(&r->least, minimum<>(), afresh()), reduction(&r->greatest, maximum<>(), afresh()),
+       reduction(&r->both, bit_and<>(), afresh()), reduction(&r->either, bit_or<>(), afresh()),
+       reduction(&r->differing, bit_xor<>(), afresh()),
+       reduction(&r->all, logical_and<>(), afresh()), reduction(&r->any, logical_or<>(), afresh()),
+       [](int i, auto &product, auto &least, auto &greatest, auto &both, auto &either,
+          auto &differing, auto &all, auto &any) {
+         product *= i % 100 ? product.identity() : 2;
+         least.combine(static_cast<float>(i + 3)).combine(2000);
+         greatest.combine(static_cast<float>(-3 - i));
+         both &= i == 500 ? 0x7e : 0xfb;
+         either |= static_cast<short>(1 << i % 5);
+         differing ^= i;
+         all.combine(i >= 0);
+         any.combine(i < 0);
+       })
+      .wait();
+  assert_true(r->product == 2048 && r->least == 3 && r->greatest == -3);
+  assert_int_equal(r->both, 0x7a);
+  assert_int_equal(r->either, 31);
+  assert_int_equal(r->differing, 1000);
+  assert_true(r->all && !r->any);
+}
+
+/// Has no identity and no default constructor.
+struct interval {
+  interval(int from, int to) : low(from), high(to) {}
+  int low, high;
+};
+
+/// Too large for local memory to hold one for each work-item.
+struct histogram {
+  int bins[64];
+
+  friend histogram operator+(histogram a, const histogram &b) {
+    for (int i = 0; i < 64; i++) a.bins[i] += b.bins[i];
+    return a;
+  }
+};
+
+static void user_types_reduce_beside_the_users_local_memory(void **) {
+  queue q;
+  for (nd_range<2> extent : {nd_range<2>({0, 4}, {1, 4}), nd_range<2>({3, 7}, {3, 7}),
+                             nd_range<2>({26, 57}, {13, 19}), nd_range<2>({130, 130}, {1, 1})}) {
+    interval span_of_ids{50, 60};
+    histogram counts{{7}};
+    {
+      buffer<interval> bounds(&span_of_ids, 1);
+      buffer<histogram> bins(&counts, 1);
+      q.submit([&](handler &cgh) {
+        size_t size = extent.get_local_range().size();
+        local_accessor<int> ids(size, cgh);
+        auto cover = [](interval a, interval b) {
+          return interval(std::min(a.low, b.low), std::max(a.high, b.high));
+        };
+        cgh.parallel_for(extent, reduction(bounds, cgh, cover),
+                         reduction(bins, cgh, histogram{}, plus<>(), afresh()),
+                         [=](nd_item<2> it, auto &covered, auto &counted) {
+                           size_t self = it.get_local_linear_id();
+                           ids[self] = static_cast<int>(it.get_global_linear_id());
+                           group_barrier(it.get_group());
+                           int other = ids[size - 1 - self];
+                           histogram one{};
+                           one.bins[other % 64] = 1;
+                           counted += one;
+                           if (other >= 10) covered.combine({other, other});
+                         });
+      });
+    }
+    int n = static_cast<int>(extent.get_global_range().size());
+    assert_int_equal(span_of_ids.low, n ? 10 : 50);
+    assert_int_equal(span_of_ids.high, std::max(n - 1, 60));
+    for (int i = 0; i < 64; i++) assert_int_equal(counts.bins[i], (n + 63 - i) / 64);
+  }
+}
+
+static void bad_reductions_are_refused(void **) {
+  queue q;
+  buffer<int> pair(2);
+  shared_array<int> sum(q, 1, 5);
+  assert_true(errc::invalid ==
+              failure_of([&] { q.submit([&](handler &cgh) { reduction(pair, cgh, plus<>()); }); }));
+  assert_true(errc::invalid == failure_of([&] { reduction(sum.get(), std::minus<>(), afresh()); }));
+  assert_true(errc::invalid ==
+              failure_of([] { reduction(static_cast<int *>(nullptr), plus<>()); }));
+  for (nd_range<1> extent : {nd_range<1>(10, 4), nd_range<1>(2, 4), nd_range<1>(4, 0)})
+    assert_true(errc::nd_range == failure_of([&] {
+                  q.parallel_for(extent, reduction(sum.get(), 0, plus<>(), afresh()),
+                                 [](nd_item<1>, auto &total) { total++; });
+                }));
+  q.wait();
+  assert_int_equal(sum[0], 5);
+}
+
+int main() {
+  const CMUnitTest tests[] = {
+      cmocka_unit_test(every_item_of_any_range_counts_once),
+      cmocka_unit_test(each_built_in_operation_starts_from_its_identity),
+      cmocka_unit_test(user_types_reduce_beside_the_users_local_memory),
+      cmocka_unit_test(bad_reductions_are_refused),
+  };
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
+}

@@ -75,7 +75,7 @@ private:
            const id<rank> &offset, const property_list &properties)
       : base(base::open(source, part, offset, properties)) {
     if (group) {
-      this->first_ = detail::require(*group, static_cast<window &>(*this), sizeof(DataT), on_host);
+      this->first_ = detail::require<rank>(*group, *this, sizeof(DataT), on_host);
     } else {
       this->key_ |= window::placeholder_flag;
       this->first_ = reinterpret_cast<void *>(this->marker());
@@ -85,11 +85,8 @@ private:
   }
 };
 
-template <class T, int D, class A, class B = detail::any_argument, class C = detail::any_argument,
-          class E = detail::any_argument, class F = detail::any_argument>
-accessor(buffer<T, D, A> &, const B & = {}, const C & = {}, const E & = {}, const F & = {},
-         const property_list & = {}) -> accessor<T, D, detail::deduced_access<T, B, C, E, F>::mode,
-                                                 detail::deduced_access<T, B, C, E, F>::where>;
+WHR_SYCL_ACCESSOR_GUIDE(accessor)<T, D, detail::deduced_access<T, B, C, E, F>::mode,
+                                  detail::deduced_access<T, B, C, E, F>::where>;
 
 } // namespace sycl
 

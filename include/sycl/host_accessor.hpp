@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sycl/detail/buffer_window.hpp>
+#include <sycl/detail/requirement.hpp>
 
 namespace sycl {
 namespace detail {
@@ -29,6 +30,8 @@ public:
 
   host_accessor() = default;
   WHR_SYCL_ACCESSOR_CONSTRUCTORS(host_accessor, target::host_buffer, (), nullptr)
+  // For a host task, as SYCL 2020 first had it.
+  WHR_SYCL_ACCESSOR_CONSTRUCTORS(host_accessor, target::host_buffer, (, handler &group), &group)
   template <class T, access_mode Mode, detail::if_converts<T, Mode, DataT, AccessMode> = 0>
   host_accessor(const host_accessor<T, Dimensions, Mode> &other)
       : base(detail::accessor_access::where(other)), hold_(other.hold_) {}
@@ -50,14 +53,17 @@ private:
     this->first_ = this->locate(hold_->contents.address(), sizeof(DataT));
   }
 
+  template <class Buffer>
+  host_accessor(detail::in_full, Buffer &source, handler *group, const range<rank> &part,
+                const id<rank> &offset, const property_list &properties)
+      : base(base::open(source, part, offset, properties)) {
+    this->first_ = detail::require<rank>(*group, *this, sizeof(DataT), true);
+  }
+
   std::shared_ptr<detail::host_hold> hold_;
 };
 
-template <class T, int D, class A, class B = detail::any_argument, class C = detail::any_argument,
-          class E = detail::any_argument>
-host_accessor(buffer<T, D, A> &, const B & = {}, const C & = {}, const E & = {},
-              const property_list & = {})
-    -> host_accessor<T, D, detail::deduced_access<T, B, C, E>::mode>;
+WHR_SYCL_ACCESSOR_GUIDE(host_accessor)<T, D, detail::deduced_access<T, B, C, E, F>::mode>;
 
 /// SYCL 1.2.1's spelling.
 template <class DataT, int Dimensions, access_mode AccessMode, access::placeholder IsPlaceholder>
@@ -66,6 +72,9 @@ class accessor<DataT, Dimensions, AccessMode, target::host_buffer, IsPlaceholder
 public:
   using host_accessor<DataT, Dimensions, AccessMode>::host_accessor;
   using host_accessor<DataT, Dimensions, AccessMode>::operator=;
+  accessor() = default;
+  accessor(const host_accessor<DataT, Dimensions, AccessMode> &other)
+      : host_accessor<DataT, Dimensions, AccessMode>(other) {}
 
   bool is_placeholder() const noexcept { return false; }
 };

@@ -89,7 +89,9 @@ struct accessor_ops {
   template <class Accessor> static void update_host(handler &group, const Accessor &source) {
     handler_access::begin_action(group);
     const auto &window = accessor_access::where(source);
-    if (window.state_) handler_access::require(group, window.state().host_access(WHR_ACCESS_READ));
+    // Memory under a mutex is always current.
+    if (window.state_ && !window.state().mutex)
+      handler_access::require(group, window.state().host_access(WHR_ACCESS_READ));
   }
 
 private:

@@ -193,4 +193,13 @@ struct deduced_access<T, mode_target_tag_t<Mode, Target>, Rest...> {
            WHR_SYCL_LIST tag,                                                                      \
        const property_list &properties = {})                                                       \
       : Self(detail::in_full(), source, WHR_SYCL_LIST arguments, properties) {}
+
+/// A deduction guide for all of them, but for its template arguments.
+#define WHR_SYCL_ACCESSOR_GUIDE(Self)                                                              \
+  template <class T, int D, class A, class B = detail::any_argument,                               \
+            class C = detail::any_argument, class E = detail::any_argument,                        \
+            class F = detail::any_argument>                                                        \
+  Self(buffer<T, D, A> &, const B & = {}, const C & = {}, const E & = {}, const F & = {},          \
+       const property_list & = {})                                                                 \
+      ->Self
 // NOLINTEND(bugprone-macro-parentheses)

@@ -113,6 +113,8 @@ public:
   }
 
   void *require(const whr_access &access) {
+    has_host_access_ |= access.on_host;
+    if (has_host_access_) refuse_rival_write(access);
     void *address = nullptr;
     check(whr_buffer_get_address(access.buffer, access.on_host ? nullptr : queue, &address));
     accesses_.add(memory_, access);
@@ -208,6 +210,16 @@ private:
     return steps_.end()[-1];
   }
 
+  void refuse_rival_write(const whr_access &access) const {
+    for (const whr_access &other : accesses_)
+      if (other.buffer == access.buffer && other.on_host != access.on_host &&
+          other.mode != WHR_ACCESS_READ && access.mode != WHR_ACCESS_READ &&
+          other.offset < access.offset + access.size && access.offset < other.offset + other.size)
+        raise(
+            errc::accessor,
+            "a command group may write to a buffer on the device or on the host, but not on both");
+  }
+
   void bind(const void *captures, std::size_t size) const {
     auto *bytes = static_cast<char *>(const_cast<void *>(captures));
     for (const binding &each : bindings_)
@@ -268,7 +280,7 @@ private:
     for (const whr_access &access : accesses_) whr_buffer_release(access.buffer);
   }
 
-  bool has_action_ = false, has_placeholder_ = false;
+  bool has_action_ = false, has_placeholder_ = false, has_host_access_ = false;
   std::size_t local_size_ = 0;
   arena_list<whr_step> steps_;
   arena_list<whr_step> last_steps_; ///< they follow the action, and come with host work

@@ -127,6 +127,21 @@ void kernel_takes_scalars_items_and_old_spellings(void **) {
   EQUALS(sums, {11, 1});
 }
 
+void host_task_gets_the_hosts_copy_however_it_asks(void **) {
+  ints data{1, 2};
+  buffer source(data);
+  q->fill(accessor(source), 5);
+  q->submit([&](handler &group) {
+    accessor for_device(source, group, range(1), id(1));
+    group.host_task([=, &data] { for_device[0] += &for_device[0] == &data[1]; });
+  });
+  q->submit([&](handler &group) {
+    auto early_spelling = source.get_access<rw, target::host_buffer>(group);
+    group.host_task([=] { early_spelling[0] *= 2; });
+  });
+  EQUALS(contents(source), {10, 6});
+}
+
 void no_init_discards_only_what_nothing_else_needs(void **) {
   ints data{1, 2, 3, 4};
   buffer source(data);
@@ -165,6 +180,11 @@ void bad_accessors_are_refused(void **) {
   REFUSES(invalid, "no_init", accessor(grid, read_only, no_init));
   REFUSES(invalid, "no_init", host_accessor(grid, read_only, no_init));
   REFUSES(invalid, "only 4", q->copy(accessor(grid), accessor(grid, range(1, 1))));
+
+  REFUSES(accessor, "not on both", q->submit([&](handler &group) {
+    grid.get_access(group);
+    grid.get_access(group, write_only_host_task);
+  }));
 
   accessor forgotten(grid), other(grid);
   accessor for_task(grid, read_write_host_task);
@@ -285,6 +305,7 @@ int main() {
   const CMUnitTest tests[] = {
       cmocka_unit_test(ranged_accessors_reach_their_box_everywhere),
       cmocka_unit_test(kernel_takes_scalars_items_and_old_spellings),
+      cmocka_unit_test(host_task_gets_the_hosts_copy_however_it_asks),
       cmocka_unit_test(no_init_discards_only_what_nothing_else_needs),
       cmocka_unit_test(accessors_know_their_identity_and_properties),
       cmocka_unit_test(bad_accessors_are_refused),

@@ -3,6 +3,19 @@
 
 #include <sycl/detail/config.hpp>
 
+// Programs count on getting these, as they do from other implementations.
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <cmath>
+#include <cstring>
+#include <functional>
+#include <iostream>
+#include <memory>
+#include <numeric>
+#include <string>
+#include <vector>
+
 // Work-items, groups, pointers and atomics
 #include <sycl/access.hpp>
 #include <sycl/atomic_ref.hpp>

@@ -4,10 +4,23 @@
 #include <sycl/device.hpp>
 #include <sycl/property_list.hpp>
 
-#include <memory>
 #include <vector>
 
 namespace sycl {
+namespace detail {
+
+struct context_state final : counted {
+  whr_context *handle = nullptr;
+  async_handler on_error;
+  property_list properties;
+
+  context_state() = default;
+  context_state(async_handler handler, const property_list &list)
+      : on_error(std::move(handler)), properties(list) {}
+  ~context_state() override { whr_context_release(handle); }
+};
+
+} // namespace detail
 
 class context {
 public:
@@ -27,19 +40,17 @@ public:
       : context(devices, async_handler(), properties) {}
   explicit context(const std::vector<device> &devices, async_handler on_error,
                    const property_list &properties = {})
-      : state_(std::make_shared<state>()) {
+      : state_(new detail::context_state(std::move(on_error), properties)) {
     if (devices.empty()) detail::raise(errc::invalid, "a context needs at least one device");
-    std::unique_ptr<whr_device *[]> distinct(new whr_device *[devices.size()]);
-    auto desc = detail::sized<whr_context_desc>();
-    desc.devices = distinct.get();
+    std::vector<device> distinct;
     for (const device &each : devices) {
-      std::size_t at = 0;
-      while (at < desc.device_count && distinct[at] != detail::handles::of(each)) at++;
-      if (at == desc.device_count) distinct[desc.device_count++] = detail::handles::of(each);
+      bool seen = false;
+      for (const device &earlier : distinct) seen |= earlier == each;
+      if (!seen) distinct.push_back(each);
     }
+    whr_context_desc desc = {sizeof desc, distinct.size(),
+                             detail::as_handles<whr_device>(distinct.data())};
     detail::check(whr_context_create(&desc, &state_->handle));
-    state_->on_error = std::move(on_error);
-    state_->properties = properties;
   }
 
   WHR_SYCL_HANDLE_MEMBERS(context)
@@ -60,32 +71,25 @@ public:
 
 private:
   friend class detail::async_errors;
+  friend class exception;
+  using state = detail::ref_ptr<detail::context_state>;
 
-  struct state {
-    whr_context *handle = nullptr;
-    async_handler on_error;
-    property_list properties;
-
-    state() = default;
-    state(const state &) = delete;
-    ~state() { whr_context_release(handle); }
-  };
-
+  context(detail::handles, state shared) : state_(std::move(shared)) {}
   /// The platform's default context.
-  context(detail::handles, const platform &whole) : state_(std::make_shared<state>()) {
+  context(detail::handles, const platform &whole) : state_(new detail::context_state) {
     detail::check(whr_context_get_default(detail::handles::of(whole), &state_->handle));
   }
   whr_context *handle() const noexcept { return state_ ? state_->handle : nullptr; }
 
-  std::shared_ptr<state> state_;
+  state state_;
 };
 
 inline exception::exception(context ctx, std::error_code ec, const std::string &what_arg)
     : exception(ec, what_arg) {
-  context_ = std::make_shared<context>(std::move(ctx));
+  context_ = std::move(ctx.state_);
 }
 inline exception::exception(context ctx, std::error_code ec, const char *what_arg)
-    : exception(std::move(ctx), ec, what_arg ? std::string(what_arg) : ec.message()) {}
+    : exception(std::move(ctx), ec, std::string(what_arg ? what_arg : "")) {}
 inline exception::exception(context ctx, std::error_code ec)
     : exception(std::move(ctx), ec, ec.message()) {}
 inline exception::exception(context ctx, int ev, const std::error_category &category,
@@ -99,7 +103,7 @@ inline exception::exception(context ctx, int ev, const std::error_category &cate
 
 inline context exception::get_context() const {
   if (!context_) detail::raise(errc::invalid, "get_context: the exception has no context");
-  return *context_;
+  return detail::handles::wrap<context>(context_);
 }
 
 } // namespace sycl

@@ -120,7 +120,7 @@ private:
   whr_device *handle() const noexcept { return handle_; }
   whr_device_info describe() const { return detail::describe(whr_device_get_info, handle_); }
 
-  static std::vector<device> find(whr_platform *within, info::device_type type) {
+  [[gnu::cold]] static std::vector<device> find(whr_platform *within, info::device_type type) {
     std::vector<device> all = detail::list<device, whr_device>(whr_device_list, within), found;
     if (type == info::device_type::all || all.empty()) return all;
     if (type == info::device_type::automatic) {
@@ -132,7 +132,7 @@ private:
     return found;
   }
 
-  [[noreturn]] static void refuse_all() {
+  [[noreturn, gnu::cold]] static void refuse_all() {
     detail::default_device(); // says why, if there is no device at all
     std::string cause = "the device selector accepts none of the devices:";
     for (const device &each : get_devices()) {
@@ -176,8 +176,9 @@ public:
   }
   WHR_SYCL_DEPRECATED("there is no host platform") bool is_host() const { return false; }
 
-  static std::vector<platform> get_platforms() {
-    return detail::list<platform, whr_platform>(whr_platform_list);
+  // A template only so that a program which does not call it does not compile it.
+  template <class Platform = platform> static std::vector<Platform> get_platforms() {
+    return detail::list<Platform, whr_platform>(whr_platform_list);
   }
 
 private:

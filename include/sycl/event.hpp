@@ -98,8 +98,8 @@ public:
   }
   WHR_SYCL_DEPRECATED("there is no host device") bool is_host() const { return false; }
 
-  std::vector<event> get_wait_list() const {
-    std::vector<event> events(follows_.size());
+  template <class Event = event> std::vector<Event> get_wait_list() const {
+    std::vector<Event> events(follows_.size());
     for (std::size_t i = 0; i < events.size(); i++)
       whr_event_retain(events[i].handle_ = follows_.begin()[i]);
     return events;
@@ -143,7 +143,7 @@ private:
 
   static void report_errors(whr_event *handle) {
     whr_queue *owner = queue_of(handle);
-    detail::async_errors &errors = *detail::async_errors::of(owner);
+    detail::async_errors &errors = detail::async_errors::of(owner);
     if (errors.collect(owner)) errors.report();
   }
 
@@ -153,7 +153,7 @@ private:
     std::string cause = whr_last_error();
     bool ended = false;
     if (whr_event_query(handle_, &ended) == WHR_OK || !ended)
-      detail::async_errors::of(queue_of(handle_))->add(status, cause.c_str());
+      detail::async_errors::of(queue_of(handle_)).add(status, cause.c_str());
   }
 
   whr_event *handle_ = nullptr;

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <sycl/detail/config.hpp>
+#include <sycl/detail/ref_ptr.hpp>
 #include <wherry/status.h>
 
 #include <cstddef>
 #include <exception>
 #include <functional>
-#include <memory>
+#include <stdexcept>
 #include <string>
 #include <system_error>
 #include <type_traits>
@@ -16,6 +17,11 @@
 namespace sycl {
 
 class context;
+
+namespace detail {
+class async_errors;
+struct context_state;
+} // namespace detail
 
 enum class errc : int {
   success = 0,
@@ -80,10 +86,9 @@ inline std::error_code make_error_code(errc code) noexcept {
 
 class __attribute__((visibility("default"))) exception : public virtual std::exception {
 public:
-  exception(std::error_code ec, const std::string &what_arg)
-      : code_(ec), what_(std::make_shared<std::string>(what_arg)) {}
+  exception(std::error_code ec, const std::string &what_arg) : code_(ec), what_(what_arg) {}
   exception(std::error_code ec, const char *what_arg)
-      : exception(ec, what_arg ? std::string(what_arg) : ec.message()) {}
+      : code_(ec), what_(what_arg ? what_arg : "") {}
   exception(std::error_code ec) : exception(ec, ec.message()) {}
   exception(int ev, const std::error_category &category, const std::string &what_arg)
       : exception({ev, category}, what_arg) {}
@@ -102,20 +107,15 @@ public:
 
   const std::error_code &code() const noexcept { return code_; }
   const std::error_category &category() const noexcept { return code_.category(); }
-  const char *what() const noexcept override { return what_ ? what_->c_str() : ""; }
-  bool has_context() const noexcept { return context_ != nullptr; }
+  const char *what() const noexcept override { return what_.what(); }
+  bool has_context() const noexcept { return static_cast<bool>(context_); }
   context get_context() const;
 
 private:
-  // Shared, so that copying an exception cannot throw.
   std::error_code code_;
-  std::shared_ptr<const std::string> what_;
-  std::shared_ptr<const context> context_;
+  std::runtime_error what_; ///< a string whose copy cannot throw
+  detail::ref_ptr<detail::context_state> context_;
 };
-
-namespace detail {
-class async_errors;
-}
 
 class exception_list {
 public:

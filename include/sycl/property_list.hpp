@@ -6,7 +6,6 @@
 #include <sycl/exception.hpp>
 
 #include <cstdint>
-#include <memory>
 #include <type_traits>
 
 namespace sycl {
@@ -68,23 +67,26 @@ public:
   }
 
 private:
-  struct node {
-    std::uint32_t bit;
-    std::shared_ptr<const node> next;
+  struct node : detail::counted {
+    std::uint32_t bit = 0;
+    detail::ref_ptr<node> next;
   };
-  template <class Property> struct value_node : node {
+  template <class Property> struct value_node final : node {
+    explicit value_node(const Property &property) : value(property) {}
     Property value;
   };
 
   template <class Property> void add([[maybe_unused]] const Property &property) {
     bits_ |= Property::property_bit;
-    if constexpr (!std::is_empty_v<Property>)
-      values_ = std::make_shared<value_node<Property>>(
-          value_node<Property>{{Property::property_bit, values_}, property});
+    if constexpr (!std::is_empty_v<Property>) {
+      node *added = new value_node<Property>(property);
+      added->bit = Property::property_bit;
+      added->next = std::exchange(values_, detail::ref_ptr<node>(added));
+    }
   }
 
   std::uint32_t bits_ = 0;
-  std::shared_ptr<const node> values_;
+  detail::ref_ptr<node> values_;
 };
 
 } // namespace sycl

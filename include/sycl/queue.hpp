@@ -4,7 +4,6 @@
 #include <sycl/device_selector.hpp>
 #include <sycl/handler.hpp>
 
-#include <memory>
 #include <type_traits>
 #include <vector>
 
@@ -22,17 +21,16 @@ namespace detail {
 
 struct usm_place;
 
-struct queue_state {
+struct queue_state final : counted {
   const context owner;
   const device target;
   const property_list properties;
-  const async_errors::pointer errors;
+  const ref_ptr<async_errors> errors;
   whr_queue *handle = nullptr;
 
-  queue_state(const context &ctx, const device &dev, const async_handler &on_error,
-              const property_list &props)
-      : owner(ctx), target(dev), properties(props),
-        errors(std::make_shared<async_errors>(ctx, on_error)) {
+  [[gnu::cold]] queue_state(const context &ctx, const device &dev, const async_handler &on_error,
+                            const property_list &props)
+      : owner(ctx), target(dev), properties(props), errors(new async_errors(ctx, on_error)) {
     auto desc = sized<whr_queue_desc>();
     desc.device = handles::of(dev);
     if (!props.has_property<sycl::property::queue::in_order>())
@@ -41,8 +39,7 @@ struct queue_state {
       desc.flags |= WHR_QUEUE_PROFILING;
     check(whr_queue_create(handles::of(ctx), &desc, &handle));
   }
-  queue_state(const queue_state &) = delete;
-  ~queue_state() {
+  [[gnu::cold]] ~queue_state() override {
     if (errors->collect(handle)) errors->report_from_destructor();
     whr_queue_release(handle);
   }
@@ -70,8 +67,8 @@ public:
       : queue(owner, target, async_handler(), properties) {}
   queue(const context &owner, const device &target, const async_handler &on_error,
         const property_list &properties = {})
-      : state_(std::make_shared<detail::queue_state>(owner, target, on_error, properties)) {
-    detail::async_errors::attach(state_->handle, state_->errors);
+      : state_(new detail::queue_state(owner, target, on_error, properties)) {
+    state_->errors->attach_to(state_->handle);
   }
 
   template <class Selector, detail::if_selector<Selector> = 0>
@@ -220,7 +217,7 @@ private:
     return cgh.submit();
   }
 
-  std::shared_ptr<detail::queue_state> state_;
+  detail::ref_ptr<detail::queue_state> state_;
 };
 
 namespace info::queue {

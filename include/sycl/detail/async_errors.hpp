@@ -5,50 +5,51 @@
 
 #include <cstdio>
 #include <exception>
-#include <memory>
 #include <mutex>
 
 namespace sycl::detail {
 
 /// Shared by the C queue, which its events keep alive, and by unfinished host tasks.
-class async_errors {
+class async_errors final : public counted {
 public:
-  using pointer = std::shared_ptr<async_errors>;
-
-  async_errors(const context &owner, const async_handler &on_error)
+  [[gnu::cold]] async_errors(const context &owner, const async_handler &on_error)
       : context_(owner), on_error_(on_error ? on_error : owner.state_->on_error) {}
-  ~async_errors() { report_from_destructor(); }
+  [[gnu::cold]] ~async_errors() override { report_from_destructor(); }
 
-  static const pointer &of(whr_queue *queue) {
+  static async_errors &of(whr_queue *queue) {
     void *attached = nullptr;
     check(whr_queue_get_user_data(queue, &attached));
-    return *static_cast<const pointer *>(attached);
+    return *static_cast<async_errors *>(attached);
   }
 
-  static void attach(whr_queue *queue, const pointer &errors) {
-    auto copy = std::make_unique<pointer>(errors);
-    check(whr_queue_set_user_data(queue, copy.get(),
-                                  [](void *kept) { delete static_cast<pointer *>(kept); }));
-    static_cast<void>(copy.release());
+  void attach_to(whr_queue *queue) {
+    check(whr_queue_set_user_data(
+        queue, this, [](void *self) { static_cast<async_errors *>(self)->release(); }));
+    retain();
   }
 
-  void add(std::exception_ptr error) {
+  ref_ptr<async_errors> share() noexcept {
+    retain();
+    return ref_ptr<async_errors>(this);
+  }
+
+  [[gnu::cold, gnu::noinline]] void add(std::exception_ptr error) {
     std::lock_guard<std::mutex> hold(lock_);
     pending_.errors_.push_back(std::move(error));
   }
 
-  void add(whr_status status, const char *cause = whr_last_error()) {
+  [[gnu::cold, gnu::noinline]] void add(whr_status status, const char *cause = whr_last_error()) {
     add(std::make_exception_ptr(exception(context_, to_errc(status), cause)));
   }
 
   /// Takes over what the C queue holds, and says whether any error is pending.
-  bool collect(whr_queue *queue) {
+  [[gnu::noinline]] bool collect(whr_queue *queue) {
     for (whr_status status; (status = whr_queue_take_error(queue)) != WHR_OK;) add(status);
     std::lock_guard<std::mutex> hold(lock_);
     return pending_.size() != 0;
   }
 
-  void report() {
+  [[gnu::cold, gnu::noinline]] void report() {
     exception_list errors;
     {
       std::lock_guard<std::mutex> hold(lock_);
@@ -62,7 +63,7 @@ public:
   }
 
   /// Many handlers rethrow, and a destructor cannot pass that on.
-  void report_from_destructor() noexcept {
+  [[gnu::cold, gnu::noinline]] void report_from_destructor() noexcept {
     try {
       report();
     } catch (...) {
@@ -71,7 +72,8 @@ public:
   }
 
 private:
-  static void print(const char *occasion, const std::exception_ptr &error) noexcept {
+  [[gnu::cold, gnu::noinline]] static void print(const char *occasion,
+                                                 const std::exception_ptr &error) noexcept {
     try {
       std::rethrow_exception(error);
     } catch (const std::exception &known) {

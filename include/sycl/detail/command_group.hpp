@@ -1,67 +1,16 @@
 // What a handler gathers, and its submission. One kernel with a few accessors allocates nothing.
 #pragma once
 
+#include <sycl/detail/arena.hpp>
 #include <sycl/detail/captures.hpp>
 #include <sycl/event.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <new>
+#include <memory>
 
 namespace sycl::detail {
-
-/// Memory for trivial objects that die together.
-class arena {
-public:
-  arena() {} // NOLINT(modernize-use-equals-default): `inline_` must never be zeroed
-  arena(const arena &) = delete;
-  ~arena() {
-    while (blocks_) ::operator delete(std::exchange(blocks_, blocks_->next));
-  }
-
-  void *take(std::size_t size) {
-    size = (size + unit - 1) / unit * unit;
-    if (size > sizeof inline_ - used_) return take_block(size);
-    return inline_ + std::exchange(used_, used_ + size);
-  }
-
-  void *copy(const void *bytes, std::size_t size) { return std::memcpy(take(size), bytes, size); }
-
-private:
-  static constexpr std::size_t unit = alignof(std::max_align_t);
-  struct alignas(unit) block {
-    block *next;
-  };
-
-  [[gnu::noinline]] void *take_block(std::size_t size) {
-    blocks_ = new (::operator new(sizeof(block) + size)) block{blocks_};
-    return blocks_ + 1;
-  }
-
-  std::size_t used_ = 0;
-  block *blocks_ = nullptr;
-  alignas(unit) char inline_[2048];
-};
-
-/// A growing array in an arena.
-template <class T> struct arena_list {
-  T *items = nullptr;
-  std::size_t size = 0;
-
-  T *begin() const { return items; }
-  T *end() const { return items + size; }
-
-  void add(arena &memory, const T &item) {
-    if (!size) {
-      items = static_cast<T *>(memory.take(4 * sizeof(T)));
-    } else if (size >= 4 && !(size & (size - 1))) {
-      void *larger = memory.take(2 * size * sizeof(T));
-      items = static_cast<T *>(std::memcpy(larger, items, size * sizeof(T)));
-    }
-    items[size++] = item;
-  }
-};
 
 /// A list of callables that one host task of the C API runs in order, and then owns.
 class host_work {
@@ -86,7 +35,7 @@ public:
   static void dispose(void *first) noexcept { delete static_cast<host_work *>(first); }
 
   host_work *next = nullptr;
-  async_errors::pointer errors;
+  ref_ptr<async_errors> errors;
 };
 
 template <class Function> struct host_call final : host_work {
@@ -117,7 +66,7 @@ public:
     if (has_host_access_) refuse_rival_write(access);
     void *address = nullptr;
     check(whr_buffer_get_address(access.buffer, access.on_host ? nullptr : queue, &address));
-    accesses_.add(memory_, access);
+    accesses_.add(memory_) = access;
     whr_buffer_retain(access.buffer);
     return address;
   }
@@ -132,30 +81,31 @@ public:
   std::size_t local_size() const { return local_size_; }
 
   void bind_placeholder(std::uint64_t marker, void *address) {
-    bindings_.add(memory_, {marker, address});
+    bindings_.add(memory_) = {marker, address};
   }
 
   void *scratch(std::size_t size) {
     whr_queue_info about = describe(whr_queue_get_info, queue);
-    scratch_.add(memory_, nullptr);
-    void **slot = scratch_.end() - 1;
+    void **slot = &(scratch_.add(memory_) = nullptr);
     check(whr_memory_alloc(about.context, about.device, WHR_MEMORY_DEVICE, size, 0, slot));
     return *slot;
   }
 
-  /// `local_size` is 0 for a kernel without the argument for local memory.
-  void add_launch(whr_kernel *kernel, const void *body, std::size_t body_size,
-                  const whr_range &range, std::size_t local_size) {
+  /// `local_size` is 0 for a kernel without the argument for local memory. Inlined, most of this
+  /// comes to stores of constants.
+  [[gnu::always_inline]] void add_launch(whr_kernel *kernel, const void *body,
+                                         std::size_t body_size, const whr_range &range,
+                                         std::size_t local_size) {
     struct record {
       whr_launch launch;
       whr_arg args[2];
     };
-    if (!local_size) refuse_local_accessor(body, body_size, local_size_);
-    has_placeholder_ |= captures_placeholder(body, body_size);
-    auto *kept = static_cast<record *>(memory_.take(sizeof(record)));
+    if (!local_size && local_size_) refuse_local_accessor(body, body_size, local_size_);
+    auto *kept = static_cast<record *>(memory_.take(sizeof(record) + body_size));
     kept->launch = {sizeof(whr_launch), kernel, range, local_size ? 2u : 1u, kept->args};
-    kept->args[0] = whr_arg_value(memory_.copy(body, body_size), body_size);
+    kept->args[0] = whr_arg_value(std::memcpy(kept + 1, body, body_size), body_size);
     kept->args[1] = whr_arg_local(local_size);
+    has_placeholder_ |= captures_placeholder(kept + 1, body_size);
     add_step(WHR_STEP_LAUNCH).as.launch = &kept->launch;
   }
 
@@ -164,8 +114,9 @@ public:
   }
 
   void copy_after(void *destination, const void *source, std::size_t size) {
-    last_steps_.add(memory_, whr_step{WHR_STEP_COPY, {}});
-    last_steps_.end()[-1].as.copy = {destination, source, size};
+    whr_step &step = last_steps_.add(memory_);
+    step.kind = WHR_STEP_COPY;
+    step.as.copy = {destination, source, size};
   }
 
   void add_fill(void *destination, const void *pattern, std::size_t pattern_size,
@@ -189,11 +140,11 @@ public:
   }
 
   whr_event *submit() {
-    whr_event *done = nullptr;
-    if (steps_.size != 1 || steps_.items->kind != WHR_STEP_LAUNCH || accesses_.size || host_ ||
+    if (steps_.size != 1 || steps_.room->kind != WHR_STEP_LAUNCH || accesses_.size || host_ ||
         has_placeholder_)
       return submit_steps();
-    if (whr_status status = whr_queue_launch(queue, steps_.items->as.launch, dependencies.size(),
+    whr_event *done;
+    if (whr_status status = whr_queue_launch(queue, steps_.room->as.launch, dependencies.size(),
                                              dependencies.begin(), &done))
       refuse(status);
     return done;
@@ -206,8 +157,9 @@ private:
   };
 
   whr_step &add_step(whr_step_kind kind) {
-    steps_.add(memory_, whr_step{kind, {}});
-    return steps_.end()[-1];
+    whr_step &step = steps_.add(memory_);
+    step.kind = kind;
+    return step;
   }
 
   void refuse_rival_write(const whr_access &access) const {
@@ -249,23 +201,24 @@ private:
     for (const whr_step &step : steps_)
       if (has_placeholder_ && step.kind == WHR_STEP_LAUNCH)
         bind(step.as.launch->args->data, step.as.launch->args->size);
-    for (const whr_step &step : last_steps_) steps_.add(memory_, step);
+    for (const whr_step &step : last_steps_) steps_.add(memory_) = step;
     whr_host_task task = {sizeof task, host_work::run, host_work::dispose, host_};
     if (host_) {
       bind(task_bytes_, task_size_);
       if (task_size_) bring_accessors_to_task();
-      host_->errors = async_errors::of(queue);
+      host_->errors = async_errors::of(queue).share();
       add_step(WHR_STEP_HOST_TASK).as.host_task = &task;
     }
-    whr_submission all = {sizeof all,      steps_.size,         steps_.items,        accesses_.size,
-                          accesses_.items, dependencies.size(), dependencies.begin()};
+    whr_submission all = {sizeof all,          steps_.size,       steps_.begin(),
+                          accesses_.size,      accesses_.begin(), dependencies.size(),
+                          dependencies.begin()};
     whr_event *done = nullptr;
     if (whr_status status = whr_queue_submit(queue, &all, &done)) refuse(status);
     host_ = nullptr;
     return done;
   }
 
-  [[noreturn, gnu::cold]] void refuse(whr_status status) const {
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse(whr_status status) const {
     bool lacks = false;
     for (const whr_step &step : steps_)
       lacks |= status == WHR_ERROR_UNSUPPORTED && step.kind == WHR_STEP_LAUNCH;
@@ -282,11 +235,11 @@ private:
 
   bool has_action_ = false, has_placeholder_ = false, has_host_access_ = false;
   std::size_t local_size_ = 0;
-  arena_list<whr_step> steps_;
-  arena_list<whr_step> last_steps_; ///< they follow the action, and come with host work
-  arena_list<whr_access> accesses_; ///< their buffers are retained
-  arena_list<binding> bindings_;
-  arena_list<void *> scratch_;
+  arena_list<whr_step, 2> steps_;
+  arena_list<whr_step, 2> last_steps_; ///< they follow the action, and come with host work
+  arena_list<whr_access, 8> accesses_; ///< their buffers are retained
+  arena_list<binding, 2> bindings_;
+  arena_list<void *, 2> scratch_;
   host_work *host_ = nullptr; ///< owned until it is submitted
   const void *task_bytes_ = nullptr;
   std::size_t task_size_ = 0;

@@ -49,15 +49,19 @@ Info describe(whr_status (*call)(Handle *, Info *), Handle *handle) {
   return info;
 }
 
-/// Wraps each handle of a `list` call, which takes `first` before its usual parameters.
+/// Devices and platforms are nothing but their handle, so the C API can take an array of them.
+template <class Handle, class Object> Handle **as_handles(Object *objects) noexcept {
+  static_assert(std::is_standard_layout_v<Object> && sizeof(Object) == sizeof(Handle *));
+  return reinterpret_cast<Handle **>(objects);
+}
+
+/// The result of a `list` call, which takes `first` before its usual parameters.
 template <class Object, class Handle, class Call, class... First>
-std::vector<Object> list(Call call, First... first) {
+[[gnu::cold]] std::vector<Object> list(Call call, First... first) {
   std::size_t count = 0;
   check(call(first..., 0, nullptr, &count));
-  std::unique_ptr<Handle *[]> found(new Handle *[count]);
-  check(call(first..., count, found.get(), &count));
-  std::vector<Object> objects;
-  for (std::size_t i = 0; i < count; i++) objects.push_back(handles::wrap<Object>(found[i]));
+  std::vector<Object> objects(count, handles::wrap<Object>(static_cast<Handle *>(nullptr)));
+  check(call(first..., count, as_handles<Handle>(objects.data()), &count));
   return objects;
 }
 

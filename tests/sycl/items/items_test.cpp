@@ -138,8 +138,9 @@ static void groups_share_local_memory_across_barriers(void **) {
     assert_int_equal(values[i], i / size * size + size - 1 - (i + 1) % size);
 }
 
-template <class T, class Ref> static int check_atomic(T &object) {
-  Ref ref(object);
+template <memory_order Order, memory_scope Scope, space Space, class T>
+static int check_atomic(T &object) {
+  atomic_ref<T, Order, Scope, Space> ref(object);
   ref = 5;
   REQUIRE(ref.exchange(8) == 5 && ref == 8);
   T expected = 7;
@@ -169,42 +170,40 @@ struct atomic_objects {
   double *p;
 };
 
-template <memory_order Order, memory_scope Scope, space Space>
-static int check_atomics(atomic_objects &o, memory_order order, memory_scope scope) {
-  auto check = [](auto &object) {
-    using T = std::decay_t<decltype(object)>;
-    return check_atomic<T, atomic_ref<T, Order, Scope, Space>>(object);
-  };
-  atomic_ref<double *, Order, Scope, Space> pointer(o.p);
+/// Each type has an order, scope and space of its own: drivers take long to build every mix.
+static int check_atomics(atomic_objects &o, atomic_objects &local, memory_order order,
+                         memory_scope scope) {
+  atomic_ref<double *, memory_order::acq_rel, memory_scope::device> pointer(o.p);
   pointer.store(&o.d, order, scope);
   atomic_fence(order, scope);
   REQUIRE(pointer++ == &o.d && pointer.fetch_sub(1, order, scope) == &o.d + 1);
   REQUIRE(pointer.exchange(nullptr) == &o.d && !pointer.load(order, scope));
-  return std::max({check(o.i), check(o.u), check(o.l), check(o.ul), check(o.f), check(o.d)});
+  return std::max(
+      {check_atomic<memory_order::seq_cst, memory_scope::system, space::generic_space>(o.i),
+       check_atomic<memory_order::relaxed, memory_scope::sub_group, space::local_space>(local.u),
+       check_atomic<memory_order::acq_rel, memory_scope::device, space::global_space>(o.l),
+       check_atomic<memory_order::seq_cst, memory_scope::work_group, space::generic_space>(
+           local.ul),
+       check_atomic<memory_order::acq_rel, memory_scope::work_group, space::local_space>(local.f),
+       check_atomic<memory_order::relaxed, memory_scope::system, space::global_space>(o.d)});
 }
 
 static void atomic_operations_agree_on_host_and_device(void **) {
   atomic_objects on_host{};
   auto order = memory_order::seq_cst; // not constants to the kernel
   auto scope = memory_scope::work_item;
-  constexpr auto check_generic =
-      check_atomics<memory_order::seq_cst, memory_scope::system, space::generic_space>;
-  assert_int_equal(check_generic(on_host, order, scope), 0);
+  assert_int_equal(check_atomics(on_host, on_host, order, scope), 0);
 
   queue q;
   shared_array<atomic_objects> objects(q, 1);
-  shared_array<int> lines(q, 3, -1);
+  shared_array<int> lines(q, 1, -1);
   q.submit([&](handler &cgh) {
      local_accessor<atomic_objects> local(1, cgh);
      cgh.parallel_for(nd_range<1>(1, 1), [=, o = objects.get(), out = lines.get()](nd_item<1>) {
-       out[0] = check_generic(*o, order, scope);
-       out[1] = check_atomics<memory_order::acq_rel, memory_scope::device, space::global_space>(
-           *o, order, scope);
-       out[2] = check_atomics<memory_order::relaxed, memory_scope::sub_group, space::local_space>(
-           local[0], order, scope);
+       *out = check_atomics(*o, local[0], order, scope);
      });
    }).wait();
-  for (size_t i = 0; i < 3; i++) assert_int_equal(lines[i], 0);
+  assert_int_equal(lines[0], 0);
 }
 
 template <class T> static auto relaxed(T &object) {

@@ -31,8 +31,7 @@ using contained_t = std::remove_pointer_t<decltype(void(std::size(std::declval<C
                                                    std::data(std::declval<Container &>()))>;
 
 struct buffer_access {
-  template <class Buffer>
-  static const std::shared_ptr<buffer_state> &state(const Buffer &source) noexcept {
+  template <class Buffer> static const ref_ptr<buffer_state> &state(const Buffer &source) noexcept {
     return source.state_;
   }
 };
@@ -42,7 +41,7 @@ struct buffer_access {
 template <class T, int Dimensions, class AllocatorT> class buffer {
   using element = std::remove_const_t<T>;
   using extent = range<Dimensions>;
-  using state = std::shared_ptr<detail::buffer_state>;
+  using state = detail::ref_ptr<detail::buffer_state>;
   using memory = detail::host_memory;
   // Or a property in its place would be deduced as the allocator.
   using allocator_arg = typename detail::undeduced<AllocatorT>::type;
@@ -142,7 +141,7 @@ public:
       detail::raise(errc::invalid, "sub-buffer: the range " + detail::to_text(size) +
                                        " is not contiguous in " + detail::to_text(whole.range_));
     size_t start = size.size() ? detail::linearize(origin, whole.range_) * sizeof(T) : 0;
-    state_ = std::make_shared<detail::buffer_state>(whole.state_, start, byte_size());
+    state_ = state(new detail::buffer_state(whole.state_, start, byte_size()));
   }
 
   extent get_range() const { return range_; }
@@ -151,7 +150,7 @@ public:
   WHR_SYCL_DEPRECATED("use size") size_t get_count() const { return size(); }
   WHR_SYCL_DEPRECATED("use byte_size") size_t get_size() const { return byte_size(); }
   AllocatorT get_allocator() const { return allocator_; }
-  bool is_sub_buffer() const { return state_->parent != nullptr; }
+  bool is_sub_buffer() const { return static_cast<bool>(state_->parent); }
 
   template <class Property> bool has_property() const noexcept {
     return state_->properties.template has_property<Property>();
@@ -185,7 +184,8 @@ public:
   }
 
   template <class Destination = std::nullptr_t> void set_final_data(Destination output = nullptr) {
-    state_->destination.reset(detail::new_final_data<element>(std::move(output)));
+    state_->destination =
+        detail::ref_ptr<detail::final_data>(detail::new_final_data<element>(std::move(output)));
     state_->redirected = true;
   }
   void set_write_back(bool flag = true) { state_->write_back = state_->forced = flag; }
@@ -207,8 +207,10 @@ public:
       return reinterpret<U, D>(range_);
   }
 
-  friend bool operator==(const buffer &a, const buffer &b) noexcept { return a.state_ == b.state_; }
-  friend bool operator!=(const buffer &a, const buffer &b) noexcept { return a.state_ != b.state_; }
+  friend bool operator==(const buffer &a, const buffer &b) noexcept {
+    return a.state_.get() == b.state_.get();
+  }
+  friend bool operator!=(const buffer &a, const buffer &b) noexcept { return !(a == b); }
 
 private:
   template <class, int, class> friend class buffer;
@@ -220,9 +222,8 @@ private:
 
   void create(memory kind, const void *data, std::shared_ptr<const void> owner,
               const property_list &properties) {
-    state_ =
-        std::make_shared<detail::buffer_state>(detail::checked_bytes(range_, sizeof(T)), alignof(T),
-                                               kind, data, std::move(owner), properties);
+    state_ = state(new detail::buffer_state(detail::checked_bytes(range_, sizeof(T)), alignof(T),
+                                            kind, data, std::move(owner), properties));
   }
 
   void create(const property_list &properties) {

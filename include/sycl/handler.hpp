@@ -58,8 +58,8 @@ struct handler_access {
   static whr_queue *queue(handler &cgh) { return group(cgh).queue; }
 
   /// Records the access, and gives the buffer's address on the side where it happens.
-  static void *require(handler &cgh, const whr_access &access) {
-    return group(cgh).require(access);
+  static void *require(handler &cgh, const whr_access &access, counted &owner) {
+    return group(cgh).require(access, owner);
   }
 
   /// Gives an offset from `local_memory_base()`.

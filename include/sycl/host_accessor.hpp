@@ -8,11 +8,11 @@ namespace sycl {
 namespace detail {
 
 /// Shared by the copies of a host accessor. The buffer ends after the mapping.
-struct host_hold {
-  host_hold(std::shared_ptr<buffer_state> source, whr_access_mode mode)
+struct host_hold final : counted {
+  host_hold(ref_ptr<buffer_state> source, whr_access_mode mode)
       : state(std::move(source)), contents(state->host_access(mode)) {}
 
-  std::shared_ptr<buffer_state> state;
+  ref_ptr<buffer_state> state;
   mapping contents;
 };
 
@@ -48,8 +48,7 @@ private:
   host_accessor(detail::in_full, Buffer &source, std::nullptr_t, const range<rank> &part,
                 const id<rank> &offset, const property_list &properties)
       : base(base::open(source, part, offset, properties)),
-        hold_(std::make_shared<detail::host_hold>(detail::buffer_access::state(source),
-                                                  this->begin_access())) {
+        hold_(new detail::host_hold(detail::buffer_access::state(source), this->begin_access())) {
     this->first_ = this->locate(hold_->contents.address(), sizeof(DataT));
   }
 
@@ -60,7 +59,7 @@ private:
     this->first_ = detail::require<rank>(*group, *this, sizeof(DataT), true);
   }
 
-  std::shared_ptr<detail::host_hold> hold_;
+  detail::ref_ptr<detail::host_hold> hold_;
 };
 
 WHR_SYCL_ACCESSOR_GUIDE(host_accessor)<T, D, detail::deduced_access<T, B, C, E, F>::mode>;

@@ -91,7 +91,7 @@ struct accessor_ops {
     const auto &window = accessor_access::where(source);
     // Memory under a mutex is always current.
     if (window.state_ && !window.state().mutex)
-      handler_access::require(group, window.state().host_access(WHR_ACCESS_READ));
+      handler_access::require(group, window.state().host_access(WHR_ACCESS_READ), window.state());
   }
 
 private:

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <sycl/buffer_properties.hpp>
+#include <sycl/detail/ref_ptr.hpp>
 #include <wherry/buffer.h>
 
-#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -37,8 +37,7 @@ private:
 struct buffer_state;
 
 /// Where set_final_data sends the contents.
-struct final_data {
-  virtual ~final_data() = default;
+struct final_data : counted {
   virtual void write(const buffer_state &source) = 0;
 };
 
@@ -52,7 +51,7 @@ enum class host_memory {
 };
 
 /// The settings have no lock, like those of a standard container; the rest is fixed or atomic.
-struct buffer_state {
+struct buffer_state final : counted {
   buffer_state(size_t size, size_t alignment, host_memory whose, const void *data,
                std::shared_ptr<const void> data_owner, const property_list &list)
       : bytes(size), kind(data ? whose : host_memory::runtime), host(const_cast<void *>(data)),
@@ -62,15 +61,12 @@ struct buffer_state {
     check(whr_buffer_create(&desc, &handle));
   }
 
-  buffer_state(std::shared_ptr<buffer_state> whole, size_t start, size_t size)
+  buffer_state(ref_ptr<buffer_state> whole, size_t start, size_t size)
       : handle(whole->handle), offset(start), bytes(size), properties(whole->properties),
         mutex(whole->mutex), parent(std::move(whole)) {}
 
-  buffer_state(const buffer_state &) = delete;
-  buffer_state &operator=(const buffer_state &) = delete;
-
-  ~buffer_state() {
-    bool wanted = write_back && (forced || root().written.load(std::memory_order_relaxed));
+  ~buffer_state() override {
+    bool wanted = write_back && (forced || __atomic_load_n(&root().written, __ATOMIC_RELAXED));
     bool at_home = kind == host_memory::lent ||
                    (kind == host_memory::shared && (forced || owner.use_count() != 1));
     if (wanted && destination)
@@ -81,7 +77,7 @@ struct buffer_state {
     if (!parent) whr_buffer_release(handle);
   }
 
-  buffer_state &root() noexcept { return parent ? *parent : *this; }
+  buffer_state &root() noexcept { return parent ? *parent.get() : *this; }
 
   void *host_address() const {
     void *start = nullptr;
@@ -117,12 +113,12 @@ struct buffer_state {
   std::shared_ptr<const void> owner; ///< of `host`
   property_list properties;
   std::mutex *mutex = nullptr; ///< guards `host` against the user
-  std::shared_ptr<buffer_state> parent;
-  std::atomic<std::uint64_t> accessors{0}; ///< how many were made: the identity of the next
-  std::atomic<bool> written{false};        ///< in the root only
+  ref_ptr<buffer_state> parent;
+  std::uint64_t accessors = 0; ///< atomic; how many were made: the identity of the next
+  bool written = false;        ///< atomic; in the root only
 
   // The settings.
-  std::unique_ptr<final_data> destination;
+  ref_ptr<final_data> destination;
   bool redirected = false, write_back = true, forced = false;
 };
 

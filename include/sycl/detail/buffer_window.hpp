@@ -48,7 +48,7 @@ template <int N> struct buffer_window : accessor_head {
     for (int d = 0; d < N; d++) around_[d] = offset[d];
     for (int d = 1; d < N; d++) around_[N + d - 1] = whole[d];
     state_ = reinterpret_cast<std::uintptr_t>(&source);
-    key_ = source.accessors.fetch_add(1, std::memory_order_relaxed) * serial_unit;
+    key_ = __atomic_fetch_add(&source.accessors, 1, __ATOMIC_RELAXED) * serial_unit;
     if (mode != access_mode::read) key_ |= write_flag;
     if (no_contents) key_ |= no_init_flag;
     // The requirement is for the whole buffer, so only an accessor to all of it can discard it.
@@ -95,7 +95,7 @@ template <int N> struct buffer_window : accessor_head {
   /// since a read-only copy of a placeholder may be the one that is required.
   whr_access_mode begin_access() const noexcept {
     if (!(key_ & write_flag)) return WHR_ACCESS_READ;
-    state().root().written.store(true, std::memory_order_relaxed);
+    __atomic_store_n(&state().root().written, true, __ATOMIC_RELAXED);
     return key_ & discard_flag ? WHR_ACCESS_OVERWRITE : WHR_ACCESS_WRITE;
   }
 
@@ -144,7 +144,8 @@ protected:
                                         const property_list &properties) {
     static_assert(!std::is_const_v<typename Buffer::value_type> || Mode == access_mode::read,
                   "a buffer of const elements takes only accessors with access_mode::read");
-    return {*buffer_access::state(source), source.get_range(), part, offset, Mode, properties};
+    return {
+        *buffer_access::state(source).get(), source.get_range(), part, offset, Mode, properties};
   }
 };
 

@@ -61,13 +61,15 @@ public:
                            "this one already has its own");
   }
 
-  void *require(const whr_access &access) {
+  /// A buffer whose last copy ends inside the command group function still gets its result.
+  void *require(const whr_access &access, counted &owner) {
     has_host_access_ |= access.on_host;
     if (has_host_access_) refuse_rival_write(access);
     void *address = nullptr;
     check(whr_buffer_get_address(access.buffer, access.on_host ? nullptr : queue, &address));
     accesses_.add(memory_) = access;
-    whr_buffer_retain(access.buffer);
+    owners_.add(memory_) = &owner;
+    owner.retain();
     return address;
   }
 
@@ -230,14 +232,15 @@ private:
     // The block is not reused before the commands submitted so far have finished.
     for (void *block : scratch_)
       whr_memory_free(describe(whr_queue_get_info, queue).context, block);
-    for (const whr_access &access : accesses_) whr_buffer_release(access.buffer);
+    for (counted *owner : owners_) owner->release();
   }
 
   bool has_action_ = false, has_placeholder_ = false, has_host_access_ = false;
   std::size_t local_size_ = 0;
   arena_list<whr_step, 2> steps_;
   arena_list<whr_step, 2> last_steps_; ///< they follow the action, and come with host work
-  arena_list<whr_access, 8> accesses_; ///< their buffers are retained
+  arena_list<whr_access, 8> accesses_;
+  arena_list<counted *, 8> owners_; ///< of their buffers, retained
   arena_list<binding, 2> bindings_;
   arena_list<void *, 2> scratch_;
   host_work *host_ = nullptr; ///< owned until it is submitted

@@ -12,14 +12,15 @@ namespace sycl::detail {
 /// mutex is locked and unlocked by one thread, so this is a host task, with a queue of its own.
 struct locked_copy {
   void operator()() const {
-    std::unique_ptr<whr_queue, void (*)(whr_queue *)> own(nullptr, whr_queue_release);
+    struct own_queue {
+      ~own_queue() { whr_queue_release(handle); }
+      whr_queue *handle = nullptr;
+    } own;
     whr_queue_desc desc = {sizeof desc, place.device, 0};
-    whr_queue *made;
-    check(whr_queue_create(place.context, &desc, &made));
-    own.reset(made);
+    check(whr_queue_create(place.context, &desc, &own.handle));
     std::lock_guard<std::mutex> lock(*mutex);
-    check(whr_queue_copy(made, destination, source, bytes, 0, nullptr, nullptr));
-    check(whr_queue_wait(made));
+    check(whr_queue_copy(own.handle, destination, source, bytes, 0, nullptr, nullptr));
+    check(whr_queue_wait(own.handle));
   }
 
   whr_queue_info place; ///< the buffer keeps its context alive
@@ -39,7 +40,7 @@ void share_under_mutex(Handler &group, buffer_state &state, bool writes, void *o
   whr_queue_info place = describe(whr_queue_get_info, target);
   void *on_host = state.host_address();
   command_group before(target);
-  before.require({state.handle, state.offset, state.bytes, WHR_ACCESS_OVERWRITE, false});
+  before.require({state.handle, state.offset, state.bytes, WHR_ACCESS_OVERWRITE, false}, state);
   before.add_host_work(locked_copy{place, state.mutex, on_device, on_host, state.bytes});
   whr_event_release(before.submit());
   if (writes)
@@ -72,7 +73,7 @@ void *require(handler &group, const buffer_window<N> &window, size_t element_siz
   whr_access_mode mode = window.begin_access();
   whr_access access = on_host ? state.host_access(mode)
                               : whr_access{state.handle, state.offset, state.bytes, mode, false};
-  void *start = state.from(handler_access::require(group, access));
+  void *start = state.from(handler_access::require(group, access, state));
   if (state.mutex && start && !on_host)
     share_under_mutex(group, state, mode != WHR_ACCESS_READ, start);
   return window.locate(start, element_size);

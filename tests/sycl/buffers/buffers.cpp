@@ -178,7 +178,7 @@ void unwritten_buffer_is_delivered_only_when_forced(void **) {
   }
 }
 
-void last_copy_or_host_accessor_ends_the_buffer(void **) {
+void last_copy_host_accessor_or_command_group_ends_the_buffer(void **) {
   ints data{1}, out;
   host_accessor<int> held;
   {
@@ -196,6 +196,12 @@ void last_copy_or_host_accessor_ends_the_buffer(void **) {
   held[0] *= 3;
   held = {};
   EQUALS(out, {6});
+
+  q->submit([&](handler &group) {
+    buffer brief(out);
+    add_kernel(group, view(brief, group), 1);
+  });
+  EQUALS(out, {7});
 }
 
 void allocator_gives_the_host_copy(void **) {
@@ -360,7 +366,7 @@ int main() {
       cmocka_unit_test(shared_memory_gets_the_result_while_the_user_has_it),
       cmocka_unit_test(final_data_goes_where_it_is_sent_and_nowhere_else),
       cmocka_unit_test(unwritten_buffer_is_delivered_only_when_forced),
-      cmocka_unit_test(last_copy_or_host_accessor_ends_the_buffer),
+      cmocka_unit_test(last_copy_host_accessor_or_command_group_ends_the_buffer),
       cmocka_unit_test(allocator_gives_the_host_copy),
       cmocka_unit_test(empty_buffer_takes_commands),
       cmocka_unit_test(sub_buffers_wait_only_for_what_overlaps),

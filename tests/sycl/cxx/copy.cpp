@@ -1,0 +1,37 @@
+// Compiled several times, with another NUMBER and FUNCTION each: kernels of one name, and other code.
+#include "shared.hpp"
+
+static int run_static(rig &device) {
+  return device.value_of<class same_name>([] { return NUMBER; });
+}
+
+#ifdef IN_LIBRARY
+// Each library has its own idea of this type, which is in order so long as neither exports it.
+struct functor {
+  int operator()() const { return NUMBER; }
+};
+#else
+namespace {
+struct functor {
+  int operator()() const { return NUMBER; }
+};
+} // namespace
+#endif
+
+extern "C" __attribute__((visibility("default"))) int FUNCTION(rig &device) {
+  return run_static(device) + 10 * device.value_of(functor{}) + 100 * run_inline(device) +
+         1000 * run_template<short>(device);
+}
+
+#ifdef IN_LIBRARY
+static struct farewell {
+  int *result = nullptr;
+  ~farewell() {
+    if (result) *result = rig().value_of([] { return NUMBER + 40; });
+  }
+} at_unload;
+
+extern "C" __attribute__((visibility("default"))) void report_unload_to(int *result) {
+  at_unload.result = result;
+}
+#endif

@@ -40,6 +40,25 @@ static const char *final_name(const job *work) {
   return work->given->output ? work->given->output : with_extension(work->name, ".o");
 }
 
+// When linking, this begins the names of files that would lie beside the object.
+static const char *link_prefix(const job *work) {
+  return format("%s-", work->given->output ? work->given->output : "a");
+}
+
+// clang would name gcov's files after the temporary IR.
+static void name_coverage_files(list *command, const job *work) {
+  const char *stem =
+      work->given->goal == GOAL_LINK ? format("%s%s", link_prefix(work), work->name) : work->output;
+  const char *here = get_current_dir_name();
+  if (*stem != '/' && here) stem = format("%s/%s", here, stem);
+  if (work->given->coverage_notes)
+    list_add_each(command, "-Xclang",
+                  format("-coverage-notes-file=%s", with_extension(stem, ".gcno")));
+  if (work->given->coverage_data)
+    list_add_each(command, "-Xclang",
+                  format("-coverage-data-file=%s", with_extension(stem, ".gcda")));
+}
+
 static list front_end(const job *work, unsigned step, const char *dependency_file) {
   list command = clang_command(work->given, step);
   if (dependency_file) list_add_each(&command, "-MF", dependency_file);
@@ -108,7 +127,7 @@ static LLVMModuleRef finish_device_pass(job *work) {
 
 static int compile_for_device_alone(job *work) {
   LLVMModuleRef device = finish_device_pass(work);
-  list kernels = take_kernels(device);
+  list kernels = take_kernels(device, false);
   if (!kernels.count) fail("%s has no kernels", work->name);
   if (work->given->goal == GOAL_ASSEMBLY) {
     prepare_device_code(device, &kernels, work->name);
@@ -121,26 +140,58 @@ static int compile_for_device_alone(job *work) {
   return 0;
 }
 
-// A guess that only decides whether the device's pass starts early.
-static bool may_have_kernels(const job *work) {
-  return equal(work->language, "c++") && access(work->path, R_OK) == 0 &&
-         strcasestr(read_file(work->path, NULL), "sycl");
+static bool mentions(const char *path, const char *word) {
+  return access(path, R_OK) == 0 && strcasestr(read_file(path, NULL), word);
+}
+
+static bool captures_may_differ(const job *work, const list *kernels) {
+  static const char macro[] = "__SYCL_DEVICE_ONLY__";
+  const char *previous = work->path;
+  LIST_EACH (const kernel *, each, kernels) {
+    const char *file = file_of_lambda(each);
+    if (!file || equal(file, previous)) continue;
+    if (mentions(file, macro)) return true;
+    previous = file;
+  }
+  return mentions(work->path, macro);
+}
+
+// Two captures of one type can change places unseen. Learning their names takes both passes again.
+static void compare_captures(const job *work) {
+  const unsigned steps[] = {FOR_HOST, FOR_DEVICE};
+  const char *paths[] = {temporary("host.ll"), temporary("device.ll")}, *log = temporary("log");
+  pid_t passes[COUNT(steps)];
+  for (size_t i = 0; i < COUNT(steps); i++) {
+    list command = front_end(work, steps[i], temporary("unused.d"));
+    list_add_each(&command, "-w", "-g2", "-fstandalone-debug");
+    stop_at_ir(&command, "-S", paths[i]);
+    passes[i] = start(work, &command, log);
+  }
+  // This is an extra: a source that clang cannot describe to a debugger is still a good one.
+  int host_status = wait_for(passes[0]);
+  if (wait_for(passes[1]) != 0 || host_status != 0) return;
+  list kernels = take_kernels(ir_read(paths[0]), true);
+  pair_kernels(&kernels, ir_read(paths[1]), true, work->name);
 }
 
 static int compile_for_both(job *work) {
-  const char *host_ir = temporary("host.bc");
+  const char *host_ir = temporary(with_extension(work->name, ".bc"));
   list command = front_end(work, FOR_HOST, work->dependency_file);
   stop_at_ir(&command, "-c", host_ir);
+  name_coverage_files(&command, work);
   pid_t host_pass = start(work, &command, NULL);
-  if (processor_count() > 1 && may_have_kernels(work)) start_device_pass(work);
+  // A guess, which only decides whether the device's pass starts early.
+  if (processor_count() > 1 && equal(work->language, "c++") && mentions(work->path, "sycl"))
+    start_device_pass(work);
   if (wait_for(host_pass) != 0) return 1;
 
   LLVMModuleRef host = ir_read(host_ir);
-  list kernels = take_kernels(host);
+  list kernels = take_kernels(host, false);
   if (kernels.count) {
     check_kernel_names(&kernels, work->name);
     LLVMModuleRef device = finish_device_pass(work);
-    pair_kernels(&kernels, device, work->name);
+    pair_kernels(&kernels, device, false, work->name);
+    if (captures_may_differ(work, &kernels)) compare_captures(work);
     embed_fatbin(host, build_fatbin(device, &kernels, work->name, work->given->split), work->name);
     ir_write(host, host_ir);
   } else if (work->device_pass) {
@@ -148,6 +199,7 @@ static int compile_for_both(job *work) {
   }
 
   command = clang_command(work->given, FOR_OBJECT);
+  if (work->given->goal == GOAL_LINK) list_add_each(&command, "-dumpdir", link_prefix(work));
   list_add_each(&command, "-x", "ir", host_ir);
   add_goal(&command, work);
   return run_step(work, &command);

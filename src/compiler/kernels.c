@@ -1,6 +1,5 @@
 #include "compiler/kernels.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,6 +53,28 @@ static const char *name_of(const kernel *of) {
   return between(of->spelling, "[Name = ", ", User = ");
 }
 
+const char *file_of_lambda(const kernel *of) {
+  const char *functor = functor_of(of), *file = between(functor, "(lambda at ", ":");
+  return file == functor ? NULL : file;
+}
+
+// Lambdas are numbered within their function: "UlvE_", "UlvE0_" and so on. One that only the host
+// or only the device sees changes the numbers of those after it.
+static void part_numbers(kernel *of) {
+  char *family = format("%s", of->symbol), *to = family;
+  of->numbers = "";
+  for (const char *from = of->symbol; *from;) {
+    *to++ = *from;
+    if (*from++ != 'E') continue;
+    size_t digits = strspn(from, "0123456789");
+    if (from[digits] != '_') continue;
+    of->numbers = format("%s%10.*s", of->numbers, (int)digits, from);
+    from += digits;
+  }
+  *to = 0;
+  of->family = family;
+}
+
 static kernel *read_description(LLVMModuleRef module, LLVMValueRef call) {
   const char *texts[ARG_PAST_BODY];
   for (unsigned i = 0; i < COUNT(texts); i++) {
@@ -65,6 +86,7 @@ static kernel *read_description(LLVMModuleRef module, LLVMValueRef call) {
                     .name = texts[ARG_NAME],
                     .user = texts[ARG_USER],
                     .spelling = texts[ARG_SPELLING]};
+  part_numbers(found);
   LLVMValueRef past = LLVMGetOperand(call, ARG_PAST_BODY);
   if (!LLVMIsAGetElementPtrInst(past)) fail("cannot tell the type of a kernel's closure");
   found->layout = describe_layout(module, LLVMGetGEPSourceElementType(past));
@@ -88,16 +110,21 @@ static void erase_description(LLVMValueRef call) {
 }
 
 static int by_symbol(const void *left, const void *right) {
-  return strcmp((*(kernel *const *)left)->symbol, (*(kernel *const *)right)->symbol);
+  const kernel *a = *(kernel *const *)left, *b = *(kernel *const *)right;
+  int order = strcmp(a->family, b->family);
+  return order ? order : strcmp(a->numbers, b->numbers);
 }
 
-list take_kernels(LLVMModuleRef module) {
+list take_kernels(LLVMModuleRef module, bool with_names) {
   list kernels = {0};
   LLVMValueRef describe = LLVMGetNamedFunction(module, "whr_sycl_describe");
   if (!describe) return kernels;
   list calls = ir_users(describe);
   LIST_EACH (LLVMValueRef, call, &calls) {
-    list_add(&kernels, read_description(module, call));
+    kernel *found = read_description(module, call);
+    if (with_names)
+      found->layout = format("%s; captures%s", found->layout, capture_names(ir_function_of(call)));
+    list_add(&kernels, found);
     erase_description(call);
   }
   LLVMDeleteFunction(describe);
@@ -119,58 +146,40 @@ void check_kernel_names(const list *kernels, const char *source) {
   }
 }
 
-// Lambdas are numbered within their function, as in "UlvE0_". One that only the host or only the
-// device sees changes the numbers of those after it.
-static bool same_but_for_numbers(const char *a, const char *b) {
-  while (*a && *a == *b) {
-    if (*a++ == 'E' && a[strspn(a, "0123456789")] == '_' &&
-        b[1 + strspn(b + 1, "0123456789")] == '_')
-      while (isdigit((unsigned char)*a) || isdigit((unsigned char)b[1])) {
-        a += isdigit((unsigned char)*a) != 0;
-        b += isdigit((unsigned char)b[1]) != 0;
-      }
-    b++;
-  }
-  return *a == *b;
+static bool is_kin(const kernel *a, const kernel *b) {
+  return equal(a->family, b->family) && equal(a->spelling, b->spelling);
 }
 
-static bool only_match(const kernel *wanted, const list *among, kernel **out_match) {
-  size_t count = 0;
-  LIST_EACH (kernel *, other, among) {
-    if (!equal(other->spelling, wanted->spelling)) continue;
-    if (!same_but_for_numbers(other->symbol, wanted->symbol)) continue;
-    *out_match = other;
-    count++;
-  }
-  return count == 1;
-}
-
+// Kernels that only numbers tell apart come from one macro or one wrapper. They pair in order.
 static kernel *find_twin(const kernel *wanted, const list *host, const list *device) {
-  kernel *twin;
-  if (only_match(wanted, host, &twin) && only_match(wanted, device, &twin)) return twin;
-  // Lambdas from one macro have one place, so only their numbers tell them apart.
-  LIST_EACH (kernel *, other, device) {
-    if (equal(other->symbol, wanted->symbol) && equal(other->spelling, wanted->spelling))
-      return other;
+  size_t rank = 0, on_host = 0, on_device = 0;
+  kernel *twin = NULL;
+  LIST_EACH (const kernel *, other, host) {
+    if (other == wanted) rank = on_host;
+    on_host += is_kin(other, wanted);
   }
-  return NULL;
+  LIST_EACH (kernel *, other, device) {
+    if (is_kin(other, wanted) && on_device++ == rank) twin = other;
+  }
+  return on_host == on_device ? twin : NULL;
 }
 
-void pair_kernels(const list *host_kernels, LLVMModuleRef device, const char *source) {
+void pair_kernels(const list *host_kernels, LLVMModuleRef device, bool with_names,
+                  const char *source) {
   static const char advice[] = "what depends on __SYCL_DEVICE_ONLY__";
-  list device_kernels = take_kernels(device), functions = {0};
+  list device_kernels = take_kernels(device, with_names), functions = {0};
   LIST_EACH (const kernel *, wanted, host_kernels) {
     kernel *twin = find_twin(wanted, host_kernels, &device_kernels);
     LLVMValueRef function = twin ? LLVMGetNamedFunction(device, twin->symbol) : NULL;
-    if (!function || twin->paired)
-      fail("%s: %s is not there when the source is compiled for the device. A kernel, its name and "
-           "its type must lie outside %s",
+    if (!function)
+      fail("%s: %s is not in the source equally often for the host and for the device. A kernel, "
+           "its name and its type must lie outside %s",
            source, wanted->title, advice);
     if (!equal(twin->layout, wanted->layout))
       fail("%s: the closure of %s differs between host and device. Its captures must lie outside "
            "%s\n  host:   %s\n  device: %s",
            source, wanted->title, advice, wanted->layout, twin->layout);
-    twin->paired = true;
+
     list_add(&functions, function);
   }
   LIST_EACH (const kernel *, each, &device_kernels) {

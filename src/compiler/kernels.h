@@ -5,22 +5,30 @@
 #include "compiler/ir.h"
 
 typedef struct kernel {
-  const char *symbol;      ///< its name in the image
-  const char *name, *user; ///< the user's name for it and the user's functor, mangled
-  const char *spelling;    ///< all its types as clang prints them, with each lambda's place
-  const char *title;       ///< for messages
-  const char *layout;      ///< the closure's size, and the place and kind of each scalar in it
-  bool paired;
+  const char *symbol;           ///< its name in the image
+  const char *name, *user;      ///< the user's name for it and the user's functor, mangled
+  const char *spelling;         ///< all its types as clang prints them, with each lambda's place
+  const char *title;            ///< for messages
+  const char *layout;           ///< the closure's size, and the place and kind of each scalar in it
+  const char *family, *numbers; ///< `symbol` without its lambdas' numbers, and those, padded
 } kernel;
 
-/// Reads and erases the calls to whr_sycl_describe. Gives a list of `kernel`.
-list take_kernels(LLVMModuleRef module);
+/// Reads and erases the calls to whr_sycl_describe. Gives a list of `kernel`. For `with_names`,
+/// the module needs full debug information, and each layout also names the captures.
+list take_kernels(LLVMModuleRef module, bool with_names);
+
+/// The captures of the lambdas in what `function`'s parameter points to, each after a space.
+const char *capture_names(LLVMValueRef function);
+
+/// The file that holds the kernel's lambda, or NULL.
+const char *file_of_lambda(const kernel *of);
 
 /// Fails if two kernels have one name.
 void check_kernel_names(const list *kernels, const char *source);
 
 /// Finds each of the host's kernels in `device`, and gives it the host's symbol there. Fails if one
 /// is missing or has another closure.
-void pair_kernels(const list *host_kernels, LLVMModuleRef device, const char *source);
+void pair_kernels(const list *host_kernels, LLVMModuleRef device, bool with_names,
+                  const char *source);
 
 #endif

@@ -4,6 +4,7 @@
 #include "compiler/toolchain.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 static const char usage[] =
     "usage: wherry-c++ [option...] file...\n"
@@ -43,17 +44,35 @@ static const char *output_for(const options *given, const argument *source) {
   return with_extension(file_name(source->text), extension);
 }
 
+static bool same_file(const char *a, const char *b) {
+  struct stat first, second;
+  return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+// As clang does, so that nobody links the object of an earlier source.
+static void remove_stale(const char *output) {
+  struct stat status;
+  if (lstat(output, &status) == 0 && S_ISREG(status.st_mode)) (void)remove(output);
+}
+
 static int build(const options *given) {
   if (given->output && given->goal != GOAL_LINK && given->sources.count > 1)
     fail("-o cannot name the output of several sources");
+  LIST_EACH (const argument *, source, &given->sources) {
+    if (given->output && same_file(given->output, source->text))
+      fail("'%s' is both a source and the output", source->text);
+  }
   int status = 0;
   LIST_EACH (argument *, source, &given->sources) {
     const char *output = output_for(given, source);
+
     pid_t child = start_child(NULL);
     if (!child) finish(compile(given, source, output));
     int result = wait_for(child);
     if (result > 128) report("%s: the compiler crashed (signal %d)", source->text, result - 128);
     if (result) status = 1;
+    if (result && output && !same_file(output, source->text)) remove_stale(output);
     source->text = output;
   }
   return status || given->goal != GOAL_LINK ? status : link_objects(given);

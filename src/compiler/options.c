@@ -138,6 +138,8 @@ static void note(options *parsed, const char *option) {
     parsed->before_cxx17 = matches(option, "*++9? *++0? *++1[14y]");
   parsed->write_dependencies |= matches(option, "-MD -MMD");
   parsed->has_dependency_target |= matches(option, "-M[TQ]*");
+  parsed->coverage_notes |= matches(option, "--coverage -coverage -ftest-coverage");
+  parsed->coverage_data |= matches(option, "--coverage -coverage -fprofile-arcs");
   parsed->verbose |= equal(option, "-v");
   parsed->help |= matches(option, "--help -help");
   parsed->version |= equal(option, "--version");

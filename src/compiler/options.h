@@ -35,6 +35,7 @@ typedef struct options {
   split split;
   bool before_cxx17, emit_llvm, device_only, verbose, dry_run, help, version;
   bool query; ///< asks clang something, and builds nothing
+  bool coverage_notes, coverage_data;
   bool write_dependencies, has_dependency_target;
   const char *dependency_file;
 } options;

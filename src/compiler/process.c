@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -84,7 +85,9 @@ void supervise(void) {
 
 char *temporary(const char *name) {
   static unsigned count;
-  return format("%s/%d-%u-%.100s", folder, (int)getpid(), count++, name);
+  const char *own = format("%s/%d-%u", folder, (int)getpid(), count++);
+  if (mkdir(own, 0700) != 0) fail("cannot make the folder '%s': %s", own, strerror(errno));
+  return format("%s/%s", own, name);
 }
 
 pid_t start_child(const char *log) {

@@ -10,7 +10,7 @@
 /// descendant, removes the folder, and ends as the child did.
 void supervise(void);
 
-/// A path in that folder which no other call gives, in any process.
+/// A new path in that folder, whose last part is `name`.
 char *temporary(const char *name);
 
 /// Forks. The child gets 0, dies with its parent, and sends its errors to `log` unless that is

@@ -2,7 +2,6 @@
 // run is no error, and then at the original for the function to blame.
 #include "compiler/device.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /// The first row whose patterns match an undefined function decides.
@@ -16,6 +15,7 @@ static const struct {
     {"__assert_fail", "assert is not supported in kernels (-DNDEBUG removes it)"},
     {"printf puts putchar fprintf _ZNSo* _ZSt*ostream*", "kernels print with sycl::stream"},
     {"__cxa_guard_*", "a kernel's static variables must be constant expressions"},
+    {"abort exit _exit _Exit _ZSt9terminatev llvm.trap", "kernels cannot end the program"},
     {"__dynamic_cast", "kernels have no run-time type information"},
     {"*", "it is not defined in this source file, and SYCL_EXTERNAL across files is not supported"},
 };
@@ -25,7 +25,7 @@ typedef struct inspection {
   const kernel *kernel;
   const char *source;
   list seen;
-  size_t errors;
+  list *said; ///< by all inspections: one functor may be in several kernels
 } inspection;
 
 static bool refers_to(LLVMValueRef value, LLVMValueRef target) {
@@ -59,9 +59,13 @@ static LLVMValueRef find_user(const inspection *look, LLVMValueRef target) {
 }
 
 static void complain(inspection *look, const char *problem, LLVMValueRef place) {
-  report("%s: %s %s", look->source, look->kernel->title, problem);
-  if (place) (void)fprintf(stderr, "  in '%.400s'\n", demangle(ir_name(place)));
-  look->errors++;
+  const char *text = format("%s: %s %s", look->source, look->kernel->title, problem);
+  if (place) text = format("%s\n  in '%.400s'", text, demangle(ir_name(place)));
+  LIST_EACH (const char *, earlier, look->said) {
+    if (equal(earlier, text)) return;
+  }
+  list_add(look->said, text);
+  report("%s", text);
 }
 
 static void complain_of(inspection *look, LLVMValueRef global, const char *verb, const char *why) {
@@ -113,7 +117,8 @@ static void inspect_callee(inspection *look, LLVMValueRef callee) {
                     ? "kernels cannot call variadic functions"
                     : "kernels cannot use recursion");
     inspect_function(look, callee);
-  } else if (!matches(name, "llvm.* __spirv_* _Z[0-9]__spirv_* _Z[0-9][0-9]__spirv_*")) {
+  } else if (equal(name, "llvm.trap") ||
+             !matches(name, "llvm.* __spirv_* _Z[0-9]__spirv_* _Z[0-9][0-9]__spirv_*")) {
     size_t row = 0;
     while (!matches(name, reasons[row].patterns)) row++;
     if (first_sight(look, row + 1 < COUNT(reasons) ? (const void *)&reasons[row] : callee))
@@ -155,19 +160,12 @@ static void inspect_function(inspection *look, LLVMValueRef function) {
 
 void check_restrictions(LLVMModuleRef module, LLVMModuleRef original, const list *kernels,
                         const char *source) {
-  size_t errors = 0;
-  list reported = {0};
+  list said = {0};
   LIST_EACH (const kernel *, each, kernels) {
-    // One functor may be in several kernels.
-    bool again = false;
-    LIST_EACH (const kernel *, other, &reported) again |= equal(other->title, each->title);
-    if (again) continue;
-    inspection look = {.original = original, .kernel = each, .source = source};
+    inspection look = {.original = original, .kernel = each, .source = source, .said = &said};
     inspect_function(&look, LLVMGetNamedFunction(module, each->symbol));
-    if (look.errors) list_add(&reported, each);
-    errors += look.errors;
   }
-  if (errors) finish(1);
+  if (said.count) finish(1);
 }
 
 void check_attributes(const char *log) {

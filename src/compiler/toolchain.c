@@ -38,7 +38,11 @@ list clang_command(const options *given, unsigned step) {
   const char *headers = find_folder(WHR_BIN_TO_INCLUDE, "../include", "wherry/wherry.h");
   if (!equal(headers, "/usr/include")) list_add_each(&command, "-isystem", headers);
   if (step == FOR_OTHER || given->before_cxx17) return command;
-  list_add_each(&command, "-DWHR_SYCL_COMPILER=1", "-fsycl",
-                step == FOR_HOST ? "-fsycl-host-only" : "-fsycl-device-only");
+  list_add(&command, "-DWHR_SYCL_COMPILER=1");
+  // With -fsycl, the host's pass would warn of each option that a device ignores.
+  if (step == FOR_HOST)
+    list_add_each(&command, "-Xclang", "-fsycl-is-host", "-Xclang", "-sycl-std=2020");
+  else
+    list_add_each(&command, "-fsycl", "-fsycl-device-only");
   return command;
 }

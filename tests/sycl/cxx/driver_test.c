@@ -128,9 +128,15 @@ static void the_library_s_own_assertions_are_no_obstacle(void **state) {
   expect(0, CXX "-O0 -g -fstack-protector-all k.cpp; test $($RUN ./a.out) = 11");
 }
 
+static void instrumentation_is_for_the_host_alone(void **state) {
+(void)state;
+put_source("k.cpp", "", PRINT("n + 1"));
+expect(0, "mkdir out;" CXX "-fsanitize=undefined --coverage -c k.cpp -o out/x.o 2>log;" "test ! -s log; test -s out/x.gcno; nm out/x.o | grep __ubsan");
+}
+
 static void expect_refusal(const char *before, const char *body, const char *text) {
   put_source("k.cpp", before, body);
-  expect_complaint(1, CXX "-c k.cpp", text);
+  expect_complaint(1, ": >k.o;" CXX "-c k.cpp", text);
   expect(0, "test ! -e k.o");
 }
 
@@ -140,9 +146,10 @@ static void kernels_that_clash_or_differ_between_the_passes_are_refused(void **s
   (void)state;
   expect_refusal("class K;", "d.value_of<K>([] { return 1; }); d.value_of<K>([] { return 2; });",
                  "two kernels have the name 'K'");
-  expect_refusal("", ON_DEVICE("", PRINT("1")) PRINT("2"), "is not there when");
+  expect_refusal("", ON_DEVICE("", PRINT("1")) PRINT("2"), "equally often");
   expect_refusal("", "int m = 2;" PRINT(ON_DEVICE("n + m", "n")), "differs between host and device");
   expect_refusal("", "float f = 2;" PRINT(ON_DEVICE("int(f)", "n")), "float at 8");
+expect_refusal("", "int m = 2;" PRINT(ON_DEVICE("m - n", "n - m")), "function m n");
 }
 
 static void what_would_be_ignored_is_refused(void **state) {
@@ -152,6 +159,7 @@ static void what_would_be_ignored_is_refused(void **state) {
   expect_complaint(1, CXX "-fsycl-targets=spir64,nvptx64-nvidia-cuda k.cpp", "'nvptx64-nvidia-cuda'");
   expect_complaint(1, CXX "-fsycl-device-code-split=some k.cpp", "'some' is not");
   expect_complaint(1, CXX "k.cpp -o", "needs a value");
+expect_complaint(1, CXX "k.cpp -o ./k.cpp", "both a source and the output");
   expect_complaint(1, "echo @loop >loop;" CXX "@loop", "includes itself");
   expect_complaint(1, "WHERRY_CLANG=./none " CXX "k.cpp", "cannot run './none'");
 }
@@ -215,7 +223,8 @@ int main(void) {
       SHELL_TEST(what_a_device_cannot_do_is_named),
       SHELL_TEST(the_library_s_own_assertions_are_no_obstacle),
       SHELL_TEST(kernels_that_clash_or_differ_between_the_passes_are_refused),
-      SHELL_TEST(what_would_be_ignored_is_refused),
+      SHELL_TEST(instrumentation_is_for_the_host_alone),
+SHELL_TEST(what_would_be_ignored_is_refused),
       SHELL_TEST(a_failure_of_the_back_end_names_the_kernel),
       SHELL_TEST(a_signal_leaves_no_file),
       SHELL_TEST(another_compiler_s_launch_says_what_to_do),

@@ -53,12 +53,12 @@ void libraries_run_their_own_kernels_and_take_them_along(void **) {
   assert_int_equal(cached_programs(device), 2);
 
   int from_destructor = 0;
-  reinterpret_cast<void (*)(int *)>(dlsym(third, "report_unload_to"))(&from_destructor);
-  dlclose(third);
-  assert_int_equal(from_destructor, 43);
-  assert_int_equal(cached_programs(device), 1);
-  assert_int_equal(run_library(fourth, device), 2744);
+  reinterpret_cast<void (*)(int *)>(dlsym(fourth, "report_unload_to"))(&from_destructor);
   dlclose(fourth);
+  assert_int_equal(from_destructor, 44);
+  assert_int_equal(cached_programs(device), 1);
+  assert_int_equal(run_library(third, device), 2733);
+  dlclose(third);
   assert_int_equal(cached_programs(device), 0);
 
   fourth = open_library(LIBRARY_4);
@@ -74,8 +74,8 @@ void a_lambda_for_one_side_does_not_swap_the_kernels_after_it(void **) {
   assert_int_equal(device.value_of([] { return 1; }), 1);
   assert_int_equal(device.value_of<class second>([] { return 2; }), 2);
 #ifdef __SYCL_DEVICE_ONLY__
-  device.value_of([] { return -1; });
-  device.value_of([] { return -2; });
+  [] {}();
+  [] {}();
 #endif
   assert_int_equal(device.value_of([] { return 3; }), 3);
 }

@@ -1,4 +1,5 @@
-// Compiled several times, with another NUMBER and FUNCTION each: kernels of one name, and other code.
+// Compiled several times, with another NUMBER and FUNCTION each: kernels of one name, and other
+// code.
 #include "shared.hpp"
 
 static int run_static(rig &device) {
@@ -24,12 +25,14 @@ extern "C" __attribute__((visibility("default"))) int FUNCTION(rig &device) {
 }
 
 #ifdef IN_LIBRARY
-static struct farewell {
+namespace {
+struct farewell {
   int *result = nullptr;
   ~farewell() {
     if (result) *result = rig().value_of([] { return NUMBER + 40; });
   }
 } at_unload;
+} // namespace
 
 extern "C" __attribute__((visibility("default"))) void report_unload_to(int *result) {
   at_unload.result = result;

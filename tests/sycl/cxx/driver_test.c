@@ -26,11 +26,13 @@ static void sources_objects_and_response_files_make_a_program(void **state) {
   put_file("a b/in.c", "int in_c(void) { int class = 30; return class; }\n");
   put_file("plain.cpp", "int plain() { return 400; }\n");
   put_file("inner", "'a b/main.cpp' a\\ b/in.c -DWORDS='\"x $y\"'");
-  put_file("outer", "-fsycl -fsycl-unnamed-lambda -fsycl-targets=spir64_x86_64 -sycl-std=2020\n"
-                    "-Xsycl-target-backend '-march=avx2' --gcc-toolchain= -ffast-math -march=native\n"
-                    "-std=c++20 -O3 -g -Wall -Wextra -Wpedantic -Werror @inner plain.o -lsycl");
-  expect(0, WITH_TMP "c++ -c plain.cpp;" CXX "@outer -o 'my app' 2>log; test ! -s log;"
-                     "test \"$($RUN './my app')\" = 435; test $(" MODULES("'my app'") ") = 1" NO_TMP);
+  put_file("outer",
+           "-fsycl -fsycl-unnamed-lambda -fsycl-targets=spir64_x86_64 -sycl-std=2020\n"
+           "-Xsycl-target-backend '-march=avx2' --gcc-toolchain= -ffast-math -march=native\n"
+           "-std=c++20 -O3 -g -Wall -Wextra -Wpedantic -Werror @inner plain.o -lsycl");
+  expect(0,
+         WITH_TMP "c++ -c plain.cpp;" CXX "@outer -o 'my app' 2>log; test ! -s log;"
+                  "test \"$($RUN './my app')\" = 435; test $(" MODULES("'my app'") ") = 1" NO_TMP);
 }
 
 static void an_object_is_the_same_wherever_it_is_built(void **state) {
@@ -47,7 +49,7 @@ static void the_split_decides_the_number_of_modules(void **state) {
   expect(0, "for pair in auto:2 per_kernel:3 per_source:1; do " CXX
             "-fsycl-device-only -fsycl-device-code-split=${pair%:*} k.cpp;"
             "test $(" MODULES("k.fatbin") ") = ${pair#*:}; done;"
-            "wherry inspect k.fatbin | grep -F 'spirv 1.2'");
+                                          "wherry inspect k.fatbin | grep -F 'spirv 1.2'");
 }
 
 static void contraction_follows_the_option(void **state) {
@@ -76,9 +78,10 @@ static void a_diagnostic_appears_once(void **state) {
   put_source("warns.cpp", "", "d.value_of([] { int idle; return 1; }); return n;");
   put_source("fails.cpp", "", PRINT("missing"));
   put_source("device.cpp", "#ifdef __SYCL_DEVICE_ONLY__\n#error for devices\n#endif", PRINT("n"));
-  expect(0, WITH_TMP "if " CXX "-Wall -c warns.cpp fails.cpp device.cpp 2>log; then exit 1; fi;"
-                     "for text in 'warning: unused' 'error: use of undeclared' 'error: for dev'; do"
-                     " test $(grep -c \"$text\" log) = 1; done; test \"$(echo *.o)\" = warns.o" NO_TMP);
+  expect(0, WITH_TMP
+         "if " CXX "-Wall -c warns.cpp fails.cpp device.cpp 2>log; then exit 1; fi;"
+         "for text in 'warning: unused' 'error: use of undeclared' 'error: for dev'; do"
+         " test $(grep -c \"$text\" log) = 1; done; test \"$(echo *.o)\" = warns.o" NO_TMP);
 }
 
 static void a_source_without_kernels_needs_no_device_pass(void **state) {
@@ -96,10 +99,11 @@ static void what_a_device_cannot_do_is_named(void **state) {
              "int helper(int n) { return elsewhere(n); }\n"
              "int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
              "struct shape { virtual int sides() const; } *any;\n",
-             "auto *s = any; d.value_of<class thrower>([=] { if (n) throw 1; return 0; });"
-             PRINT("*new int(n)") PRINT("helper(n)") PRINT("fib(n)") PRINT("counter + far")
-             PRINT("s->sides()") PRINT("(n ? helper : fib)(n)") PRINT("assert(n), 1")
-             PRINT("printf(\"%d\", n)") PRINT("int((unsigned __int128)n * n * n * n * n >> 70)"));
+             "auto *s = any; d.value_of<class thrower>([=] { if (n) throw 1; return 0; });" PRINT(
+                 "*new int(n)") PRINT("helper(n)") PRINT("fib(n)") PRINT("counter + far")
+                 PRINT("s->sides()") PRINT("(n ? helper : fib)(n)") PRINT("assert(n), 1")
+                     PRINT("printf(\"%d\", n)")
+                         PRINT("int((unsigned __int128)n * n * n * n * n >> 70)"));
   static const char *const complaints[] = {
       "kernel 'thrower'",
       "cannot throw exceptions",
@@ -129,9 +133,10 @@ static void the_library_s_own_assertions_are_no_obstacle(void **state) {
 }
 
 static void instrumentation_is_for_the_host_alone(void **state) {
-(void)state;
-put_source("k.cpp", "", PRINT("n + 1"));
-expect(0, "mkdir out;" CXX "-fsanitize=undefined --coverage -c k.cpp -o out/x.o 2>log;" "test ! -s log; test -s out/x.gcno; nm out/x.o | grep __ubsan");
+  (void)state;
+  put_source("k.cpp", "", PRINT("n + 1"));
+  expect(0, "mkdir out;" CXX "-fsanitize=undefined --coverage -c k.cpp -o out/x.o 2>log;"
+            "test ! -s log; test -s out/x.gcno; nm out/x.o | grep __ubsan");
 }
 
 static void expect_refusal(const char *before, const char *body, const char *text) {
@@ -147,27 +152,30 @@ static void kernels_that_clash_or_differ_between_the_passes_are_refused(void **s
   expect_refusal("class K;", "d.value_of<K>([] { return 1; }); d.value_of<K>([] { return 2; });",
                  "two kernels have the name 'K'");
   expect_refusal("", ON_DEVICE("", PRINT("1")) PRINT("2"), "equally often");
-  expect_refusal("", "int m = 2;" PRINT(ON_DEVICE("n + m", "n")), "differs between host and device");
+  expect_refusal("", "int m = 2;" PRINT(ON_DEVICE("n + m", "n")),
+                 "differs between host and device");
   expect_refusal("", "float f = 2;" PRINT(ON_DEVICE("int(f)", "n")), "float at 8");
-expect_refusal("", "int m = 2;" PRINT(ON_DEVICE("m - n", "n - m")), "function m n");
+  expect_refusal("", "int m = 2;" PRINT(ON_DEVICE("m - n", "n - m")), "function m n");
 }
 
 static void what_would_be_ignored_is_refused(void **state) {
   (void)state;
   put_source("k.cpp", "", "d.run([]() [[sycl::reqd_sub_group_size(8)]] {});");
   expect_complaint(1, CXX "-w -c k.cpp", "'sycl::reqd_sub_group_size' is not supported");
-  expect_complaint(1, CXX "-fsycl-targets=spir64,nvptx64-nvidia-cuda k.cpp", "'nvptx64-nvidia-cuda'");
+  expect_complaint(1, CXX "-fsycl-targets=spir64,nvptx64-nvidia-cuda k.cpp",
+                   "'nvptx64-nvidia-cuda'");
   expect_complaint(1, CXX "-fsycl-device-code-split=some k.cpp", "'some' is not");
   expect_complaint(1, CXX "k.cpp -o", "needs a value");
-expect_complaint(1, CXX "k.cpp -o ./k.cpp", "both a source and the output");
+  expect_complaint(1, CXX "k.cpp -o ./k.cpp", "both a source and the output");
   expect_complaint(1, "echo @loop >loop;" CXX "@loop", "includes itself");
   expect_complaint(1, "WHERRY_CLANG=./none " CXX "k.cpp", "cannot run './none'");
 }
 
 static void a_failure_of_the_back_end_names_the_kernel(void **state) {
   (void)state;
-  put_source("k.cpp", "int __spirv_Nonsense(int);",
-             PRINT("n") "d.value_of<class odd>([=] { return" ON_DEVICE("__spirv_Nonsense(n)", "n") ";});");
+  put_source(
+      "k.cpp", "int __spirv_Nonsense(int);",
+      PRINT("n") "d.value_of<class odd>([=] { return" ON_DEVICE("__spirv_Nonsense(n)", "n") ";});");
   expect_complaint(1, WITH_TMP CXX "-c k.cpp", "back end cannot compile kernel 'odd'");
   expect(0, "rmdir tmp");
 }
@@ -184,8 +192,10 @@ static void a_signal_leaves_no_file(void **state) {
 static void another_compiler_s_launch_says_what_to_do(void **state) {
   (void)state;
   put_source("k.cpp", "", PRINT("n"));
-  expect_complaint(1, "c++ -std=c++17 -I\"$HERE\" -I\"$HERE/../../../include\" -c k.cpp;" CXX
-                      "k.o; $RUN ./a.out", "compile its source file with wherry-c++");
+  expect_complaint(1,
+                   "c++ -std=c++17 -I\"$HERE\" -I\"$HERE/../../../include\" -c k.cpp;" CXX
+                   "k.o; $RUN ./a.out",
+                   "compile its source file with wherry-c++");
 }
 
 static void cmake_can_use_a_moved_prefix_either_way(void **state) {
@@ -224,7 +234,7 @@ int main(void) {
       SHELL_TEST(the_library_s_own_assertions_are_no_obstacle),
       SHELL_TEST(kernels_that_clash_or_differ_between_the_passes_are_refused),
       SHELL_TEST(instrumentation_is_for_the_host_alone),
-SHELL_TEST(what_would_be_ignored_is_refused),
+      SHELL_TEST(what_would_be_ignored_is_refused),
       SHELL_TEST(a_failure_of_the_back_end_names_the_kernel),
       SHELL_TEST(a_signal_leaves_no_file),
       SHELL_TEST(another_compiler_s_launch_says_what_to_do),

@@ -342,9 +342,9 @@ CASE(long_table) {
 #define LANGUAGE_CASES(X)                                                                          \
   X(sum_of_squares)                                                                                \
   X(booleans)                                                                                      \
-  X(switches) X(unreachable_default) X(constant_tables) X(strings) X(string_views)                 \
-      X(initialized_arrays) X(memory_functions) X(structs) X(small_struct_copies)                  \
-          X(packed_bit_fields) X(unions) X(pointers) X(bit_counts) X(bit_orders)                   \
-              X(checked_arithmetic) X(mixed_checked_arithmetic) X(extremes) X(algorithms)          \
-                  X(vocabulary_types) X(floats) X(complex_numbers) X(vectors) X(hints) X(jumps)    \
-                      X(bit_fields) X(long_table)
+  X(switches)                                                                                      \
+  X(unreachable_default) X(constant_tables) X(strings) X(string_views) X(initialized_arrays)       \
+      X(memory_functions) X(structs) X(small_struct_copies) X(packed_bit_fields) X(unions)         \
+          X(pointers) X(bit_counts) X(bit_orders) X(checked_arithmetic)                            \
+              X(mixed_checked_arithmetic) X(extremes) X(algorithms) X(vocabulary_types) X(floats)  \
+                  X(complex_numbers) X(vectors) X(hints) X(jumps) X(bit_fields) X(long_table)

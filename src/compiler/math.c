@@ -49,6 +49,8 @@ static void lower_real(LLVMValueRef instruction) {
   const char *name = callee ? ir_name(callee) : "";
   if (is_remainder) {
     ir_replace(instruction, call_opencl(instruction, "fmod", 2));
+  } else if (starts_with(name, "llvm.exp10.")) {
+    ir_replace(instruction, call_opencl(instruction, "exp10", 1));
   } else if (starts_with(name, "llvm.ldexp.")) {
     ir_replace(instruction, call_opencl(instruction, "ldexp", 2));
   } else if (starts_with(name, "llvm.lrint.") || starts_with(name, "llvm.llrint.")) {

@@ -72,7 +72,8 @@ template <class T, class Check> void evaluate(T x, T y, T z, int n, Check check)
     ::sincosf(y, &part, &z);
   else
     ::sincos(y, &part, &z);
-  CHECK(4, part), CHECK(4, z), CHECK(3, single ? ::exp10f(y) : 0);
+  CHECK(4, part), CHECK(4, z), CHECK(3, single ? ::exp10f(y) : 0),
+      CHECK(3, single ? __builtin_exp10f(y) : 0);
 
   const sycl::vec<T, 3> point(x, y, 0);
   CHECK(4, sycl::length(point)), CHECK(6, sycl::normalize(point).x());
@@ -108,6 +109,33 @@ template <class T> bool within(T got, T want, tolerance allowed) {
   return std::fabs(got - want) <= std::max((allowed.ulps + 1) * ulp, allowed.absolute);
 }
 
+constexpr size_t most_rows = 256;
+
+template <class T> struct sample {
+  T x, y, z;
+  int n;
+  T results[most_rows];
+};
+
+template <class T> struct evaluator {
+  sample<T> *all;
+  void operator()(size_t i) const {
+    T *next = all[i].results;
+    evaluate(all[i].x, all[i].y, all[i].z, all[i].n,
+             [&](const char *, tolerance, T value) { *next++ = value; });
+  }
+};
+
+template <class T> bool needs_fp64() {
+  using namespace sycl::detail;
+  whr_kernel *kernel;
+  check(find_kernel<unnamed_kernel, evaluator<T>, range_body<evaluator<T>, 1>>(&kernel));
+  whr_kernel_info info{};
+  info.struct_size = sizeof info;
+  check(whr_kernel_get_info(kernel, &info));
+  return (info.features & WHR_FEATURE_FP64) != 0;
+}
+
 template <class T> void compare_with_host() {
   using limits = std::numeric_limits<T>;
   std::vector<T> values;
@@ -136,29 +164,17 @@ template <class T> void compare_with_host() {
     values.insert(values.end(), {static_cast<T>(value), static_cast<T>(-value)});
   const std::array powers{0, 1, -1, 2, -2, 3, -3, 10, -31, 130, -150, 1100, -1070};
 
-  struct sample {
-    T x, y, z;
-    int n;
-    T results[256];
-  };
   sycl::queue queue;
   const size_t size = values.size(), count = size * size;
-  const auto samples = shared_array<sample>(queue, count);
+  const auto samples = shared_array<sample<T>>(queue, count);
   for (size_t i = 0; i < count; ++i)
     samples[i] = {
         values[i / size], values[i % size], values[i * 7 % 41], powers[i % powers.size()], {}};
-  queue
-      .parallel_for(count,
-                    [all = samples.get()](size_t i) {
-                      T *next = all[i].results;
-                      evaluate(all[i].x, all[i].y, all[i].z, all[i].n,
-                               [&](const char *, tolerance, T value) { *next++ = value; });
-                    })
-      .wait();
+  queue.parallel_for(count, evaluator<T>{samples.get()}).wait();
 
-  std::array<int, sizeof(sample::results) / sizeof(T)> wrong{};
+  std::array<int, most_rows> wrong{};
   for (size_t i = 0; i < count; ++i) {
-    const sample &s = samples[i];
+    const sample<T> &s = samples[i];
     size_t row = 0;
     evaluate(s.x, s.y, s.z, s.n, [&](const char *call, tolerance allowed, T want) {
       int &times = wrong.at(row);
@@ -175,6 +191,11 @@ template <class T> void compare_with_host() {
 
 void float_functions_agree_with_the_host(void **) { compare_with_host<float>(); }
 void double_functions_agree_with_the_host(void **) { compare_with_host<double>(); }
+
+void float_functions_need_no_fp64(void **) {
+  assert_false(needs_fp64<float>());
+  assert_true(needs_fp64<double>());
+}
 
 // These are our own on the host, and some on the device too, so agreement alone proves little.
 void real_functions_give_known_values(void **) {

@@ -133,10 +133,15 @@ void whr_context_lose(whr_context *context) {
 void whr_context_finish(whr_context *context) {
   whr_lock_take(&context->queues_lock);
   for (whr_queue *queue = context->queues; queue; queue = queue->next) {
+    // Frees and releases need the list's lock, and must not wait for the device.
+    queue->waiters++;
+    whr_lock_drop(&context->queues_lock);
     whr_lock_take(&queue->lock);
     // A failure here is found again by the user's own wait.
     (void)whr_queue_finish(queue);
     whr_lock_drop(&queue->lock);
+    whr_lock_take(&context->queues_lock);
+    queue->waiters--;
   }
   whr_lock_drop(&context->queues_lock);
 }

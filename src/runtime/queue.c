@@ -91,8 +91,9 @@ whr_status whr_queue_get_side(whr_queue *queue, whr_queue **out_side) {
   whr_context *context = queue->context;
   whr_lock_take(&context->queues_lock);
   whr_queue *side = context->queues;
-  while (side && !(side->is_side && side->device == queue->device && whr_refs_try_add(&side->refs)))
-    side = side->next;
+  while (side && !(side->is_side && side->device == queue->device)) side = side->next;
+  // `queue` keeps the context alive, even while the side queue's last user is letting go of it.
+  if (side && atomic_fetch_add(&side->refs, 1) == 0) whr_refs_add(&context->refs);
   whr_lock_drop(&context->queues_lock);
   if (!side) {
     whr_queue_desc desc = {sizeof desc, queue->device, WHR_QUEUE_OUT_OF_ORDER};
@@ -121,7 +122,7 @@ void whr_queues_poll(whr_context *context) {
   DL_FOREACH_SAFE (context->queues, queue, next) {
     whr_lock_take(&queue->lock);
     whr_queue_poll(queue);
-    bool is_over = queue->released && whr_queue_is_idle(queue);
+    bool is_over = queue->released && !queue->waiters && whr_queue_is_idle(queue);
     whr_lock_drop(&queue->lock);
     if (is_over) whr_queue_destroy(queue);
   }
@@ -133,8 +134,7 @@ void whr_queue_retain(whr_queue *queue) {
 
 static void do_nothing(whr_queue *queue, whr_hold *hold) { (void)queue, (void)hold; }
 
-void whr_queue_release(whr_queue *queue) {
-  if (!whr_is(queue, WHR_TAG_QUEUE) || !whr_refs_drop(&queue->refs)) return;
+static void retire(whr_queue *queue) {
   whr_context *context = queue->context;
   if (queue->dispose) queue->dispose(queue->user_data);
   whr_lock_take(&queue->lock);
@@ -148,6 +148,12 @@ void whr_queue_release(whr_queue *queue) {
   whr_lock_take(&context->queues_lock);
   whr_queues_poll(context);
   whr_lock_drop(&context->queues_lock);
+}
+
+void whr_queue_release(whr_queue *queue) {
+  if (!whr_is(queue, WHR_TAG_QUEUE) || !whr_refs_drop(&queue->refs)) return;
+  whr_context *context = queue->context;
+  if (!queue->is_side) retire(queue);
   whr_context_release(context);
 }
 

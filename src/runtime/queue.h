@@ -14,6 +14,9 @@
 
 enum { WHR_RECENT_INSTANCES = 64, WHR_KNOWN_WAITS = 8 };
 
+/// A value of `flushed`. A mark takes no position, so it needs a flush that positions do not show.
+#define WHR_UNFLUSHED_MARK UINT64_MAX
+
 typedef struct whr_instance whr_instance;
 typedef struct whr_parked whr_parked;
 typedef struct whr_queue_error whr_queue_error;
@@ -73,7 +76,10 @@ struct whr_queue {
   whr_status unkept_error; ///< one for which there was no room
 
   whr_refs refs; ///< handles, events and parked commands; together they hold the context
-  bool is_side;  // guarded, like the list, by the context's `queues_lock`
+
+  // Guarded by the context's `queues_lock`.
+  bool is_side;     ///< fixed before the first release
+  unsigned waiters; ///< threads in `whr_context_finish`, for which it must stay in the list
   whr_queue *prev, *next;
 };
 
@@ -144,7 +150,8 @@ void whr_queue_poll(whr_queue *queue);
 void whr_queue_keep_error(whr_queue *queue, whr_status status);
 
 /// A reference to the out-of-order queue that the runtime itself uses on `queue`'s context and
-/// device. It lasts while anyone has one. Needs no lock.
+/// device. Its streams are dear, so it lasts as long as the context, which it holds only while
+/// anyone has a reference. Needs no lock.
 whr_status whr_queue_get_side(whr_queue *queue, whr_queue **out_side);
 
 /// These two need the context's `queues_lock`, or the context to be dying.

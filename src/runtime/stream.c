@@ -40,7 +40,7 @@ whr_status whr_stream_mark(whr_queue *queue, whr_stream *stream, whr_plugin_even
   WHR_CALL(queue->context, stream_mark, stream->handle, &event);
   *out_event = event;
   if (stream->budget > 1) stream->budget--;
-  stream->flushed = UINT64_MAX;
+  stream->flushed = WHR_UNFLUSHED_MARK;
   return WHR_OK;
 }
 

@@ -21,6 +21,8 @@ static whr_status prepare_sibling(whr_event *event, bool *must_park) {
     status = whr_failure_raise(&event->failure);
   else if (!whr_event_is_finished(event))
     status = whr_event_expose(event);
+  else if (event->handle && event->stream->flushed == WHR_UNFLUSHED_MARK)
+    status = whr_stream_flush(event->queue, event->stream); // marked while a wait was under way
   whr_lock_drop(&event->queue->lock);
   return status;
 }

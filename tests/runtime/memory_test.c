@@ -116,6 +116,34 @@ DEFINE_TEST(full_device_gives_up_idle_slabs_and_then_says_so) {
   assert_null(memory);
 }
 
+static whr_queue *brief;
+static void *spare;
+
+static whr_status allocate_what_is_in_use(size_t thread) {
+  (void)thread;
+  void *memory;
+  return whr_memory_alloc(here.context, NULL, WHR_MEMORY_DEVICE, 200 * MIB, 0, &memory);
+}
+
+static void free_and_release_past_the_waiter(void) {
+  mock->await_blocked(1);
+  whr_status status = whr_memory_free(here.context, spare);
+  whr_queue_release(brief);
+  mock->release(NULL);
+  OK(status);
+}
+
+DEFINE_TEST(thread_that_waits_for_room_holds_up_no_free_or_release) {
+  mock->cap_memory(300 * MIB);
+  spare = new_memory(&here, WHR_MEMORY_DEVICE, 70 * MIB);
+  uint32_t *busy = new_memory(&here, WHR_MEMORY_DEVICE, 200 * MIB);
+  OK(whr_queue_create(here.context, NULL, &brief));
+  mock->hold(NULL);
+  OK(launch_add(brief, kept_basic("add"), busy, 1, NULL, NULL));
+  OK(whr_memory_free(here.context, busy));
+  run_threads(1, allocate_what_is_in_use, free_and_release_past_the_waiter);
+}
+
 DEFINE_TEST(shared_blocks_share_no_slab_where_slabs_move_whole) {
   station moving = open_station(1, 1);
   for (int i = 0; i < 3; i++) new_memory(&moving, WHR_MEMORY_SHARED, 64);
@@ -178,6 +206,7 @@ int main(void) {
       TEST(slab_goes_back_only_after_the_commands_that_may_use_it),
       TEST(program_that_frees_in_flight_and_never_waits_stays_bounded),
       TEST(full_device_gives_up_idle_slabs_and_then_says_so),
+      TEST(thread_that_waits_for_room_holds_up_no_free_or_release),
       TEST(shared_blocks_share_no_slab_where_slabs_move_whole),
       TEST(slabs_are_listed_only_when_they_change),
       TEST(threads_allocate_launch_and_free_together),

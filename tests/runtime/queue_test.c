@@ -77,6 +77,23 @@ DEFINE_TEST(waiters_do_not_hold_up_a_submit) {
   assert_int_equal(read_slot(&here, 0), 11);
 }
 
+static void submit_past_one_waiter(void) {
+  mock->await_blocked(1);
+  whr_status status = launch_add(here.queue, add, here.slots + 1, 1, NULL, NULL);
+  mock->release(NULL);
+  OK(status);
+}
+
+// The wait's flush comes before the mark, so the event is finished and its mark has not started.
+DEFINE_TEST(event_marked_during_a_wait_can_be_followed_by_another_queue) {
+  station sibling = kept_station(&here, NULL, 0);
+  mock->hold(NULL);
+  whr_event *event = add_after(&here, 1, NULL);
+  run_threads(1, wait_on_event_or_queue, submit_past_one_waiter);
+  add_after(&sibling, 2, event);
+  assert_int_equal(read_slot(&sibling, 0), 2);
+}
+
 DEFINE_TEST(independent_commands_of_an_out_of_order_queue_can_overlap) {
   station loose = kept_station(&here, NULL, WHR_QUEUE_OUT_OF_ORDER);
   add_after(&loose, 1, NULL);
@@ -290,6 +307,7 @@ int main(void) {
       ADD_TEST(events_that_are_waited_on_come_with_their_command),
       ADD_TEST(waiting_for_an_event_waits_for_no_later_command),
       ADD_TEST(waiters_do_not_hold_up_a_submit),
+      ADD_TEST(event_marked_during_a_wait_can_be_followed_by_another_queue),
       ADD_TEST(independent_commands_of_an_out_of_order_queue_can_overlap),
       ADD_TEST(chain_on_an_out_of_order_queue_stays_on_one_stream),
       ADD_TEST(submit_behind_another_context_does_not_block_and_owns_its_arguments),

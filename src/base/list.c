@@ -5,15 +5,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-whr_status whr_list_reserve(whr_list *list, size_t more) {
-  if (more <= list->capacity - list->count) return WHR_OK;
-  size_t capacity = 2 * (list->count + more);
+// `out_list` may be `list`.
+static whr_status copy(const whr_list *list, size_t capacity, whr_list *out_list) {
   void **items = calloc(capacity, sizeof *items);
   if (!items) return whr_fail_no_memory();
   if (list->count) memcpy(items, list->items, list->count * sizeof *items);
-  if (list->on_heap) free(list->items);
-  *list = (whr_list){items, list->count, capacity, true};
+  if (out_list->on_heap) free(out_list->items);
+  *out_list = (whr_list){items, list->count, capacity, true};
   return WHR_OK;
+}
+
+whr_status whr_list_reserve(whr_list *list, size_t more) {
+  if (more <= list->capacity - list->count) return WHR_OK;
+  return copy(list, 2 * (list->count + more), list);
+}
+
+whr_status whr_list_clone(const whr_list *list, whr_list *out_clone) {
+  *out_clone = (whr_list){0};
+  return list->capacity ? copy(list, list->capacity, out_clone) : WHR_OK;
 }
 
 whr_status whr_list_push(whr_list *list, void *item) {

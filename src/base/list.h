@@ -15,6 +15,10 @@ typedef struct whr_list {
 
 /// Makes room for `more` items after the last.
 whr_status whr_list_reserve(whr_list *list, size_t more);
+
+/// The clone has the same items, and exactly the same room.
+whr_status whr_list_clone(const whr_list *list, whr_list *out_clone);
+
 whr_status whr_list_push(whr_list *list, void *item);
 bool whr_list_has(const whr_list *list, const void *item);
 void whr_list_free(whr_list *list);

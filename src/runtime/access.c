@@ -44,23 +44,21 @@ whr_span whr_access_span(const whr_access *access) {
                     buffer->segments + segment_at(buffer, access->offset + access->size - 1) + 1};
 }
 
-static whr_status clone_list(whr_list *clone, const whr_list *list) {
-  WHR_TRY(whr_list_reserve(clone, list->capacity)); // with what was reserved for this command
-  for (size_t i = 0; i < list->count; i++) clone->items[i] = list->items[i];
-  clone->count = list->count;
-  return WHR_OK;
-}
-
 static whr_status split_at(whr_buffer *buffer, size_t offset) {
   size_t at = segment_at(buffer, offset);
   if (offset == buffer->size || buffer->segments[at].offset == offset) return WHR_OK;
-  whr_segment *all = realloc(buffer->segments, (buffer->segment_count + 1) * sizeof *all);
-  if (!all) return whr_fail_no_memory();
-  buffer->segments = all;
+  whr_segment *all = buffer->segments;
+  if (buffer->segment_count == buffer->segment_capacity) {
+    all = reallocarray(all, 2 * buffer->segment_capacity, sizeof *all);
+    if (!all) return whr_fail_no_memory();
+    buffer->segments = all;
+    buffer->segment_capacity *= 2;
+  }
 
   whr_segment rest = {.offset = offset, .writer = all[at].writer};
-  whr_status status = clone_list(&rest.valid, &all[at].valid);
-  if (status == WHR_OK) status = clone_list(&rest.readers, &all[at].readers);
+  // The clones keep the room that was reserved for this command.
+  whr_status status = whr_list_clone(&all[at].valid, &rest.valid);
+  if (status == WHR_OK) status = whr_list_clone(&all[at].readers, &rest.readers);
   if (status != WHR_OK) {
     whr_list_free(&rest.valid);
     return status;
@@ -108,7 +106,8 @@ static whr_status reserve_readers(whr_list *readers, size_t uses) {
   size_t kept = 0;
   for (size_t i = 0; i < readers->count; i++) {
     bool finished = false;
-    if (whr_event_query(readers->items[i], &finished) == WHR_OK && finished)
+    (void)whr_event_query(readers->items[i], &finished); // a reader's failure harms no writer
+    if (finished)
       whr_event_release(readers->items[i]);
     else
       readers->items[kept++] = readers->items[i];
@@ -199,16 +198,26 @@ void whr_access_record(const whr_access *access, whr_queue *queue, whr_event *ev
       record_write(at.first, replica, event);
 }
 
-void whr_buffer_merge(whr_buffer *buffer) {
-  size_t kept = 1;
-  for (size_t i = 1; i < buffer->segment_count; i++) {
-    whr_segment *left = &buffer->segments[kept - 1], *right = &buffer->segments[i];
-    if (left->writer == right->writer && !left->readers.count && !right->readers.count &&
-        left->valid.count == 1 && right->valid.count == 1 &&
-        left->valid.items[0] == right->valid.items[0])
-      whr_segment_free(right);
+static bool are_alike(const whr_segment *left, const whr_segment *right) {
+  return left->writer == right->writer && !left->readers.count && !right->readers.count &&
+         left->valid.count == 1 && right->valid.count == 1 &&
+         left->valid.items[0] == right->valid.items[0];
+}
+
+void whr_access_merge(const whr_access *access) {
+  if (!access->size) return;
+  whr_buffer *buffer = access->buffer;
+  whr_segment *end = buffer->segments + buffer->segment_count;
+  whr_span at = whr_access_span(access);
+  if (at.first > buffer->segments) at.first--;
+  if (at.end < end) at.end++;
+  whr_segment *kept = at.first;
+  while (++at.first < at.end)
+    if (are_alike(kept, at.first))
+      whr_segment_free(at.first);
     else
-      buffer->segments[kept++] = *right;
-  }
-  buffer->segment_count = kept;
+      *++kept = *at.first;
+  if (++kept == at.end) return;
+  memmove(kept, at.end, (size_t)(end - at.end) * sizeof *kept);
+  buffer->segment_count -= (size_t)(at.end - kept);
 }

@@ -97,7 +97,7 @@ whr_status whr_buffer_create(const whr_buffer_desc *desc, whr_buffer **out_buffe
   if (!buffer) return whr_fail_no_memory();
   *buffer = (whr_buffer){.tag = WHR_TAG_BUFFER, 1, wanted.size, wanted.alignment, wanted.flags};
   buffer->segments = calloc(1, sizeof *buffer->segments);
-  buffer->segment_count = buffer->segments != NULL;
+  buffer->segment_count = buffer->segment_capacity = buffer->segments != NULL;
   whr_status status =
       buffer->segments ? adopt_data(buffer, wanted.host_data) : whr_fail_no_memory();
   if (status == WHR_OK)

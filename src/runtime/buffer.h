@@ -31,7 +31,7 @@ struct whr_buffer {
 
   whr_lock lock;    // guards all below. Buffers are locked by address, before any other lock
   whr_replica host; ///< heads the list; its address is NULL until one is needed
-  size_t segment_count;
+  size_t segment_count, segment_capacity;
   whr_segment *segments;
   whr_mapping *mappings; ///< those that commands still wait for, the newest first
 };
@@ -68,8 +68,8 @@ static inline size_t whr_segment_size(const whr_buffer *buffer, const whr_segmen
   return (is_last ? buffer->size : segment[1].offset) - segment->offset;
 }
 
-/// Joins the neighbours that one write has made alike.
-void whr_buffer_merge(whr_buffer *buffer);
+/// Joins the segments in and beside it that one write has made alike.
+void whr_access_merge(const whr_access *access);
 
 void whr_segment_free(whr_segment *segment);
 

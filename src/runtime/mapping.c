@@ -85,7 +85,7 @@ static whr_status await_turn(whr_mapping *mapping, const whr_access *access, pie
   if (status != WHR_OK) before.count = 0;
   for (size_t i = 0; i < before.count; i++) whr_event_retain(before.items[i]);
   if (status == WHR_OK) whr_access_record(access, NULL, mapping->gate);
-  whr_buffer_merge(buffer);
+  whr_access_merge(access);
   whr_lock_drop(&buffer->lock);
 
   whr_failure failure = {0};

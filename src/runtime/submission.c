@@ -97,10 +97,9 @@ static whr_status submit(whr_queue *queue, const whr_submission *submission,
   whr_status status = gather(queue, &wanted, &events, &deps);
   if (status == WHR_OK) status = submit_steps(queue, &wanted, deps, &last);
   if (last) record(queue, &wanted, last);
-  for (whr_buffer *each = next_buffer(&wanted, NULL); each; each = next_buffer(&wanted, each)) {
-    whr_buffer_merge(each);
+  for (size_t i = 0; i < wanted.access_count; i++) whr_access_merge(&wanted.accesses[i]);
+  for (whr_buffer *each = next_buffer(&wanted, NULL); each; each = next_buffer(&wanted, each))
     whr_lock_drop(&each->lock);
-  }
   whr_list_free(&events);
   if (status == WHR_OK && out_event)
     *out_event = last;

@@ -332,6 +332,59 @@ DEFINE_TEST(bytes_move_only_when_they_are_needed) {
   whr_buffer_release(buffer);
 }
 
+DEFINE_TEST(buffer_used_piece_by_piece_costs_little_for_each) {
+  enum { PIECES = 500 };
+  for (whr_access_mode mode = WHR_ACCESS_READ; mode <= WHR_ACCESS_WRITE; mode++) {
+    uint32_t data[PIECES] = {0};
+    whr_buffer *buffer = new_buffer(PIECES, data, WHR_BUFFER_WRITE_BACK);
+    size_t heap = heap_in_use();
+    for (size_t i = 0; i < PIECES; i++) {
+      if (mode == WHR_ACCESS_READ)
+        assert_int_equal(peek(buffer, i), 0);
+      else
+        OK(add_to(here.queue, words_of(buffer, i, 1, mode), (int)i, NULL));
+      assert_true(heap_in_use() < heap + (8 << 20));
+    }
+    OK(add_to(here.queue, words_of(buffer, 1, PIECES - 2, WHR_ACCESS_WRITE), 1, NULL));
+    size_t copies = mock->calls(MOCK_STREAM_COPY);
+    whr_buffer_release(buffer);
+    assert_in_range(mock->calls(MOCK_STREAM_COPY) - copies, 1, 3); // the write joined its pieces
+    for (size_t i = 0; i < PIECES; i++)
+      assert_int_equal(data[i], (mode == WHR_ACCESS_READ ? 0 : i) + (i && i < PIECES - 1));
+  }
+}
+
+DEFINE_TEST(failed_readers_are_forgotten_too) {
+  station at = kept_station(&here, NULL, 0);
+  whr_buffer *buffer = new_buffer(1, NULL, 0);
+  whr_access access = {buffer, 0, 4, WHR_ACCESS_WRITE, true};
+  whr_step step = {WHR_STEP_HOST_TASK, {.host_task = TASK(complain, "no")}};
+  OK(submit(at.queue, step, 1, &access, NULL));
+  access.mode = WHR_ACCESS_READ;
+  size_t heap = heap_in_use();
+  void *address;
+  whr_mapping *mapping;
+  for (int i = 0; i < 5000; i++)
+    FAILS(whr_buffer_map(&access, &address, &mapping), HOST_TASK, "no");
+  assert_true(heap_in_use() < heap + (64 << 10));
+  whr_buffer_release(buffer);
+}
+
+DEFINE_TEST(brief_buffers_do_not_each_open_a_stream) {
+  station at = open_station(0, 1);
+  size_t streams = mock->calls(MOCK_STREAM_CREATE);
+  uint32_t total = 0;
+  for (int i = 0; i < 50; i++) {
+    whr_buffer *buffer = new_buffer(1, &total, WHR_BUFFER_WRITE_BACK);
+    OK(add_to(at.queue, words_of(buffer, 0, 1, WHR_ACCESS_WRITE), 1, NULL));
+    whr_buffer_release(buffer);
+  }
+  streams = mock->calls(MOCK_STREAM_CREATE) - streams;
+  close_station(&at);
+  assert_int_equal(total, 50);
+  assert_in_range(streams, 1, 4);
+}
+
 DEFINE_TEST(rounded_range_has_large_groups_and_little_padding) {
   static const size_t sizes[][3] = {
       {1000003, 1, 1}, {1009, 1013, 1}, {3, 100003, 1}, {101, 103, 107}};
@@ -366,7 +419,11 @@ int main(void) {
       cmocka_unit_test(rounded_range_has_large_groups_and_little_padding),
   };
   const struct CMUnitTest counting_calls[] = {
-      cmocka_unit_test(bytes_move_only_when_they_are_needed)};
+      cmocka_unit_test(bytes_move_only_when_they_are_needed),
+      cmocka_unit_test(buffer_used_piece_by_piece_costs_little_for_each),
+      cmocka_unit_test(failed_readers_are_forgotten_too),
+      cmocka_unit_test(brief_buffers_do_not_each_open_a_stream),
+  };
   open_fixture(NULL);
   add = kept_basic("add");
   int failed = cmocka_run_group_tests(tests, NULL, NULL);

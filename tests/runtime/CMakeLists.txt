@@ -9,6 +9,14 @@ endforeach()
 target_compile_definitions(runtime_process_test PRIVATE PLUGIN_DIR="${WHERRY_TEST_PLUGIN_DIR}"
                            BAD_PLUGIN_DIR="${PROJECT_BINARY_DIR}/tests/bad-plugins")
 
+# Linked from the library's objects, so that its allocations can fail and the mock's do not.
+wherry_add_test_program(runtime_no_memory_test
+                        SOURCES no_memory_test.c support.c $<TARGET_OBJECTS:wherry>
+                        LIBRARIES wherry_test_kernels wherry_cache wherry_image wherry_base)
+foreach(function malloc calloc realloc reallocarray aligned_alloc posix_memalign strdup strndup)
+  target_link_options(runtime_no_memory_test PRIVATE LINKER:--wrap=${function})
+endforeach()
+
 wherry_add_rig_test(commands COMMAND runtime_commands_test)
 wherry_add_rig_test(buffers COMMAND runtime_buffer_test)
 wherry_add_rig_test(scenarios COMMAND runtime_scenarios_test)
@@ -19,6 +27,7 @@ foreach(name cache memory queue)
   wherry_add_rig_test(${name} COMMAND runtime_${name}_test RIGS "^mock")
 endforeach()
 wherry_add_rig_test(bad_input COMMAND runtime_bad_input_test RIGS "^mock$")
+wherry_add_rig_test(no_memory COMMAND runtime_no_memory_test RIGS "^mock$")
 wherry_add_rig_test(process COMMAND runtime_process_test RIGS "^mock$")
 wherry_add_rig_test(image COMMAND runtime_image_test RIGS "^mock$" ENV WHERRY_MOCK=no-spirv)
 # The mock's second device lists allocations and reads host memory early.

@@ -1,0 +1,196 @@
+// Each allocation of the library fails in turn. The mock counts the driver's objects, and the
+// sanitizers see the rest.
+#include "base/error.h"
+#include "runtime/support.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// Allocations are numbered from 0, and those from `first_bad` to before `end_bad` fail.
+static atomic_size_t allocations, first_bad, end_bad;
+
+static bool must_fail(void) {
+  size_t number = allocations++;
+  return number >= first_bad && number < end_bad;
+}
+
+static void fail_allocations(size_t first, size_t end) {
+  allocations = 0;
+  first_bad = first;
+  end_bad = end;
+}
+
+// False if the program made too few for one to fail.
+static bool stop_failing(void) {
+  end_bad = 0;
+  return allocations > first_bad;
+}
+
+#define WRAP(type, name, failure, params, ...)                                                     \
+  type __real_##name params;                                                                       \
+  type __wrap_##name params { return must_fail() ? failure : __real_##name(__VA_ARGS__); }
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a parameter list
+WRAP(void *, malloc, NULL, (size_t n), n)
+WRAP(void *, calloc, NULL, (size_t n, size_t each), n, each)
+WRAP(void *, realloc, NULL, (void *p, size_t n), p, n)
+WRAP(void *, reallocarray, NULL, (void *p, size_t n, size_t each), p, n, each)
+WRAP(void *, aligned_alloc, NULL, (size_t alignment, size_t n), alignment, n)
+WRAP(int, posix_memalign, ENOMEM, (void **p, size_t alignment, size_t n), p, alignment, n)
+WRAP(char *, strdup, NULL, (const char *s), s)
+WRAP(char *, strndup, NULL, (const char *s, size_t n), s, n)
+// NOLINTEND(bugprone-macro-parentheses)
+
+enum { FOUND, REFUSED, NONE_FAILED, WRONG = 9 };
+
+static int discover_without(size_t allocation) {
+  whr_device *device;
+  fail_allocations(allocation, allocation + 1);
+  whr_status status = whr_device_select(NULL, &device);
+  if (!stop_failing()) return status == WHR_OK ? NONE_FAILED : WRONG;
+  if (status == WHR_OK) return FOUND;
+  return status == WHR_ERROR_OUT_OF_HOST_MEMORY ? REFUSED : WRONG;
+}
+
+// Discovery runs once a process, so this test comes first and forks.
+DEFINE_TEST(each_allocation_of_discovery_can_fail) {
+  enum { BASE = 40 }; // clear of the sanitizers' exit codes
+  size_t refusals = 0;
+  for (size_t allocation = 0;; allocation++) {
+    (void)fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) exit(BASE + discover_without(allocation));
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status));
+    int outcome = WEXITSTATUS(status) - BASE;
+    assert_in_range(outcome, FOUND, NONE_FAILED);
+    if (outcome == NONE_FAILED) break;
+    refusals += outcome == REFUSED;
+  }
+  assert_true(refusals > 10);
+}
+
+enum { WORDS = 4 };
+
+typedef struct program {
+  whr_image *image;
+  whr_kernel *add;
+  whr_context *contexts[2];
+  whr_queue *queues[2]; // out of order, and in order
+  whr_event *events[2];
+  whr_buffer *buffer;
+  uint32_t copied, read[2], mapped[WORDS];
+} program;
+
+static const char *double_it(void *word) {
+  *(uint32_t *)word *= 2;
+  return NULL;
+}
+
+static whr_status set_up(program *p) {
+  WHR_TRY(whr_image_create(
+      &(whr_image_desc){sizeof(whr_image_desc), test_basic, test_basic_size, 0}, &p->image));
+  WHR_TRY(whr_image_get_kernel(p->image, "add", &p->add));
+  for (size_t i = 0; i < 2; i++) {
+    whr_device *device = device_at(i);
+    WHR_TRY(whr_context_create(&(whr_context_desc){sizeof(whr_context_desc), 1, &device},
+                               &p->contexts[i]));
+    whr_queue_desc desc = {sizeof desc, NULL, i ? 0 : WHR_QUEUE_OUT_OF_ORDER | WHR_QUEUE_PROFILING};
+    WHR_TRY(whr_queue_create(p->contexts[i], &desc, &p->queues[i]));
+  }
+  return whr_context_pin_kernel(p->contexts[1], NULL, p->add);
+}
+
+static whr_status use_pointers(program *p) {
+  whr_queue *queue = p->queues[0];
+  uint32_t *memory;
+  WHR_TRY(whr_memory_alloc(p->contexts[0], NULL, WHR_MEMORY_DEVICE, 1 << 10, 0, (void **)&memory));
+  WHR_TRY(whr_queue_fill(queue, memory, "\x14\0\0\0\0", 6, 100, 0, NULL, &p->events[0]));
+  WHR_TRY(launch_add(queue, p->add, memory, 1, p->events[0], NULL));
+  WHR_TRY(whr_context_evict_all(p->contexts[0], NULL));
+  WHR_TRY(whr_queue_barrier(queue, 0, NULL, NULL));
+  WHR_TRY(whr_queue_copy(queue, &p->copied, memory, 4, 0, NULL, &p->events[1]));
+  WHR_TRY(whr_memory_free(p->contexts[0], memory));
+  whr_host_task task = {sizeof task, double_it, NULL, &p->copied};
+  return whr_queue_host_task(p->queues[1], &task, 1, &p->events[1], NULL);
+}
+
+static whr_status use_buffer(program *p) {
+  whr_buffer_desc desc = {sizeof desc, sizeof p->mapped, 0, p->mapped, WHR_BUFFER_COPY_DATA};
+  WHR_TRY(whr_buffer_create(&desc, &p->buffer));
+  for (size_t i = 0; i < 2; i++) {
+    char *base;
+    WHR_TRY(whr_buffer_get_address(p->buffer, p->queues[i], (void **)&base));
+    whr_access accesses[] = {{p->buffer, 0, desc.size, WHR_ACCESS_READ, false},
+                             {p->buffer, 4 * (i + 1), 8, WHR_ACCESS_WRITE, false}};
+    whr_step step = {WHR_STEP_LAUNCH,
+                     {LAUNCH(p->add, RANGE_1D(2, 1), whr_arg_pointer(base + accesses[1].offset),
+                             VALUE(int, 1 + (int)i), VALUE(int, 0))}};
+    whr_submission submission = {sizeof submission, 1, &step, 2, accesses, 0, NULL};
+    WHR_TRY(whr_queue_submit(p->queues[i], &submission, NULL));
+  }
+  WHR_TRY(whr_buffer_read(p->buffer, 4, sizeof p->read, p->read));
+  void *address;
+  whr_mapping *mapping;
+  WHR_TRY(whr_buffer_map(&(whr_access){p->buffer, 0, desc.size, WHR_ACCESS_READ, true}, &address,
+                         &mapping));
+  memcpy(p->mapped, address, desc.size);
+  whr_buffer_unmap(mapping);
+  return WHR_OK;
+}
+
+static whr_status run_program(program *p) {
+  whr_status status = set_up(p);
+  if (status == WHR_OK) status = use_pointers(p);
+  if (status == WHR_OK) status = use_buffer(p);
+  whr_buffer_release(p->buffer);
+  for (size_t i = 0; i < 2; i++) {
+    whr_status waited = p->queues[i] ? whr_queue_wait(p->queues[i]) : WHR_OK;
+    if (status == WHR_OK) status = waited;
+    whr_event_release(p->events[i]);
+    whr_queue_release(p->queues[i]);
+    whr_context_release(p->contexts[i]);
+  }
+  whr_kernel_release(p->add);
+  whr_image_release(p->image);
+  return status;
+}
+
+// With `lasting`, every later allocation fails too, so that no second try hides the failure.
+static void fail_each_allocation(bool lasting) {
+  mock = mock_open();
+  device_at(1); // discovers
+  size_t refusals = 0;
+  for (size_t allocation = 0, any_failed = true; any_failed; allocation++) {
+    program p = {0};
+    fail_allocations(allocation, lasting ? SIZE_MAX : allocation + 1);
+    whr_status status = run_program(&p);
+    any_failed = stop_failing();
+    assert_int_equal(mock->live(MOCK_TYPE_COUNT) + mock->violations(), 0);
+    if (any_failed && status == WHR_ERROR_OUT_OF_HOST_MEMORY) {
+      refusals++;
+      continue;
+    }
+    OK(status);
+    assert_int_equal(p.copied, 42);
+    assert_memory_equal(p.read, p.mapped + 1, sizeof p.read);
+    assert_memory_equal(p.mapped, ((uint32_t[]){0, 1, 3, 2}), sizeof p.mapped);
+  }
+  assert_true(refusals > 50);
+}
+
+DEFINE_TEST(each_allocation_of_a_program_can_fail) { fail_each_allocation(false); }
+DEFINE_TEST(memory_can_run_out_for_good_at_each_allocation) { fail_each_allocation(true); }
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(each_allocation_of_discovery_can_fail),
+      cmocka_unit_test(each_allocation_of_a_program_can_fail),
+      cmocka_unit_test(memory_can_run_out_for_good_at_each_allocation),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

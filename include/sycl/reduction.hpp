@@ -90,13 +90,15 @@ public:
 
   /// Shares `count` positions among a launch. A group gets `least` of them or more.
   whr_range share(size_t count, size_t least, work_share &result) const {
-    bool is_cpu = device_.type == WHR_DEVICE_CPU;
     size_t units = std::max<size_t>(device_.compute_units, 1);
-    // On a CPU a group is one vector wide, so that it reads memory in order.
-    size_t local =
-        std::min({size_t{is_cpu ? 16u : 256u}, device_.max_group_size, device_.max_local_size[0]});
-    if (is_cpu && std::max(count / units, least) < local) local = 1;
-    size_t groups = units * (is_cpu ? 32 : 8);
+    size_t local = std::min({size_t{256}, device_.max_group_size, device_.max_local_size[0]});
+    size_t groups = units * 8;
+    if (device_.type == WHR_DEVICE_CPU) {
+      // One work-item that reads in order is several times as fast as many that take turns. Short
+      // chunks balance the cores, and keep the rounding error of a long sum small.
+      local = 1;
+      groups = std::max(units * 32, std::min<size_t>(count / 4096, 16384));
+    }
     size_t chunk = divide_up(std::max(divide_up(count, groups), least), local) * local;
     result = {count, chunk};
     return {1, {std::max<size_t>(divide_up(count, chunk), 1) * local, 1, 1}, {local, 1, 1}, {}};

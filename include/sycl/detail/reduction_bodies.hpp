@@ -88,8 +88,8 @@ private:
   }
 };
 
-/// Shares out `count` positions. Each group takes `chunk` in a row, which suits a CPU's caches, and
-/// its work-items take turns within them, which suits vector units and a GPU's memory.
+/// Shares out `count` positions. Each group takes `chunk` in a row, and its work-items take turns
+/// within them, so that a GPU's reads coalesce.
 struct work_share {
   size_t count, chunk;
 

@@ -20,7 +20,7 @@ static void every_item_of_any_range_counts_once(void **) {
   queue q;
   shared_array<size_t> sum(q, 1), count(q, 1);
   for (range<3> extent : {range(0, 5, 5), range(1, 1, 1), range(3, 1, 5), range(1009, 7, 1),
-                          range(1, 1, 100003), range(37, 41, 43)}) {
+                          range(1, 1, 1000003), range(37, 41, 43)}) {
     sum[0] = count[0] = 100;
     q.parallel_for(extent, reduction(sum.get(), std::plus<>()),
                    reduction(count.get(), plus<size_t>(), afresh()),

@@ -44,6 +44,7 @@
 // Platforms, queues, commands and USM
 #include <sycl/aspect.hpp>
 #include <sycl/backend.hpp>
+#include <sycl/class_aliases.hpp>
 #include <sycl/context.hpp>
 #include <sycl/device.hpp>
 #include <sycl/device_selector.hpp>

@@ -10,6 +10,28 @@
 
 namespace sycl::detail {
 
+/// Calls a kernel function, which may take its item by any kind of reference.
+template <class Function, class Item, class... Reducers>
+void call_with(const Function &function, Item it, Reducers &...reducers) {
+  if constexpr (std::is_invocable_v<const Function &, Item &, Reducers &...>)
+    function(it, reducers...);
+  else
+    function(static_cast<Item &&>(it), reducers...);
+}
+
+/// The same over a range, where it may also want what an item does not convert to by itself.
+template <class Function, int D, class... Reducers>
+void call_with_item(const Function &function, item<D> it, Reducers &...reducers) {
+  if constexpr (std::is_invocable_v<const Function &, item<D> &, Reducers &...>)
+    function(it, reducers...);
+  else if constexpr (std::is_invocable_v<const Function &, id<D> &, Reducers &...>)
+    call_with(function, it.get_id(), reducers...);
+  else if constexpr (std::is_invocable_v<const Function &, item<D, false> &, Reducers &...>)
+    call_with(function, builder::make<item<D, false>>(it.get_id(), it.get_range()), reducers...);
+  else
+    function(static_cast<item<D> &&>(it), reducers...);
+}
+
 template <class Function> struct task_body {
   Function function;
   void operator()() const { function(); }
@@ -27,11 +49,7 @@ template <class Function, int D> struct range_body {
   Function function;
   range<D> extent;
   void operator()() const {
-    if (!is_within(extent)) return;
-    if constexpr (std::is_invocable_v<const Function &, item<D>>)
-      function(current_item<D>(extent));
-    else
-      function(builder::make<item<D, false>>(global_id<D>(), extent));
+    if (is_within(extent)) call_with_item(function, current_item<D>(extent));
   }
 };
 
@@ -40,7 +58,7 @@ template <class Function, int D> struct offset_range_body {
   range<D> extent;
   id<D> offset;
   void operator()() const {
-    if (is_within(extent)) function(current_item<D>(extent, offset));
+    if (is_within(extent)) call_with_item(function, current_item<D>(extent, offset));
   }
 };
 
@@ -49,7 +67,7 @@ template <class Function, int D> struct offset_range_body {
 template <class Function, int D> struct nd_range_body {
   Function function;
   id<D> offset;
-  void operator()() const { function(current_nd_item<D>(offset)); }
+  void operator()() const { call_with(function, current_nd_item<D>(offset)); }
 };
 
 /// The C API's form of a range, with the groups left to be chosen.

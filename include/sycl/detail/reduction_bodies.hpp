@@ -3,6 +3,7 @@
 // reduction of floats gives the same result each time on one device.
 #pragma once
 
+#include <sycl/detail/kernel_bodies.hpp>
 #include <sycl/detail/kernel_entry.hpp>
 #include <sycl/nd_item.hpp>
 #include <sycl/reducer.hpp>
@@ -127,8 +128,7 @@ template <class Function, int D, class Set> struct range_reduction_body {
   }
 
   template <class... Reducers> void call(const id<D> &index, Reducers &...reducers) const {
-    constexpr bool with_offset = std::is_invocable_v<const Function &, item<D>, Reducers &...>;
-    function(builder::make<item<D, with_offset>>(index, extent), reducers...);
+    call_with_item(function, builder::make<item<D>>(index, extent), reducers...);
   }
 };
 
@@ -138,8 +138,9 @@ template <class Function, int D, class Set> struct nd_range_reduction_body {
   id<D> offset;
 
   void operator()() const {
-    set.combine_group(set.gather(
-        [this](auto &...reducers) { function(current_nd_item<D>(offset), reducers...); }));
+    set.combine_group(set.gather([this](auto &...reducers) {
+      call_with(function, current_nd_item<D>(offset), reducers...);
+    }));
   }
 };
 

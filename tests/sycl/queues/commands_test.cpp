@@ -79,12 +79,15 @@ static void a_range_of_any_size_runs_each_item_once(void **) {
 }
 
 static void a_kernel_takes_whatever_an_item_converts_to(void **) {
-  bench b(4, property::queue::in_order());
+  bench b(8, property::queue::in_order());
   int *at = b.at;
   b.q.parallel_for(1, [=](int i) { at[i] = 1; });
   b.q.parallel_for({2}, [=](id<1> i) { at[i] = int(i) + 1; });
   b.q.parallel_for(range(3), [=](item<1, false> it) { at[2] = int(it.get_range(0)); });
-  assert_true(b.numbered(3));
+  b.q.parallel_for(1, [=](auto &it) { at[3] = int(it.get_range(0)) + 3; });
+  b.q.parallel_for(1, [=](id<1> &i) { at[i + 4] = 5; });
+  b.q.parallel_for(nd_range<1>(1, 1), [=](auto &it) { at[it.get_local_id(0) + 5] = 6; });
+  assert_true(b.numbered(6));
 }
 
 static void an_offset_moves_the_ids_and_nothing_else(void **) {

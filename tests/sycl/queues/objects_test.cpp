@@ -15,6 +15,7 @@ static_assert(any_device_has_v<aspect::fp64> && !all_devices_have_v<aspect::fp64
 static_assert(!any_device_has_v<aspect::image>);
 static_assert(!std::is_default_constructible_v<handler> && !std::is_move_constructible_v<handler>);
 static_assert(!std::is_constructible_v<device, int> && !std::is_constructible_v<queue, int>);
+static_assert(std::is_same_v<vector_class<string_class>, std::vector<std::string>>);
 static_assert(std::is_nothrow_copy_constructible_v<sycl::exception>);
 
 static void selectors_choose_the_highest_score(void **) {
@@ -98,6 +99,16 @@ static void copies_are_equal_and_queues_share_the_default_context(void **) {
   assert_int_equal(context(std::vector{device(), device()}).get_devices().size(), 1);
 }
 
+static void a_queue_keeps_its_first_user_data(void **) {
+  queue q;
+  int other = 0;
+  void *data = &other;
+  assert_int_equal(whr_queue_set_user_data(detail::handles::of(q), data, nullptr),
+                   WHR_ERROR_INVALID_VALUE);
+  assert_int_equal(whr_queue_get_user_data(detail::handles::of(q), &data), WHR_OK);
+  assert_true(data && data != &other);
+}
+
 static void an_exception_keeps_its_code_text_and_context(void **) {
   context own;
   sycl::exception with(own, errc::build, "why"), without(EDOM, std::generic_category());
@@ -167,6 +178,7 @@ int main() {
       cmocka_unit_test(platforms_list_their_own_devices),
       cmocka_unit_test(descriptors_give_the_plugins_figures),
       cmocka_unit_test(copies_are_equal_and_queues_share_the_default_context),
+      cmocka_unit_test(a_queue_keeps_its_first_user_data),
       cmocka_unit_test(an_exception_keeps_its_code_text_and_context),
       cmocka_unit_test(allocations_are_aligned_and_know_their_kind),
       cmocka_unit_test(an_allocation_that_cannot_be_had_is_null),

@@ -1,7 +1,7 @@
 // The back ends.
 #pragma once
 
-#include <sycl/detail/config.hpp>
+#include <sycl/detail/handle.hpp>
 
 #include <cstring>
 #include <ostream>
@@ -21,6 +21,12 @@ inline backend backend_of(const char *plugin) noexcept {
          std::strcmp(plugin, plugin_names[i]) != 0)
     i++;
   return static_cast<backend>(i);
+}
+
+/// With no device there is no back end to name.
+inline backend backend_of(whr_device *target) noexcept {
+  if (!target) return backend::ext_wherry_other;
+  return backend_of(describe(whr_device_get_info, target).backend);
 }
 
 } // namespace detail

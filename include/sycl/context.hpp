@@ -62,7 +62,12 @@ public:
     return state_->properties.get_property<Property>();
   }
 
-  backend get_backend() const noexcept { return get_platform().get_backend(); }
+  backend get_backend() const noexcept {
+    whr_device *first = nullptr;
+    std::size_t count;
+    whr_context_get_devices(handle(), 1, &first, &count);
+    return detail::backend_of(first);
+  }
   platform get_platform() const { return get_devices()[0].get_platform(); }
   std::vector<device> get_devices() const {
     return detail::list<device, whr_device>(whr_context_get_devices, handle());

@@ -81,7 +81,7 @@ public:
 
   WHR_SYCL_HANDLE_MEMBERS(device)
 
-  backend get_backend() const noexcept { return detail::backend_of(describe().backend); }
+  backend get_backend() const noexcept { return detail::backend_of(handle_); }
   bool is_cpu() const { return has(aspect::cpu); }
   bool is_gpu() const { return has(aspect::gpu); }
   bool is_accelerator() const { return has(aspect::accelerator); }

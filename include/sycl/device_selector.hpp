@@ -76,11 +76,13 @@ public:
   virtual device select_device() const { return device(*this); }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name being declared
 #define WHR_SYCL_SELECTOR_CLASS(name)                                                              \
   class WHR_SYCL_DEPRECATED("use " #name "_v") name : public device_selector {                     \
   public:                                                                                          \
     int operator()(const device &candidate) const override { return name##_v(candidate); }         \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 WHR_SYCL_SELECTOR_CLASS(default_selector);
 WHR_SYCL_SELECTOR_CLASS(cpu_selector);
 WHR_SYCL_SELECTOR_CLASS(gpu_selector);

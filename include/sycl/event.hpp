@@ -92,9 +92,11 @@ public:
   WHR_SYCL_HANDLE_MEMBERS(event)
 
   backend get_backend() const noexcept {
-    if (!handle_) return device().get_backend();
-    whr_device *target = detail::describe(whr_queue_get_info, queue_of(handle_)).device;
-    return detail::handles::wrap<device>(target).get_backend();
+    if (handle_)
+      return detail::backend_of(detail::describe(whr_queue_get_info, queue_of(handle_)).device);
+    whr_device *best = nullptr;
+    whr_device_select(nullptr, &best);
+    return detail::backend_of(best);
   }
   WHR_SYCL_DEPRECATED("there is no host device") bool is_host() const { return false; }
 
@@ -127,7 +129,9 @@ public:
         !(detail::describe(whr_queue_get_info, queue_of(handle_)).flags & WHR_QUEUE_PROFILING))
       detail::raise(errc::invalid, "get_profiling_info: the event is not from a queue with "
                                    "property::queue::enable_profiling");
-    return Param::read(detail::describe(whr_event_get_profile, handle_));
+    auto times = detail::sized<whr_event_profile>();
+    detail::check(whr_event_get_profile(handle_, &times));
+    return Param::read(times);
   }
 
 private:
@@ -135,9 +139,9 @@ private:
 
   whr_event *handle() const noexcept { return handle_; }
 
-  static whr_queue *queue_of(whr_event *handle) {
+  static whr_queue *queue_of(whr_event *handle) noexcept {
     whr_queue *owner = nullptr;
-    detail::check(whr_event_get_queue(handle, &owner));
+    whr_event_get_queue(handle, &owner);
     return owner;
   }
 

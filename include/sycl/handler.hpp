@@ -178,7 +178,7 @@ public:
       group_.add_host_task<Function>(std::forward<Task>(task));
     } else {
       whr_device *target = detail::describe(whr_queue_get_info, group_.queue).device;
-      interop_handle interop(detail::handles::wrap<device>(target).get_backend());
+      interop_handle interop(detail::backend_of(target));
       auto call = [function = std::forward<Task>(task), interop]() mutable { function(interop); };
       group_.add_host_task<decltype(call)>(std::move(call));
     }

@@ -41,11 +41,11 @@ template <class Struct> Struct sized() noexcept {
   return result;
 }
 
-/// What `call` says of `handle`. It cannot fail for a live one.
+/// What `call` says of `handle`. For the calls that cannot fail on a live one.
 template <class Handle, class Info>
-Info describe(whr_status (*call)(Handle *, Info *), Handle *handle) {
+Info describe(whr_status (*call)(Handle *, Info *), Handle *handle) noexcept {
   Info info = sized<Info>();
-  check(call(handle, &info));
+  call(handle, &info);
   return info;
 }
 

@@ -90,6 +90,8 @@ WHR_SYCL_ACCESSOR_GUIDE(accessor)<T, D, detail::deduced_access<T, B, C, E, F>::m
 
 } // namespace sycl
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): a specialization for a type of ours
 template <class T, int D, sycl::access_mode Mode, sycl::target Target,
           sycl::access::placeholder Placeholder>
 struct std::hash<sycl::accessor<T, D, Mode, Target, Placeholder>> : sycl::detail::accessor_hash {};
+// NOLINTEND(bugprone-std-namespace-modification)

@@ -123,14 +123,14 @@ public:
       range_ = extent(static_cast<size_t>(std::distance(first, last)));
       create_from(first, properties);
     } else {
-      const std::vector<element> gathered(first, last);
+      const std::vector<element> gathered(std::move(first), std::move(last));
       range_ = extent(gathered.size());
       create_from(gathered.begin(), properties);
     }
   }
   template <class Iterator, if_iterator<Iterator> = 0>
   buffer(Iterator first, Iterator last, const property_list &properties = {})
-      : buffer(first, last, AllocatorT(), properties) {}
+      : buffer(std::move(first), std::move(last), AllocatorT(), properties) {}
 
   buffer(buffer &whole, const id<Dimensions> &origin, const extent &size)
       : range_(size), allocator_(whole.allocator_) {
@@ -293,8 +293,10 @@ WHR_SYCL_GUIDES((class C), (C &), std::remove_const_t<detail::contained_t<C>>, 1
 
 } // namespace sycl
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): a specialization for a type of ours
 template <class T, int D, class A> struct std::hash<sycl::buffer<T, D, A>> {
   size_t operator()(const sycl::buffer<T, D, A> &source) const noexcept {
     return reinterpret_cast<uintptr_t>(sycl::detail::buffer_access::state(source).get());
   }
 };
+// NOLINTEND(bugprone-std-namespace-modification)

@@ -80,5 +80,7 @@ public:
 
 } // namespace sycl
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): a specialization for a type of ours
 template <class T, int D, sycl::access_mode Mode>
 struct std::hash<sycl::host_accessor<T, D, Mode>> : sycl::detail::accessor_hash {};
+// NOLINTEND(bugprone-std-namespace-modification)

@@ -95,5 +95,7 @@ public:
 
 } // namespace sycl
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): a specialization for a type of ours
 template <class T, int D>
 struct std::hash<sycl::local_accessor<T, D>> : sycl::detail::accessor_hash {};
+// NOLINTEND(bugprone-std-namespace-modification)

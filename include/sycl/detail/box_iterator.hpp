@@ -65,6 +65,7 @@ public:
   friend box_iterator operator+(difference_type n, box_iterator a) { return a += n; }
   friend box_iterator operator-(box_iterator a, difference_type n) { return a -= n; }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and an operator
 #define WHR_SYCL_BY_INDEX(Result, op)                                                              \
   friend Result operator op(const box_iterator &a, const box_iterator &b) {                        \
     return a.index_ op b.index_;                                                                   \
@@ -77,6 +78,7 @@ public:
   WHR_SYCL_BY_INDEX(bool, <=)
   WHR_SYCL_BY_INDEX(bool, >=)
 #undef WHR_SYCL_BY_INDEX
+  // NOLINTEND(bugprone-macro-parentheses)
 
 private:
   template <class> friend class box_iterator;

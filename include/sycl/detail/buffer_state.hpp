@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sycl/buffer_properties.hpp>
+#include <sycl/detail/async_errors.hpp>
 #include <sycl/detail/ref_ptr.hpp>
 #include <wherry/buffer.h>
 
@@ -16,22 +17,18 @@ namespace sycl::detail {
 /// A host access that ends with its scope.
 class mapping {
 public:
-  explicit mapping(const whr_access &access) noexcept
-      : status_(whr_buffer_map(&access, &address_, &handle_)) {}
+  explicit mapping(const whr_access &access) {
+    check(whr_buffer_map(&access, &address_, &handle_));
+  }
   mapping(const mapping &) = delete;
   mapping &operator=(const mapping &) = delete;
   ~mapping() { whr_buffer_unmap(handle_); }
 
-  bool failed() const noexcept { return status_ != WHR_OK; }
-  void *address() const {
-    check(status_);
-    return address_;
-  }
+  void *address() const noexcept { return address_; }
 
 private:
   void *address_ = nullptr;
   whr_mapping *handle_ = nullptr;
-  whr_status status_;
 };
 
 struct buffer_state;
@@ -65,16 +62,37 @@ struct buffer_state final : counted {
       : handle(whole->handle), offset(start), bytes(size), properties(whole->properties),
         mutex(whole->mutex), parent(std::move(whole)) {}
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): without a queue, as the default async_handler does
   ~buffer_state() override {
-    bool wanted = write_back && (forced || __atomic_load_n(&root().written, __ATOMIC_RELAXED));
+    try {
+      deliver();
+    } catch (...) {
+      async_errors *sink = __atomic_load_n(&root().errors, __ATOMIC_ACQUIRE);
+      if (!sink) std::terminate();
+      sink->add(std::current_exception());
+    }
+    if (parent) return;
+    whr_buffer_release(handle); // waits for the commands, if they might use host memory
+    if (errors) errors->release();
+  }
+
+  void deliver() {
+    if (!write_back || !(forced || __atomic_load_n(&root().written, __ATOMIC_RELAXED))) return;
     bool at_home = kind == host_memory::lent ||
                    (kind == host_memory::shared && (forced || owner.use_count() != 1));
-    if (wanted && destination)
+    if (destination)
       destination->write(*this);
-    else if (wanted && at_home && !redirected && !mutex)
+    else if (at_home && !redirected && !mutex)
       read(host);
-    // This waits for the commands, if there is host memory that they might use.
-    if (!parent) whr_buffer_release(handle);
+  }
+
+  /// The first queue that uses a buffer is told if its write-back fails.
+  void meet(whr_queue *queue) {
+    async_errors *&slot = root().errors, *none = nullptr;
+    if (__atomic_load_n(&slot, __ATOMIC_RELAXED)) return;
+    async_errors &sink = async_errors::of(queue);
+    if (__atomic_compare_exchange_n(&slot, &none, &sink, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+      sink.retain();
   }
 
   buffer_state &root() noexcept { return parent ? *parent.get() : *this; }
@@ -90,15 +108,12 @@ struct buffer_state final : counted {
     return start ? static_cast<char *>(start) + offset : nullptr;
   }
 
-  /// Copies the contents, and leaves the host copy alone unless it is `to`. False if a command that
-  /// wrote them failed, which has left its error with its queue.
-  bool read(void *to) const {
-    if (!mutex) return whr_buffer_read(handle, offset, bytes, to) == WHR_OK;
+  /// Copies the contents, and leaves the host copy alone unless it is `to`.
+  void read(void *to) const {
+    if (!mutex) return check(whr_buffer_read(handle, offset, bytes, to));
     mapping contents(host_access(WHR_ACCESS_READ));
-    if (contents.failed()) return false;
     std::lock_guard<std::mutex> lock(*mutex);
     if (bytes) std::memmove(to, contents.address(), bytes);
-    return true;
   }
 
   /// With a mutex, commands copy in and out for themselves, and the host memory is always current.
@@ -114,8 +129,9 @@ struct buffer_state final : counted {
   property_list properties;
   std::mutex *mutex = nullptr; ///< guards `host` against the user
   ref_ptr<buffer_state> parent;
-  std::uint64_t accessors = 0; ///< atomic; how many were made: the identity of the next
-  bool written = false;        ///< atomic; in the root only
+  std::uint64_t accessors = 0;    ///< atomic; how many were made: the identity of the next
+  bool written = false;           ///< atomic; in the root only
+  async_errors *errors = nullptr; ///< the same, and a reference
 
   // The settings.
   ref_ptr<final_data> destination;

@@ -30,7 +30,7 @@ private:
       };
       size_t count = source.bytes / sizeof(T);
       std::unique_ptr<slot[]> staged(new slot[count]);
-      if (!source.read(staged.get())) return;
+      source.read(staged.get());
       for (size_t i = 0; i < count; i++, ++to) *to = reinterpret_cast<const T &>(staged[i]);
     }
   }

@@ -70,6 +70,7 @@ void *require(handler &group, const buffer_window<N> &window, size_t element_siz
   buffer_state &state = window.state();
   if (state.offset || state.properties.has_property<sycl::property::buffer::context_bound>())
     check_reach(group, state, on_host);
+  state.meet(handler_access::queue(group));
   whr_access_mode mode = window.begin_access();
   whr_access access = on_host ? state.host_access(mode)
                               : whr_access{state.handle, state.offset, state.bytes, mode, false};

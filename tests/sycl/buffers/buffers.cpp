@@ -40,7 +40,7 @@ template <class T> struct counting_allocator {
 
 [[maybe_unused]] void deduces(int *p, const int *fixed, ints &v, const ints &cv, int (&array)[4],
                               std::shared_ptr<int> &one, std::shared_ptr<int[]> &many,
-                              std::unique_ptr<int[]> &own, std::allocator<int> a,
+                              std::unique_ptr<int[]> &own, const std::allocator<int> &a,
                               buffer<int, 2> &b) {
   using other = buffer<int, 1, std::allocator<int>>;
   const property::buffer::use_host_ptr direct;
@@ -123,7 +123,7 @@ void shared_memory_gets_the_result_while_the_user_has_it(void **) {
 }
 
 /// Gives what is left in the memory that the buffer began with.
-template <class Setting> ints after_adding(Setting set) {
+template <class Setting> ints after_adding(const Setting &set) {
   ints data{1, 2};
   {
     buffer source(data);
@@ -163,6 +163,15 @@ void final_data_goes_where_it_is_sent_and_nowhere_else(void **) {
            b.set_write_back();
          }),
          {11, 12});
+}
+
+void failed_write_back_goes_to_the_queues_handler(void **) {
+  struct full {
+    full &operator++() { return *this; }
+    int &operator*() const { throw sycl::exception(errc::runtime, "no room"); }
+  };
+  after_adding([](buffer<int> &b) { b.set_final_data(full()); });
+  REFUSES(runtime, "no room", q->throw_asynchronous());
 }
 
 void unwritten_buffer_is_delivered_only_when_forced(void **) {
@@ -365,6 +374,7 @@ int main() {
       cmocka_unit_test(const_elements_are_read_in_place),
       cmocka_unit_test(shared_memory_gets_the_result_while_the_user_has_it),
       cmocka_unit_test(final_data_goes_where_it_is_sent_and_nowhere_else),
+      cmocka_unit_test(failed_write_back_goes_to_the_queues_handler),
       cmocka_unit_test(unwritten_buffer_is_delivered_only_when_forced),
       cmocka_unit_test(last_copy_host_accessor_or_command_group_ends_the_buffer),
       cmocka_unit_test(allocator_gives_the_host_copy),

@@ -36,7 +36,7 @@ template <class Buffer> ints contents(Buffer &source) {
 /// One queue for a whole program, so that its kernels are built once.
 inline sycl::queue *q;
 
-template <std::size_t Count> int run_with_queue(const CMUnitTest (&tests)[Count]) {
+template <std::size_t Count> int run_with_queue(const CMUnitTest (&tests)[Count]) try {
   sycl::queue only([](const sycl::exception_list &errors) {
     for (const std::exception_ptr &error : errors) std::rethrow_exception(error);
   });
@@ -45,4 +45,7 @@ template <std::size_t Count> int run_with_queue(const CMUnitTest (&tests)[Count]
   only.wait_and_throw();
   q = nullptr;
   return failed;
+} catch (const std::exception &error) {
+  print_error("%s\n", error.what());
+  return 1;
 }

@@ -43,7 +43,8 @@ template <class Name, class User, class Body, bool Group> struct entry;
 template <class> struct named;
 
 template <class Name, class User, class Body, bool Group>
-WHR_SYCL_HIDDEN void describe(const Body *body) {
+WHR_SYCL_HIDDEN __attribute__((no_sanitize("pointer-overflow"))) void describe(const Body *body) {
+  // On the host `body` is null, and only shows wherry-c++ its type.
   whr_sycl_describe(__builtin_sycl_unique_stable_name(entry<Name, User, Body, Group>),
                     __builtin_sycl_unique_stable_name(named<Name>),
                     __builtin_sycl_unique_stable_name(named<User>), __PRETTY_FUNCTION__, body + 1);

@@ -57,7 +57,7 @@ WHR_SYCL_BUILTIN(bitselect, bitselect, 3, exact_rule, detail::is_real_or_integer
 
 template <class A> detail::verdict_t<A> any(A x) {
   bool found = false;
-  for (int i = 0; i == 0 || i < detail::lanes<A>; ++i)
+  for (int i = 0; i < (detail::lanes<A> != 0 ? detail::lanes<A> : 1); ++i)
     found |= detail::lane<detail::element_t<A>, detail::lanes<A>>(x, i) < 0;
   return found;
 }

@@ -41,7 +41,8 @@ int first_untrue(const inputs &in, float *memory) {
   FACT(holds((n - 1) && (n - 2), 0, 0, -1, -1) && holds(in.c >= 3 || in.c == 0, 0, -1, -1));
 
   float4 v = f;
-  FACT(holds(v++, 1, 2, 3, 4) && holds(--v *= 2, 2, 4, 6, 8) &&
+  const float4 before = v++, after = --v *= 2;
+  FACT(holds(before, 1, 2, 3, 4) && holds(after, 2, 4, 6, 8) &&
        holds(v -= {1, 1, 2, 2}, 1, 3, 4, 6));
   v.wzyx() = v;
   FACT(holds(v, 6, 4, 3, 1));

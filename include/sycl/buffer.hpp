@@ -114,6 +114,7 @@ public:
          const property_list &properties = {})
       : buffer(std::move(data), size, AllocatorT(), properties) {}
 
+  // NOLINTBEGIN(performance-unnecessary-value-param): by value, so that an array decays
   template <class Iterator, if_iterator<Iterator> = 0>
   buffer(Iterator first, Iterator last, allocator_arg allocator,
          const property_list &properties = {})
@@ -123,14 +124,15 @@ public:
       range_ = extent(static_cast<size_t>(std::distance(first, last)));
       create_from(first, properties);
     } else {
-      const std::vector<element> gathered(std::move(first), std::move(last));
+      const std::vector<element> gathered(first, last);
       range_ = extent(gathered.size());
       create_from(gathered.begin(), properties);
     }
   }
   template <class Iterator, if_iterator<Iterator> = 0>
   buffer(Iterator first, Iterator last, const property_list &properties = {})
-      : buffer(std::move(first), std::move(last), AllocatorT(), properties) {}
+      : buffer(first, last, AllocatorT(), properties) {}
+  // NOLINTEND(performance-unnecessary-value-param)
 
   buffer(buffer &whole, const id<Dimensions> &origin, const extent &size)
       : range_(size), allocator_(whole.allocator_) {

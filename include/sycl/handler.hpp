@@ -209,6 +209,7 @@ public:
     detail::late<Accessor>::accessor_ops::require(*this, placeholder);
   }
   /// At least one of the two is an accessor.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): by value, so that an array decays
   template <class Source, class Destination> void copy(Source source, Destination destination) {
     detail::late<Source>::accessor_ops::copy(*this, source, destination);
   }

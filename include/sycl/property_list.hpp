@@ -46,6 +46,7 @@ class property_list {
 public:
   property_list() = default;
   template <class... Properties, std::enable_if_t<(is_property_v<Properties> && ...), int> = 0>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the specification's signature
   property_list(Properties... properties) {
     (add(properties), ...);
   }

@@ -23,6 +23,7 @@ public:
   }
 
   // Without these, `i == 0` could convert either side.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator
 #define WHR_SYCL_COMPARE(op)                                                                       \
   template <class T, detail::if_integer<std::conditional_t<Dimensions == 1, T, void>> = 0>         \
   friend constexpr bool operator op(const id &a, const T &b) noexcept {                            \
@@ -32,6 +33,7 @@ public:
   friend constexpr bool operator op(const T &a, const id &b) noexcept {                            \
     return static_cast<size_t>(a) op b[0];                                                         \
   }
+  // NOLINTEND(bugprone-macro-parentheses)
   WHR_SYCL_COMPARE(==)
   WHR_SYCL_COMPARE(!=)
 #undef WHR_SYCL_COMPARE

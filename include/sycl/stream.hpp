@@ -117,6 +117,7 @@ inline detail::stream_setting setprecision(int precision) {
 }
 inline detail::stream_setting setw(int width) { return {WHR_PRINT_WIDTH, width}; }
 
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): SYCL gives << that signature
 class stream {
 public:
   stream(size_t total_buffer_size, size_t work_item_buffer_size, handler &cgh,
@@ -217,6 +218,7 @@ template <class List> const stream &print_list(const stream &out, const List &va
 }
 
 } // namespace detail
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 template <class T, access::address_space Space, access::decorated Decorated>
 const stream &operator<<(const stream &out, const multi_ptr<T, Space, Decorated> &pointer) {

@@ -101,7 +101,10 @@ public:
   friend constexpr Self operator++(Self &a, int) noexcept { return ++a - 1; }
   friend constexpr Self operator--(Self &a, int) noexcept { return --a + 1; }
 
-protected:
+private:
+  friend Self;
+  constexpr coordinates() noexcept = default;
+
   static constexpr Self all(size_t value) noexcept {
     Self result;
     for (int i = 0; i < Dimensions; i++) result.values_[i] = value;

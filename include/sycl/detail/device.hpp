@@ -56,6 +56,7 @@ namespace sycl::detail {
 #else
 #define WHR_SYCL_READ(builtin, axis, on_host) on_host
 #endif
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` is a template
 #define WHR_SYCL_QUERY(type, name, builtin, on_host)                                               \
   template <int D> type<D> name() noexcept {                                                       \
     type<D> result;                                                                                \
@@ -64,6 +65,7 @@ namespace sycl::detail {
     if constexpr (D > 2) result[D - 3] = WHR_SYCL_READ(builtin, 2, on_host);                       \
     return result;                                                                                 \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 WHR_SYCL_QUERY(id, global_id, GlobalInvocationId, 0)
 WHR_SYCL_QUERY(id, local_id, LocalInvocationId, 0)
 WHR_SYCL_QUERY(id, group_id, WorkgroupId, 0)

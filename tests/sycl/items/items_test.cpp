@@ -5,6 +5,9 @@
 
 #include "../test.hpp"
 
+// The values of these operators are under test.
+// NOLINTBEGIN(bugprone-inc-dec-in-conditions,bugprone-assignment-in-if-condition)
+
 using namespace sycl;
 using space = access::address_space;
 
@@ -226,6 +229,8 @@ static void contended_atomics_lose_no_update(void **) {
   assert_true(totals->l == -(1LL << 32) * count);
   assert_true(totals->f == count * 0.5F && totals->d == count * -0.25);
 }
+
+// NOLINTEND(bugprone-inc-dec-in-conditions,bugprone-assignment-in-if-condition)
 
 int main() {
   const CMUnitTest tests[] = {

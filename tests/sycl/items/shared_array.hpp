@@ -10,6 +10,7 @@ public:
     std::uninitialized_fill_n(items_, count, value);
   }
   shared_array(const shared_array &) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): a failed free should end the test
   ~shared_array() { sycl::free(items_, queue_); }
 
   T *get() const { return items_; }

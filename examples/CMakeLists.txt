@@ -9,8 +9,14 @@ endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${WHERRY_BIN_DIR}")
 add_subdirectory(heat)
+if(TARGET Wherry::cxx)
+  add_subdirectory(pi)
+endif()
 
 if(WHERRY_BUILD_TESTS)
   wherry_add_rig_test(heat RIGS "^[^m]" COMMAND sh "${PROJECT_SOURCE_DIR}/tests/tools/run-heat"
                       $<TARGET_FILE:wherry-heat>)
+  if(TARGET wherry-pi)
+    wherry_add_rig_test(pi RIGS "^(pocl|intel|ze-current-new-loader)$" COMMAND wherry-pi)
+  endif()
 endif()

@@ -8,12 +8,8 @@
 
 namespace sycl {
 
-/// Ranks by type, and within one puts first the device that the runtime would choose.
 inline int default_selector_v(const device &candidate) {
-  bool gpu = candidate.is_gpu(), cpu = candidate.is_cpu();
-  whr_device *best = nullptr;
-  detail::check(whr_device_select(gpu ? "*:gpu" : cpu ? "*:cpu" : nullptr, &best));
-  return (gpu ? 500 : cpu ? 100 : 300) + (best == detail::handles::of(candidate) ? 50 : 0);
+  return detail::default_score(detail::handles::of(candidate));
 }
 
 namespace detail {

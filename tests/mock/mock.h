@@ -9,6 +9,7 @@
 //
 // WHERRY_MOCK, a list with commas, changes what it reports:
 //   no-spirv            device 1 takes PTX and OpenCL C in place of SPIR-V
+//   gpu-no-spirv        device 0 takes OpenCL C alone
 //   no-finish           `stream_finish` is NULL
 //   device-memory-only  no host or shared memory
 //   unusable            adds a device that cannot be used

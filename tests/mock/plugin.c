@@ -3,7 +3,16 @@
 
 #define GIB ((uint64_t)1 << 30)
 
-enum { NO_SPIRV, NO_FINISH, DEVICE_MEMORY_ONLY, UNUSABLE, TWO_PLATFORMS, SPIRV_1_0, OPTION_COUNT };
+enum {
+  NO_SPIRV,
+  NO_FINISH,
+  DEVICE_MEMORY_ONLY,
+  UNUSABLE,
+  TWO_PLATFORMS,
+  SPIRV_1_0,
+  GPU_NO_SPIRV,
+  OPTION_COUNT
+};
 
 static const whr_platform_info platforms[] = {
     {sizeof(whr_platform_info), NULL, "Mock Platform", "Wherry", "1.0"},
@@ -25,8 +34,9 @@ bool mock_is_device(const whr_plugin_device *device) {
 }
 
 static whr_status read_options(const whr_plugin_host *host, bool options[OPTION_COUNT]) {
-  static const char *const names[] = {"no-spirv", "no-finish",     "device-memory-only",
-                                      "unusable", "two-platforms", "spirv-1.0"};
+  static const char *const names[] = {"no-spirv",    "no-finish",     "device-memory-only",
+                                      "unusable",    "two-platforms", "spirv-1.0",
+                                      "gpu-no-spirv"};
   const char *text = getenv("WHERRY_MOCK");
   while (text && *text) {
     size_t length = strcspn(text, ","), i = 0;
@@ -95,6 +105,10 @@ static void add_devices(const bool options[OPTION_COUNT]) {
   gpu->info.features |= WHR_FEATURE_FP64;
   gpu->info.scalars[WHR_SCALAR_FP64] = float_info;
   gpu->desc.large_allocation_size = GIB;
+  if (options[GPU_NO_SPIRV]) {
+    gpu->info.formats = WHR_FORMAT_OPENCL_C;
+    gpu->info.spirv_version = 0;
+  }
 
   whr_plugin_device *cpu = add_device(options, WHR_DEVICE_CPU, "Mock CPU", "mock-cpu");
   cpu->info.features |= WHR_FEATURE_FP16;

@@ -172,7 +172,13 @@ static void containers_take_a_usm_allocator(void **) {
   assert_throws(invalid, "Mock CPU", shared(context(), device(cpu_selector_v)));
 }
 
-int main() {
+static void default_device_is_one_that_can_run_kernels(void **) {
+  assert_true(device().is_cpu() && device(gpu_selector_v).is_gpu());
+}
+
+int main(int argc, char **) {
+  const CMUnitTest without_spirv[] = {cmocka_unit_test(default_device_is_one_that_can_run_kernels)};
+  if (argc > 1) return cmocka_run_group_tests(without_spirv, nullptr, nullptr);
   const CMUnitTest tests[] = {
       cmocka_unit_test(selectors_choose_the_highest_score),
       cmocka_unit_test(platforms_list_their_own_devices),

@@ -18,7 +18,9 @@ WHR_API whr_status whr_context_get_default(whr_platform *platform, whr_context *
 WHR_API void whr_context_retain(whr_context *context);
 
 /// Queues and events keep their context alive. When the last of them all is released, that call
-/// waits for unfinished commands, then frees the context's programs and all of its memory.
+/// waits for unfinished commands, then frees the context's programs and all of its memory. Host
+/// tasks, and commands that the runtime still holds back, keep it alive too and are not waited for:
+/// wait for a queue before using its results.
 WHR_API void whr_context_release(whr_context *context);
 
 /// Stores at most `capacity` devices, and sets `*out_count` to how many the context has.

@@ -67,7 +67,7 @@ WHR_API whr_status whr_queue_create(whr_context *context, const whr_queue_desc *
                                     whr_queue **out_queue);
 WHR_API void whr_queue_retain(whr_queue *queue);
 
-/// Submitted commands still run. This waits for them only if it also ends the context.
+/// Submitted commands still run. This does not wait for them, unless it ends the context.
 WHR_API void whr_queue_release(whr_queue *queue);
 
 WHR_API whr_status whr_queue_get_info(whr_queue *queue, whr_queue_info *out_info);

@@ -84,7 +84,8 @@ DEFINE_TEST(selection_prefers_a_gpu_and_explains_a_failure) {
     assert_int_equal(info_of(device).index, 1);
     expect_devices("01");
     FAILS(whr_device_select("opencl:gpu", &device), NO_DEVICE, "matches 'opencl:gpu'",
-          SELECTOR "'mock:*;cuda:gpu'", "(mock:1)", "skipped mock '", "no libwherry-cuda.so");
+          "WHERRY_DEVICE_SELECTOR='mock:*;cuda:gpu'", "(mock:1)", "skipped mock '",
+          "no libwherry-cuda.so");
     FAILS(whr_device_select("gpu", &device), INVALID_VALUE, "backend:device");
   }
 }

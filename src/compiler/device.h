@@ -35,7 +35,8 @@ void expand_intrinsics(LLVMModuleRef module);
 /// Does in 64 bits what the function does in widths such as 24, which SPIR-V lacks.
 void widen_integers(LLVMValueRef function);
 
-void flatten_tables(LLVMModuleRef module);
+/// Rewrites the constants that the back end cannot take.
+void mend_tables(LLVMModuleRef module);
 
 /// Rewrites what the back end or the drivers cannot take.
 void legalize(LLVMModuleRef module);

@@ -49,5 +49,5 @@ void legalize(LLVMModuleRef module) {
     LIST_EACH (LLVMValueRef, instruction, &instructions) rewrite(module, instruction);
   }
   ir_run(module, "function(dce),globaldce");
-  flatten_tables(module);
+  mend_tables(module);
 }

@@ -84,6 +84,15 @@ static bool first_sight(inspection *look, const void *thing) {
 
 static void inspect_function(inspection *look, LLVMValueRef function);
 
+// The back end cannot write such an initializer, and Intel's CPU driver crashes on one that it can.
+static bool points_inside(LLVMValueRef value) {
+  if (LLVMIsAGlobalValue(value)) return false;
+  if (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMGetElementPtr) return true;
+  for (int i = 0; i < LLVMGetNumOperands(value); i++)
+    if (points_inside(LLVMGetOperand(value, i))) return true;
+  return false;
+}
+
 static void inspect_constant(inspection *look, LLVMValueRef value) {
   if (!LLVMIsAConstant(value) || (LLVMIsAGlobalValue(value) && !first_sight(look, value))) return;
   if (LLVMIsAFunction(value)) {
@@ -102,6 +111,9 @@ static void inspect_constant(inspection *look, LLVMValueRef value) {
     complain_of(look, value, "uses the variable",
                 "a global or static variable in a kernel must be const, with a constant "
                 "initializer in this source file");
+  } else if (points_inside(LLVMGetInitializer(value))) {
+    complain_of(look, value, "uses the constant",
+                "it may point to the start of another constant, but not into one");
   } else {
     inspect_constant(look, LLVMGetInitializer(value));
   }
@@ -173,7 +185,9 @@ void check_attributes(const char *log) {
   bool found = false;
   char *rest = format("%s", log);
   for (const char *line; (line = strsep(&rest, "\n"));) {
-    const char *at = strstr(line, mark), *name = at ? at + strlen(mark) : "";
+    const char *at = strstr(line, mark);
+    if (!at) continue;
+    const char *name = at + strlen(mark);
     if (!matches(name, "*reqd_work_group_size'* *reqd_sub_group_size'* sycl::device_has'*"))
       continue;
     report("%.*s: the kernel attribute '%.*s' is not supported", (int)(at - line), line,

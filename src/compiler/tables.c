@@ -1,5 +1,5 @@
-// The back end cannot write a constant that has undefined bytes, such as a bit-field's padding, nor
-// an array with more elements than one instruction holds. Such tables become rows of plain words.
+// Constants that the back end cannot write: those with undefined bytes, such as a bit-field's
+// padding, or with more elements than one instruction holds.
 #include "compiler/device.h"
 
 #include <string.h>
@@ -15,19 +15,18 @@ static size_t element_count(LLVMTypeRef type) {
   }
 }
 
-static bool is_troublesome(LLVMValueRef value) {
-  if (LLVMIsUndef(value)) return true;
+static bool is_long(LLVMValueRef value) {
   if (LLVMIsNull(value)) return false;
   size_t count = element_count(LLVMTypeOf(value));
   if (count > ROW) return true;
   for (unsigned i = 0; i < count; i++)
-    if (is_troublesome(LLVMGetAggregateElement(value, i))) return true;
+    if (is_long(LLVMGetAggregateElement(value, i))) return true;
   return false;
 }
 
 // False if the value holds an address, whose bytes only the driver knows.
 static bool write_bytes(LLVMTargetDataRef target, LLVMValueRef value, unsigned char *to) {
-  if (LLVMIsUndef(value) || LLVMIsNull(value)) return true;
+  if (LLVMIsNull(value)) return true;
   LLVMTypeRef type = LLVMTypeOf(value);
   size_t count = element_count(type), size = LLVMStoreSizeOfType(target, type);
   for (unsigned i = 0; i < count; i++) {
@@ -45,6 +44,7 @@ static bool write_bytes(LLVMTargetDataRef target, LLVMValueRef value, unsigned c
   return true;
 }
 
+// Makes it rows of plain words.
 static void flatten(LLVMModuleRef module, LLVMValueRef table) {
   LLVMTargetDataRef target = LLVMGetModuleDataLayout(module);
   size_t word = sizeof(uint64_t), size = LLVMABISizeOfType(target, LLVMGlobalGetValueType(table));
@@ -69,10 +69,24 @@ static void flatten(LLVMModuleRef module, LLVMValueRef table) {
   LLVMDeleteGlobal(table);
 }
 
-void flatten_tables(LLVMModuleRef module) {
+static LLVMValueRef mend(LLVMValueRef value) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  if (LLVMIsUndef(value)) return LLVMConstNull(type);
+
+  if (!LLVMIsAConstantStruct(value) && !LLVMIsAConstantArray(value)) return value;
+  unsigned count = (unsigned)element_count(type);
+  LLVMValueRef *elements = allocate(count, sizeof(LLVMValueRef));
+  for (unsigned i = 0; i < count; i++) elements[i] = mend(LLVMGetAggregateElement(value, i));
+  return LLVMIsAConstantStruct(value) ? LLVMConstNamedStruct(type, elements, count)
+                                      : LLVMConstArray2(LLVMGetElementType(type), elements, count);
+}
+
+void mend_tables(LLVMModuleRef module) {
   list globals = ir_globals(module);
   LIST_EACH (LLVMValueRef, global, &globals) {
     LLVMValueRef value = LLVMGetInitializer(global);
-    if (value && LLVMIsGlobalConstant(global) && is_troublesome(value)) flatten(module, global);
+    if (!value || !LLVMIsGlobalConstant(global)) continue;
+    LLVMSetInitializer(global, mend(value));
+    if (is_long(LLVMGetInitializer(global))) flatten(module, global);
   }
 }

@@ -98,11 +98,12 @@ static void what_a_device_cannot_do_is_named(void **state) {
              "int elsewhere(float), counter; extern const int far;\n"
              "int helper(int n) { return elsewhere(n); }\n"
              "int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
+             "const int row[] = {1, 2}, *const inner[] = {row, row + 1};\n"
              "struct shape { virtual int sides() const; } *any;\n",
              "auto *s = any; d.value_of<class thrower>([=] { if (n) throw 1; return 0; });" PRINT(
                  "*new int(n)") PRINT("helper(n)") PRINT("fib(n)") PRINT("counter + far")
-                 PRINT("s->sides()") PRINT("(n ? helper : fib)(n)") PRINT("assert(n), 1")
-                     PRINT("printf(\"%d\", n)")
+                 PRINT("s->sides()") PRINT("*inner[n]") PRINT("(n ? helper : fib)(n)")
+                     PRINT("assert(n), 1") PRINT("printf(\"%d\", n)")
                          PRINT("int((unsigned __int128)n * n * n * n * n >> 70)"));
   static const char *const complaints[] = {
       "kernel 'thrower'",
@@ -114,6 +115,7 @@ static void what_a_device_cannot_do_is_named(void **state) {
       "variable 'counter'",
       "variable 'far'",
       "virtual call",
+      "constant 'inner'",
       "takes the address of 'helper(int)'",
       "assert is not supported",
       "sycl::stream",

@@ -11,8 +11,10 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <new>
 #include <numeric>
 #include <optional>
+#include <random>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -337,14 +339,143 @@ CASE(long_table) {
   return sparse.values[unsigned(a) % 700 * 99] + sparse.values[69993 - (b & 1)];
 }
 
+CASE(linked_nodes) {
+  struct node {
+    node *next;
+    short value;
+  };
+  node local[3], *stored = reinterpret_cast<node *>(memory);
+  stored[0] = {nullptr, short(b)};
+  for (int i = 0; i < 3; i++) local[i] = {i ? &local[i - 1] : stored, short(a + i)};
+  node *head = &local[unsigned(a) % 3], **link = &head;
+  while (*link && (*link)->value != short(a)) link = &(*link)->next;
+  if (*link) *link = (*link)->next;
+  u64 sum = 0;
+  for (node *n = head; n; n = n->next) sum = sum * 7 + n->value;
+  return sum;
+}
+
+CASE(pointers_of_several_types) {
+  record local = make_record(a);
+  float reals[2][3] = {{1, 2, 3}, {4, 5, float(b)}};
+  void *chosen = &local;
+  for (int i = 0; i < (b & 3); i++)
+    chosen = i == 0   ? static_cast<void *>(reals)
+             : i == 1 ? static_cast<void *>(local.parts)
+                      : memory;
+  auto *bytes = static_cast<unsigned char *>(chosen);
+  *bytes += 1;
+  float (*row)[3] = a & 1 ? reals : reals + 1;
+  return *bytes + local.tag + local.parts[0] + i64((*row)[2]) +
+         (chosen < memory + 8 && chosen == memory);
+}
+
+CASE(tables_of_records_with_pointers) {
+  struct entry {
+    const char *name;
+    const int *values;
+    int count;
+  };
+  static constexpr entry entries[] = {{"a", primes, 2}, {"bc", primes, 3}, {nullptr, grid[0], 1}};
+  entry local[] = {{"x", primes + 1, 1}, {"y", nullptr, 0}};
+  entry chosen = b & 2 ? local[a & 1] : entries[unsigned(a) % 3];
+  return std::accumulate(chosen.values, chosen.values + chosen.count,
+                         chosen.name ? *chosen.name : 0);
+}
+
+CASE(members_and_bases) {
+  struct first {
+    int x = 1, y = 2;
+  };
+  struct second {
+    char z = 3;
+    int twice() const { return 2 * z; }
+  };
+  struct empty {};
+  struct both : empty, first, second {
+    empty nothing;
+  } objects[2];
+  int first::*member = a & 1 ? &first::x : &first::y;
+  objects[b & 1].*member = a;
+  second *base = a & 2 ? &objects[0] : nullptr;
+  auto nested = [&, copy = objects[1]](auto scale) {
+    return [&] { return copy.*member * scale; }();
+  };
+  return nested(i64(3)) + (base ? base->twice() + static_cast<both *>(base)->x : 0);
+}
+
+CASE(small_vectors) {
+  using triple = float __attribute__((ext_vector_type(3)));
+  using chars = unsigned char __attribute__((ext_vector_type(4)));
+  using wide = short __attribute__((ext_vector_type(16)));
+  triple points[2] = {{float(a & 15), 2, 3}, float(b & 15)};
+  triple sum = points[a & 1].zxy * 2 + points[b & 1];
+  chars color = __builtin_bit_cast(chars, a);
+  wide many = short(b);
+  many = many > 3 ? many : -many;
+  std::memcpy(memory, &many, sizeof many);
+  auto whole = __builtin_convertvector(sum, int __attribute__((ext_vector_type(3))));
+  return whole.x + whole.z + __builtin_bit_cast(unsigned, chars(color.wzyx + color));
+}
+
+CASE(atomics) {
+  int *counter = reinterpret_cast<int *>(memory), expected = a;
+  __atomic_fetch_add(counter, a, __ATOMIC_RELAXED);
+  bool swapped =
+      __atomic_compare_exchange_n(counter, &expected, b, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+  return swapped + __atomic_load_n(counter, __ATOMIC_ACQUIRE);
+}
+
+CASE(sorting_and_heaps) {
+  std::pair<short, i64> pairs[6];
+  for (int i = 0; i < 6; i++) pairs[i] = {short((a + 3) * (i + 1) % 7), b + i};
+  std::make_heap(pairs, pairs + 6);
+  std::sort_heap(pairs, pairs + 6);
+  std::next_permutation(pairs, pairs + 6);
+  return pairs[0].first + 10 * pairs[4].second;
+}
+
+CASE(random_numbers) {
+  std::minstd_rand small(a);
+  std::mt19937 large(b);
+  return small() + large();
+}
+
+CASE(wide_characters) {
+  const char16_t *text = a & 1 ? u"ab" : u"";
+  double table[] = {0.5, -0.0, 1e300, 0};
+  bool flags[] = {true, false, true};
+  char name[12] = "ab";
+  name[b & 7] = 'x';
+  return u64(*text) + U"wxyz"[b & 3] + i64(table[b & 1] * 4) + flags[unsigned(a) % 3] +
+         std::strlen(name);
+}
+
+CASE(placement) {
+  struct counted {
+    i64 *count;
+    explicit counted(i64 *at) : count(at) { ++*count; }
+    ~counted() { *count *= 3; }
+  };
+  alignas(32) unsigned char room[2 * sizeof(counted)];
+  counted *made = new (room + (a & 1) * sizeof(counted)) counted(memory + (b & 3));
+  std::launder(made)->~counted();
+  const counted scoped(memory);
+  return reinterpret_cast<uintptr_t>(room) % 32;
+}
+
 #undef CASE
 
 #define LANGUAGE_CASES(X)                                                                          \
   X(sum_of_squares)                                                                                \
   X(booleans)                                                                                      \
   X(switches)                                                                                      \
-  X(unreachable_default) X(constant_tables) X(strings) X(string_views) X(initialized_arrays)       \
-      X(memory_functions) X(structs) X(small_struct_copies) X(packed_bit_fields) X(unions)         \
-          X(pointers) X(bit_counts) X(bit_orders) X(checked_arithmetic)                            \
-              X(mixed_checked_arithmetic) X(extremes) X(algorithms) X(vocabulary_types) X(floats)  \
-                  X(complex_numbers) X(vectors) X(hints) X(jumps) X(bit_fields) X(long_table)
+  X(unreachable_default)                                                                           \
+  X(constant_tables) X(strings) X(string_views) X(initialized_arrays) X(memory_functions)          \
+      X(structs) X(small_struct_copies) X(packed_bit_fields) X(unions) X(pointers) X(bit_counts)   \
+          X(bit_orders) X(checked_arithmetic) X(mixed_checked_arithmetic) X(extremes)              \
+              X(algorithms) X(vocabulary_types) X(floats) X(complex_numbers) X(vectors) X(hints)   \
+                  X(jumps) X(bit_fields) X(long_table) X(linked_nodes)                             \
+                      X(pointers_of_several_types) X(tables_of_records_with_pointers)              \
+                          X(members_and_bases) X(small_vectors) X(atomics) X(sorting_and_heaps)    \
+                              X(random_numbers) X(wide_characters) X(placement)

@@ -42,8 +42,9 @@ typedef struct whr_submission {
 } whr_submission;
 
 /// Runs the steps one after another, on any kind of queue, once the dependencies and the accesses
-/// that it follows have finished. The event is that of the last step. If a step is refused, those
-/// before it still run. Steps reach the buffers at the addresses of `whr_buffer_get_address`.
+/// that it follows have finished. The event is that of the last step, and its profile spans the
+/// steps on the device. If a step is refused, those before it still run. Steps reach the buffers at
+/// the addresses of `whr_buffer_get_address`.
 WHR_API whr_status whr_queue_submit(whr_queue *queue, const whr_submission *submission,
                                     whr_event **out_event);
 

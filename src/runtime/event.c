@@ -68,6 +68,7 @@ void whr_event_retain(whr_event *event) {
 void whr_event_release(whr_event *event) {
   if (!whr_is(event, WHR_TAG_EVENT) || !whr_refs_drop(&event->refs)) return;
   whr_queue *queue = event->queue;
+  if (WHR_UNLIKELY(event->previous_step)) whr_event_release(event->previous_step);
   whr_lock_take(&queue->lock);
   if (event->parked) whr_parking_forget_event(event->parked);
   if (event->stream && event->stream->tail == event) {
@@ -133,17 +134,25 @@ whr_status whr_event_query(whr_event *event, bool *out_finished) {
   return status;
 }
 
+static whr_status get_times(const whr_event *event, whr_plugin_event *handle,
+                            whr_plugin_times *out_times) {
+  *out_times = event->task_times;
+  return handle ? whr_call(event->queue->context, event_get_times, handle, out_times) : WHR_OK;
+}
+
 whr_status whr_event_get_profile(whr_event *event, whr_event_profile *out_profile) {
   WHR_CHECK_HANDLE(event, EVENT);
-  whr_context *context = event->queue->context;
   if (!(event->queue->flags & WHR_QUEUE_PROFILING))
     return whr_fail(WHR_ERROR_INVALID_VALUE,
                     "the event has no profile: create its queue with WHR_QUEUE_PROFILING");
   WHR_TRY(whr_event_wait(event));
-  whr_plugin_times last = event->task_times;
-  if (event->handle) WHR_CALL(context, event_get_times, event->handle, &last);
-  whr_plugin_times first = last;
-  if (event->first) WHR_CALL(context, event_get_times, event->first, &first);
+  // A host task after device steps is left out, as it is on another clock.
+  const whr_event *closing = !event->handle && event->previous_step ? event->previous_step : event;
+  whr_event *opening = event;
+  while (opening->previous_step) WHR_TRY(whr_event_wait(opening = opening->previous_step));
+  whr_plugin_times first, last;
+  WHR_TRY(get_times(opening, opening->first ? opening->first : opening->handle, &first));
+  WHR_TRY(get_times(closing, closing->handle, &last));
   whr_event_profile profile = {sizeof profile, first.submit, first.start, last.end};
   return whr_write_struct(out_profile, profile);
 }

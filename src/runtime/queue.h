@@ -99,6 +99,10 @@ struct whr_event {
   bool needed;
   whr_plugin_times task_times; ///< of a host task
   whr_event *next_spare;
+
+  /// The step before it in a submission that is profiled, a reference. Fixed once that is
+  /// submitted.
+  whr_event *previous_step;
 };
 
 // ---- stream.c. These need the queue's lock.

@@ -24,7 +24,10 @@ static whr_status submit_steps(whr_queue *queue, const whr_submission *submissio
   for (size_t i = 0; i < submission->step_count; i++) {
     whr_event *event = NULL;
     WHR_TRY(submit_step(queue, &submission->steps[i], &deps, &event));
-    whr_event_release(*out_last);
+    if (queue->flags & WHR_QUEUE_PROFILING)
+      event->previous_step = *out_last;
+    else
+      whr_event_release(*out_last);
     *out_last = event;
     deps = (whr_deps){.count = 1, .events = out_last};
   }

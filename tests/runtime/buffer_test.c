@@ -240,6 +240,30 @@ DEFINE_TEST(steps_run_in_order_and_survive_a_refused_one) {
         INVALID_VALUE, "host_data");
 }
 
+DEFINE_TEST(profile_of_a_submission_spans_its_device_steps) {
+  station timed = kept_station(&here, NULL, WHR_QUEUE_PROFILING);
+  uint32_t relay = 0;
+  whr_step steps[] = {{WHR_STEP_LAUNCH,
+                       {LAUNCH(kept_basic("spin"), ONE_ITEM, whr_arg_pointer(timed.slots),
+                               VALUE(int, mock ? 1 : 1000000))}},
+                      {WHR_STEP_COPY, {.copy = {&relay, timed.slots, 4}}},
+                      {WHR_STEP_HOST_TASK, {.host_task = TASK(double_it, &relay)}}};
+  whr_event **events[] = {kept_event(), kept_event(), kept_event()};
+  // The same launch alone, the whole submission, and its copy alone.
+  static const size_t spans[][2] = {{0, 1}, {0, 3}, {1, 1}};
+  whr_event_profile profiles[3];
+  for (size_t i = 0; i < 3; i++) {
+    whr_submission submission = {
+        .struct_size = sizeof submission, spans[i][1], steps + spans[i][0]};
+    OK(whr_queue_submit(timed.queue, &submission, events[i]));
+    profiles[i].struct_size = sizeof *profiles;
+    OK(whr_event_get_profile(*events[i], &profiles[i]));
+  }
+  assert_true(profiles[0].end <= profiles[1].start && profiles[1].end <= profiles[2].start);
+  // The mock's clock counts commands, so there the span is known to be more than one.
+  if (mock) assert_true(profiles[1].end - profiles[1].start > profiles[2].end - profiles[2].start);
+}
+
 enum { BUFFERS = 3, LENGTH = 12 };
 
 typedef struct host_copy {
@@ -415,6 +439,7 @@ int main(void) {
       cmocka_unit_test(failures_reach_the_event_the_dependents_and_the_queue),
       cmocka_unit_test(failed_write_spoils_its_bytes_until_they_are_overwritten),
       cmocka_unit_test(steps_run_in_order_and_survive_a_refused_one),
+      cmocka_unit_test(profile_of_a_submission_spans_its_device_steps),
       cmocka_unit_test(random_commands_give_what_running_them_in_order_gives),
       cmocka_unit_test(rounded_range_has_large_groups_and_little_padding),
   };

@@ -33,9 +33,10 @@ add_dependencies(sycl_units_test sycl_copy_3 sycl_copy_4)
 set(run "")
 if(WHERRY_SANITIZE MATCHES address)
   # The programs that this test builds are not instrumented, but their libwherry is.
+  # The linker that PoCL runs inherits this, and leaks.
   execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libasan.so OUTPUT_VARIABLE asan
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set(run "env LD_PRELOAD=${asan}")
+  set(run "env LD_PRELOAD=${asan} ASAN_OPTIONS=detect_leaks=0:use_sigaltstack=0")
 endif()
 wherry_add_test_program(sycl_driver_test SOURCES driver_test.c LIBRARIES wherry_test_shell)
 add_dependencies(sycl_driver_test wherry_cxx)

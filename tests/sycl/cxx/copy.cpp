@@ -29,7 +29,12 @@ namespace {
 struct farewell {
   int *result = nullptr;
   ~farewell() {
-    if (result) *result = rig().value_of([] { return NUMBER + 40; });
+    // It does not launch: PoCL's threads would wait for the loader's lock, which dlclose holds.
+    auto body = [] {};
+    using type = decltype(body);
+    whr_kernel *kernel = nullptr;
+    if (result && sycl::detail::find_kernel<type, type, type>(&kernel) == WHR_OK)
+      *result = NUMBER + 40;
   }
 } at_unload;
 } // namespace

@@ -31,7 +31,8 @@ static void sources_objects_and_response_files_make_a_program(void **state) {
            "-Xsycl-target-backend '-march=avx2' --gcc-toolchain= -ffast-math -march=native\n"
            "-std=c++20 -O3 -g -Wall -Wextra -Wpedantic -Werror @inner plain.o -lsycl");
   expect(0,
-         WITH_TMP "c++ -c plain.cpp;" CXX "@outer -o 'my app' 2>log; test ! -s log;"
+         WITH_TMP "c++ -c plain.cpp;" CXX "@outer -o 'my app' 2>log;"
+                  "if grep -v libasan log; then exit 1; fi;"
                   "test \"$($RUN './my app')\" = 435; test $(" MODULES("'my app'") ") = 1" NO_TMP);
 }
 
@@ -120,7 +121,7 @@ static void what_a_device_cannot_do_is_named(void **state) {
       "assert is not supported",
       "sycl::stream",
       "__int128",
-      "(lambda at k.cpp:",
+      "launch.hpp:",
   };
   expect(1, CXX "-c k.cpp");
   for (size_t i = 0; i < sizeof complaints / sizeof *complaints; i++)

@@ -96,7 +96,7 @@ CASE(constant_tables) {
 }
 
 CASE(strings) {
-  u64 hash = "literal"[a & 3];
+  u64 hash = static_cast<unsigned char>("literal"[a & 3]);
   for (const char *c = words[b & 3]; *c; c++) hash = hash * 31 + *c;
   for (const char *c = a & 1 ? "odd" : "even"; *c; c++) hash = hash * 31 + *c;
   return hash;
@@ -275,7 +275,7 @@ CASE(vocabulary_types) {
 
 CASE(floats) {
   float x = float(a) / 4, y = b & 1 ? std::numeric_limits<float>::infinity() : float(b);
-  return i64(__builtin_floorf(x)) + 2 * __builtin_isnan(y - y) + 4 * __builtin_isinf(y) +
+  return i64(__builtin_floorf(x)) + 2 * __builtin_isnan(y * 0) + 4 * __builtin_isinf(y) +
          8 * __builtin_signbit(x) + 16 * __builtin_isfinite(y) + 32 * __builtin_isnormal(x) +
          i64(__builtin_copysignf(3, x)) + i64(__builtin_fminf(x, y)) + i64(__builtin_fabsf(-x)) +
          __builtin_fpclassify(1, 2, 3, 4, 5, y);
@@ -471,11 +471,12 @@ CASE(placement) {
   X(booleans)                                                                                      \
   X(switches)                                                                                      \
   X(unreachable_default)                                                                           \
-  X(constant_tables) X(strings) X(string_views) X(initialized_arrays) X(memory_functions)          \
-      X(structs) X(small_struct_copies) X(packed_bit_fields) X(unions) X(pointers) X(bit_counts)   \
-          X(bit_orders) X(checked_arithmetic) X(mixed_checked_arithmetic) X(extremes)              \
-              X(algorithms) X(vocabulary_types) X(floats) X(complex_numbers) X(vectors) X(hints)   \
-                  X(jumps) X(bit_fields) X(long_table) X(linked_nodes)                             \
-                      X(pointers_of_several_types) X(tables_of_records_with_pointers)              \
-                          X(members_and_bases) X(small_vectors) X(atomics) X(sorting_and_heaps)    \
-                              X(random_numbers) X(wide_characters) X(placement)
+  X(constant_tables)                                                                               \
+  X(strings)                                                                                       \
+  X(string_views) X(initialized_arrays) X(memory_functions) X(structs) X(small_struct_copies)      \
+      X(packed_bit_fields) X(unions) X(pointers) X(bit_counts) X(bit_orders) X(checked_arithmetic) \
+          X(mixed_checked_arithmetic) X(extremes) X(algorithms) X(vocabulary_types) X(floats)      \
+              X(complex_numbers) X(vectors) X(hints) X(jumps) X(bit_fields) X(long_table)          \
+                  X(linked_nodes) X(pointers_of_several_types) X(tables_of_records_with_pointers)  \
+                      X(members_and_bases) X(small_vectors) X(atomics) X(sorting_and_heaps)        \
+                          X(random_numbers) X(wide_characters) X(placement)

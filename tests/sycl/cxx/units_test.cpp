@@ -11,13 +11,12 @@ extern "C" int run_copy_1(rig &), run_copy_2(rig &);
 
 namespace {
 
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization): that is the test
 struct outside_main {
   int before = rig().value_of([] { return 5; });
   ~outside_main() {
     if (rig().value_of([] { return 6; }) != 6) _Exit(1);
   }
-} static_object;
+} static_object; // NOLINT(bugprone-throwing-static-initialization): that is the test
 
 void a_static_constructor_can_launch(void **) { assert_int_equal(static_object.before, 5); }
 

@@ -473,8 +473,9 @@ CASE(placement) {
   X(unreachable_default)                                                                           \
   X(constant_tables)                                                                               \
   X(strings)                                                                                       \
-  X(string_views) X(initialized_arrays) X(memory_functions) X(structs) X(small_struct_copies)      \
-      X(packed_bit_fields) X(unions) X(pointers) X(bit_counts) X(bit_orders) X(checked_arithmetic) \
+  X(string_views)                                                                                  \
+  X(initialized_arrays) X(memory_functions) X(structs) X(small_struct_copies) X(packed_bit_fields) \
+      X(unions) X(pointers) X(bit_counts) X(bit_orders) X(checked_arithmetic)                      \
           X(mixed_checked_arithmetic) X(extremes) X(algorithms) X(vocabulary_types) X(floats)      \
               X(complex_numbers) X(vectors) X(hints) X(jumps) X(bit_fields) X(long_table)          \
                   X(linked_nodes) X(pointers_of_several_types) X(tables_of_records_with_pointers)  \

@@ -12,13 +12,15 @@ extern "C" int run_copy_1(rig &), run_copy_2(rig &);
 namespace {
 
 struct outside_main {
-  int before = rig().value_of([] { return 5; });
+  rig device;
+  int before = run_inline(device);
+  // The same kernel again, since by now a driver's compiler may have been destroyed.
   ~outside_main() {
-    if (rig().value_of([] { return 6; }) != 6) _Exit(1);
+    if (run_inline(device) != 7) _Exit(1);
   }
 } static_object; // NOLINT(bugprone-throwing-static-initialization): that is the test
 
-void a_static_constructor_can_launch(void **) { assert_int_equal(static_object.before, 5); }
+void a_static_constructor_can_launch(void **) { assert_int_equal(static_object.before, 7); }
 
 void files_in_an_archive_run_their_own_kernels(void **) {
   rig device;

@@ -19,22 +19,22 @@ enum { WARM_UP_ROUNDS = 5, MAX_CASES = 16 };
 typedef struct bench_case {
   const char *name;
   bench_style style;
-  int programs, hot, contexts; // no programs: raw OpenCL
+  int programs, hot, contexts;
   const char *help;
 } bench_case;
 
 static const bench_case cases[] = {
-    {"raw", BENCH_PLAIN, 0, 0, 0, "OpenCL alone, without an event"},
-    {"one", BENCH_PLAIN, 1, 1, 1, "Wherry, with 1 program cached"},
-    {"thousand", BENCH_PLAIN, 1000, 1, 1, "Wherry, with 1,000 programs cached"},
-    {"alternate", BENCH_PLAIN, 8, 8, 2, "Wherry, 8 programs in turn over 2 contexts"},
-    {"raw-event", BENCH_EVENT, 0, 0, 0, "OpenCL alone, with an event that is dropped"},
-    {"event", BENCH_EVENT, 1, 1, 1, "Wherry, the same"},
-    {"raw-wait", BENCH_ROUNDTRIP, 0, 0, 0, "OpenCL alone, waiting for each launch"},
-    {"wait", BENCH_ROUNDTRIP, 1, 1, 1, "Wherry, the same"},
+    {"one", BENCH_PLAIN, 1, 1, 1, "no event, with 1 program cached"},
+    {"thousand", BENCH_PLAIN, 1000, 1, 1, "the same with 1,000 programs cached"},
+    {"alternate", BENCH_PLAIN, 8, 8, 2, "8 programs in turn, over 2 contexts"},
+    {"event", BENCH_EVENT, 1, 1, 1, "with an event that is dropped"},
+    {"wait", BENCH_ROUNDTRIP, 1, 1, 1, "waiting for each launch"},
 };
 
+static const char raw_prefix[] = "raw-";
+
 typedef struct entrant {
+  const char *name;
   const bench_case *kind;
   bench_subject *subject;
   double *submit, *whole; // nanoseconds a launch in each round, without and with the final wait
@@ -46,10 +46,12 @@ _Noreturn void bench_fail(const char *what, const char *why) {
 }
 
 static _Noreturn void usage(void) {
-  (void)fputs("usage: wherry-bench ROUNDS LAUNCHES CASE...\n"
-              "Each round makes LAUNCHES launches of each case, then waits for them. The ratio is\n"
-              "the median over the rounds, to the raw case of the same style.\n",
-              stderr);
+  (void)fputs(
+      "usage: wherry-bench ROUNDS LAUNCHES CASE...\n"
+      "Each round makes LAUNCHES launches of each case, then waits for them. raw-CASE is\n"
+      "the same through OpenCL alone. The ratio is to the first entry of the same case, as\n"
+      "the median over the rounds.\n",
+      stderr);
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
     (void)fprintf(stderr, "  %-10s %s\n", cases[i].name, cases[i].help);
   exit(2);
@@ -64,12 +66,12 @@ static int parse_count(const char *text) {
 
 static entrant enter(const char *name, whr_device *device, int rounds) {
   const bench_case *kind = cases;
-  while (strcmp(kind->name, name) != 0)
+  bool is_raw = strncmp(name, raw_prefix, strlen(raw_prefix)) == 0;
+  while (strcmp(kind->name, name + (is_raw ? strlen(raw_prefix) : 0)) != 0)
     if (++kind == cases + sizeof cases / sizeof *cases) usage();
-  entrant new = {kind,
-                 kind->programs
-                     ? bench_wherry(device, kind->style, kind->programs, kind->hot, kind->contexts)
-                     : bench_opencl(device, kind->style),
+  entrant new = {name, kind,
+                 (is_raw ? bench_opencl : bench_wherry)(device, kind->style, kind->programs,
+                                                        kind->hot, kind->contexts),
                  calloc((size_t)rounds, sizeof(double)), calloc((size_t)rounds, sizeof(double))};
   if (!new.submit || !new.whole) bench_fail("set-up", "out of memory");
   return new;
@@ -111,12 +113,12 @@ static double median(const double *values, const double *divisors, int count) {
 }
 
 static void report(const entrant *entrants, int count, int rounds) {
-  printf("%-10s %10s %14s %7s\n", "case", "submit ns", "with wait ns", "ratio");
+  printf("%-14s %10s %14s %7s\n", "case", "submit ns", "with wait ns", "ratio");
   for (const entrant *each = entrants; each < entrants + count; each++) {
-    printf("%-10s %10.0f %14.0f", each->kind->name, median(each->submit, NULL, rounds),
+    printf("%-14s %10.0f %14.0f", each->name, median(each->submit, NULL, rounds),
            median(each->whole, NULL, rounds));
     const entrant *raw = entrants;
-    while (raw < each && (raw->kind->programs || raw->kind->style != each->kind->style)) raw++;
+    while (raw->kind != each->kind) raw++;
     if (raw < each) printf(" %7.3f", median(each->whole, raw->whole, rounds));
     putchar('\n');
   }
@@ -144,7 +146,7 @@ int main(int argc, char **argv) {
   for (int i = 0; i < count; i++)
     if (entrants[i].subject->total(entrants[i].subject) !=
         (long)(WARM_UP_ROUNDS + rounds) * launches)
-      bench_fail(entrants[i].kind->name, "the result is wrong");
+      bench_fail(entrants[i].name, "the result is wrong");
   report(entrants, count, rounds);
   return 0;
 }

@@ -9,37 +9,56 @@
 
 #define CHECK(call) ((call) == CL_SUCCESS ? (void)0 : bench_fail(#call, "OpenCL failed"))
 
-typedef struct opencl_subject {
-  bench_subject base;
-  bench_style style;
+typedef struct site {
+  cl_context context;
   cl_command_queue queue;
   cl_kernel kernel;
   void *counter;
-  clEnqueueMemcpyINTEL_fn copy; // SVM's has the same signature
+} site;
+
+typedef struct opencl_subject {
+  bench_subject base;
+  bench_style style;
+  int contexts, site_count;
+  site sites[BENCH_MAX_SITES]; // neighbours are in different contexts
+  // NULL without USM. SVM's calls stand in for the other two, whose signatures they share.
+  clDeviceMemAllocINTEL_fn allocate;
+  clEnqueueMemcpyINTEL_fn copy;
+  clSetKernelArgMemPointerINTEL_fn set_pointer;
 } opencl_subject;
+
+static inline void launch_at(const site *at, int i, bench_style style) {
+  const size_t one = 1;
+  int a = i + 1, b = i;
+  cl_event event = NULL;
+  CHECK(clSetKernelArg(at->kernel, 1, sizeof a, &a));
+  CHECK(clSetKernelArg(at->kernel, 2, sizeof b, &b));
+  CHECK(clEnqueueNDRangeKernel(at->queue, at->kernel, 1, NULL, &one, &one, 0, NULL,
+                               style == BENCH_PLAIN ? NULL : &event));
+  if (style == BENCH_ROUNDTRIP) CHECK(clWaitForEvents(1, &event));
+  if (event) CHECK(clReleaseEvent(event));
+}
 
 static void launch(bench_subject *base, int count) {
   const opencl_subject *subject = (opencl_subject *)base;
-  const size_t one = 1;
-  for (int i = 0; i < count; i++) {
-    int a = i + 1, b = i;
-    cl_event event = NULL;
-    CHECK(clSetKernelArg(subject->kernel, 1, sizeof a, &a));
-    CHECK(clSetKernelArg(subject->kernel, 2, sizeof b, &b));
-    CHECK(clEnqueueNDRangeKernel(subject->queue, subject->kernel, 1, NULL, &one, &one, 0, NULL,
-                                 subject->style == BENCH_PLAIN ? NULL : &event));
-    if (subject->style == BENCH_ROUNDTRIP) CHECK(clWaitForEvents(1, &event));
-    if (event) CHECK(clReleaseEvent(event));
-  }
+  int mask = subject->site_count - 1;
+  for (int i = 0; i < count; i++) launch_at(&subject->sites[i & mask], i, subject->style);
 }
 
-static void wait_all(bench_subject *base) { CHECK(clFinish(((opencl_subject *)base)->queue)); }
+static void wait_all(bench_subject *base) {
+  const opencl_subject *subject = (opencl_subject *)base;
+  for (int c = 0; c < subject->contexts; c++) CHECK(clFinish(subject->sites[c].queue));
+}
 
 static long total(bench_subject *base) {
   const opencl_subject *subject = (opencl_subject *)base;
-  int count = 0;
-  CHECK(subject->copy(subject->queue, CL_TRUE, &count, subject->counter, sizeof count, 0, 0, 0));
-  return count;
+  long sum = 0;
+  for (const site *at = subject->sites; at < subject->sites + subject->contexts; at++) {
+    int count = 0;
+    CHECK(subject->copy(at->queue, CL_TRUE, &count, at->counter, sizeof count, 0, NULL, NULL));
+    sum += count;
+  }
+  return sum;
 }
 
 static cl_device_id find_device(const char *name, cl_platform_id *out_platform) {
@@ -81,33 +100,42 @@ static cl_program create_program(cl_context context, cl_device_id device, uint32
   return program;
 }
 
-static void bind_counter(opencl_subject *subject, cl_platform_id platform, cl_context context,
-                         cl_device_id device) {
+static void find_pointer_calls(opencl_subject *subject, cl_platform_id platform) {
 #define FIND(name) (name##_fn) clGetExtensionFunctionAddressForPlatform(platform, #name)
-  clDeviceMemAllocINTEL_fn allocate = FIND(clDeviceMemAllocINTEL);
-  clSetKernelArgMemPointerINTEL_fn set =
-      allocate ? FIND(clSetKernelArgMemPointerINTEL) : clSetKernelArgSVMPointer;
-  subject->copy = allocate ? FIND(clEnqueueMemcpyINTEL) : clEnqueueSVMMemcpy;
-  subject->counter = allocate ? allocate(context, device, NULL, sizeof(int), 0, NULL)
-                              : clSVMAlloc(context, CL_MEM_READ_WRITE, sizeof(int), 0);
-  CHECK(subject->copy(subject->queue, CL_TRUE, subject->counter, &(int){0}, sizeof(int), 0, 0, 0));
-  CHECK(set(subject->kernel, 0, subject->counter));
+  subject->allocate = FIND(clDeviceMemAllocINTEL);
+  subject->set_pointer =
+      subject->allocate ? FIND(clSetKernelArgMemPointerINTEL) : clSetKernelArgSVMPointer;
+  subject->copy = subject->allocate ? FIND(clEnqueueMemcpyINTEL) : clEnqueueSVMMemcpy;
 }
 
-bench_subject *bench_opencl(whr_device *device, bench_style style) {
+static site open_context(const opencl_subject *subject, cl_device_id device) {
+  site at = {.context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL)};
+  at.queue = clCreateCommandQueueWithProperties(at.context, device, NULL, NULL);
+  at.counter = subject->allocate ? subject->allocate(at.context, device, NULL, sizeof(int), 0, NULL)
+                                 : clSVMAlloc(at.context, CL_MEM_READ_WRITE, sizeof(int), 0);
+  return at;
+}
+
+bench_subject *bench_opencl(whr_device *device, bench_style style, int programs, int hot,
+                            int contexts) {
   whr_device_info info = {.struct_size = sizeof info};
   BENCH_CHECK(whr_device_get_info(device, &info));
   if (strcmp(info.backend, "opencl") != 0) bench_fail(info.name, "it is no OpenCL device");
   cl_platform_id platform;
   cl_device_id id = find_device(info.name, &platform);
-  cl_context context = clCreateContext(NULL, 1, &id, NULL, NULL, NULL);
   opencl_subject *subject = calloc(1, sizeof *subject);
   if (!subject) bench_fail("set-up", "out of memory");
-  *subject = (opencl_subject){
-      .base = {launch, wait_all, total},
-      .style = style,
-      .queue = clCreateCommandQueueWithProperties(context, id, NULL, NULL),
-      .kernel = clCreateKernel(create_program(context, id, info.formats), "add", NULL)};
-  bind_counter(subject, platform, context, id);
+  *subject = (opencl_subject){.base = {launch, wait_all, total}, style, contexts, hot * contexts};
+  find_pointer_calls(subject, platform);
+  for (int c = 0; c < contexts; c++) {
+    site at = open_context(subject, id);
+    for (int p = 0; p < programs; p++) {
+      at.kernel = clCreateKernel(create_program(at.context, id, info.formats), "add", NULL);
+      CHECK(subject->set_pointer(at.kernel, 0, at.counter));
+      launch_at(&at, 0, BENCH_PLAIN);
+      if (p < hot) subject->sites[p * contexts + c] = at;
+    }
+    CHECK(subject->copy(at.queue, CL_TRUE, at.counter, &(int){0}, sizeof(int), 0, NULL, NULL));
+  }
   return &subject->base;
 }

@@ -11,6 +11,8 @@ typedef enum bench_style {
   BENCH_ROUNDTRIP ///< an event, waited for
 } bench_style;
 
+enum { BENCH_MAX_SITES = 16 };
+
 typedef struct bench_subject {
   /// Each launch adds 1 to the total.
   void (*launch)(struct bench_subject *subject, int count);
@@ -19,12 +21,13 @@ typedef struct bench_subject {
 } bench_subject;
 
 /// Caches `programs` programs in each of `contexts` contexts, and goes round `hot` of them. The
-/// product of `hot` and `contexts` is a power of two, up to 16.
+/// product of `hot` and `contexts` is a power of two, up to BENCH_MAX_SITES.
 bench_subject *bench_wherry(whr_device *device, bench_style style, int programs, int hot,
                             int contexts);
 
-/// The same code on the same device through OpenCL alone. It sets the pointer only once.
-bench_subject *bench_opencl(whr_device *device, bench_style style);
+/// The same code on the same device through OpenCL alone. It sets each pointer only once.
+bench_subject *bench_opencl(whr_device *device, bench_style style, int programs, int hot,
+                            int contexts);
 
 _Noreturn void bench_fail(const char *what, const char *why);
 

@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-enum { MAX_SITES = 16 };
-
 typedef struct site {
   whr_queue *queue;
   whr_kernel *kernel;
@@ -14,7 +12,7 @@ typedef struct site {
 typedef struct wherry_subject {
   bench_subject base;
   int contexts, site_count;
-  site sites[MAX_SITES]; // neighbours are in different contexts
+  site sites[BENCH_MAX_SITES]; // neighbours are in different contexts
 } wherry_subject;
 
 // The arguments and the descriptor are made anew for each launch, as a call site would.

@@ -74,7 +74,7 @@ static whr_status explain_formats(const whr_kernel *kernel, const whr_device *de
   LL_FOREACH (kernel->definitions, definition) {
     if (info->formats & definition->variant->format) explain_mismatch(definition->variant, info);
   }
-  whr_error_append(" Add a variant that it takes, with wherry_add_kernels or wherry pack.");
+  whr_error_append(" Build it in a format that the device takes, or choose another device.");
   return WHR_ERROR_NO_VARIANT;
 }
 

@@ -81,14 +81,25 @@ static void unchanged_pointers_and_local_sizes_are_not_set_again(void **state) {
   (void)state;
   expect_sets(1, 1, 1);
   expect_sets(0, 0, 1);
-  args[0].data = NULL; // on SVM it goes as a buffer, which NVIDIA's driver needs
-  expect_sets(0, 0, 2);
+  args[0].data = NULL; // it goes as a buffer, to a new kernel
+  expect_sets(0, 1, 2);
   args[1].size = 0;
   expect_sets(0, 1, 1);
   args[0] = args[2];
   expect_sets(0, 0, 2);
   args[0] = (whr_arg){WHR_ARG_POINTER, 0, NULL};
   expect_sets(0, 0, 2);
+}
+
+static void null_after_an_address_takes_a_new_kernel_with_the_same_state(void **state) {
+  (void)state;
+  args[1] = args[0];
+  OK(plugin->kernel_set_allocations(kernel, 1, (void *[]){memory}));
+  expect_sets(2, 0, 1);
+  args[1].data = NULL;
+  expect_sets(1, 0, 2); // the pointer before it is set again
+  assert_int_equal(fake->listed, 1);
+  expect_sets(0, 0, 1);
 }
 
 static void arguments_are_set_again_after_new_allocations_or_a_failure(void **state) {
@@ -315,6 +326,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST("nvidia", unchanged_pointers_and_local_sizes_are_not_set_again),
       TEST("nvidia", arguments_are_set_again_after_new_allocations_or_a_failure),
+      TEST("nvidia", null_after_an_address_takes_a_new_kernel_with_the_same_state),
       TEST("nvidia", list_of_allocations_can_be_emptied),
       TEST("usm", usm_kernel_may_reach_every_kind_of_memory),
       TEST("nvidia", nvidia_kernel_limits_are_corrected),

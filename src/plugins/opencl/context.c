@@ -1,7 +1,11 @@
 // Contexts and their memory.
 #include "error.h"
 
+#include <pthread.h>
 #include <stdlib.h>
+
+// In NVIDIA's driver, clSVMAlloc often fails while another thread is in clSVMFree.
+static pthread_mutex_t svm_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void CL_CALLBACK log_driver_message(const char *message, const void *details, size_t size,
                                            void *user) {
@@ -85,7 +89,9 @@ static whr_status alloc_svm(const whr_plugin_context *context, whr_memory_kind k
     flags |= CL_MEM_SVM_FINE_GRAIN_BUFFER;
     if (context->memory == OCL_MEMORY_ATOMIC_SVM) flags |= CL_MEM_SVM_ATOMICS;
   }
+  pthread_mutex_lock(&svm_lock);
   void *pointer = clSVMAlloc(context->handle, flags, size, WHR_PLUGIN_ALIGNMENT);
+  pthread_mutex_unlock(&svm_lock);
   if (!pointer) return ocl_host->fail(out_of_memory(kind), "clSVMAlloc refused %zu bytes", size);
   *out_pointer = pointer;
   return WHR_OK;
@@ -99,7 +105,9 @@ whr_status ocl_memory_alloc(whr_plugin_context *context, whr_plugin_device *devi
 
 void ocl_memory_free(whr_plugin_context *context, void *pointer) {
   if (context->memory != OCL_MEMORY_USM) {
+    pthread_mutex_lock(&svm_lock);
     clSVMFree(context->handle, pointer);
+    pthread_mutex_unlock(&svm_lock);
     return;
   }
   cl_int code = context->platform->usm.free(context->handle, pointer);

@@ -10,7 +10,9 @@
 struct whr_plugin_kernel {
   cl_kernel handle;
   cl_uint arg_count;
-  bool has_list;               ///< `handle` has been given CL_KERNEL_EXEC_INFO_SVM_PTRS
+  bool *had_pointer; ///< for each argument, whether `handle` was ever given an address for it
+  size_t list_size;
+  void **list;                 ///< what `handle` was given as CL_KERNEL_EXEC_INFO_SVM_PTRS, or NULL
   const size_t *default_local; ///< `required_local`, or NULL for the driver to choose
   size_t required_local[3];
   size_t driver_group_size;
@@ -90,13 +92,15 @@ whr_status ocl_kernel_create(whr_plugin_program *program, const char *name,
   cl_uint count = 0;
   cl_int code = clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
   whr_plugin_kernel *kernel =
-      code == CL_SUCCESS ? malloc(sizeof *kernel + count * sizeof *kernel->held) : NULL;
+      code == CL_SUCCESS ? calloc(1, sizeof *kernel + count * (sizeof *kernel->held + sizeof(bool)))
+                         : NULL;
   if (!kernel) {
     clReleaseKernel(handle);
     return code == CL_SUCCESS ? ocl_fail_memory("a kernel") : ocl_fail("clGetKernelInfo", code);
   }
   *kernel = (whr_plugin_kernel){
       .handle = handle, .arg_count = count, .program = program, .name = strdup(name)};
+  kernel->had_pointer = (bool *)(kernel->held + count);
   forget_arguments(kernel);
   status = kernel->name ? describe(kernel, out_info) : ocl_fail_memory("a kernel");
   if (status == WHR_OK)
@@ -106,28 +110,43 @@ whr_status ocl_kernel_create(whr_plugin_program *program, const char *name,
   return status;
 }
 
+static cl_int give_list(const whr_plugin_kernel *kernel) {
+  return clSetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS, kernel->list_size,
+                             kernel->list);
+}
+
+/// For state that a driver cannot be made to forget. Launches in flight keep the old handle alive.
+static cl_int renew_handle(whr_plugin_kernel *kernel) {
+  cl_int code;
+  cl_kernel fresh = clCreateKernel(kernel->program->handle, kernel->name, &code);
+  if (code != CL_SUCCESS) return code;
+  clReleaseKernel(kernel->handle);
+  kernel->handle = fresh;
+  memset(kernel->had_pointer, 0, kernel->arg_count * sizeof(bool));
+  forget_arguments(kernel);
+  return CL_SUCCESS;
+}
+
 whr_status ocl_kernel_set_allocations(whr_plugin_kernel *kernel, size_t count,
                                       void *const *pointers) {
   forget_arguments(kernel);
-  if (count) {
-    cl_int code = clSetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                                      count * sizeof *pointers, pointers);
-    if (code != CL_SUCCESS) return ocl_fail("clSetKernelExecInfo", code);
-  } else if (kernel->has_list) {
-    // The old list may name freed memory, and drivers refuse an empty one. Launches in flight keep
-    // the old handle alive.
-    cl_kernel fresh;
-    whr_status status = create_handle(kernel->program, kernel->name, &fresh);
-    if (status != WHR_OK) return status;
-    clReleaseKernel(kernel->handle);
-    kernel->handle = fresh;
-  }
-  kernel->has_list = count != 0;
-  return WHR_OK;
+  // The old list may name freed memory, and drivers refuse an empty one.
+  cl_int code = !count && kernel->list ? renew_handle(kernel) : CL_SUCCESS;
+  if (code != CL_SUCCESS) return ocl_fail("clCreateKernel", code);
+  void **list = count ? calloc(count, sizeof *list) : NULL;
+  if (count && !list) return ocl_fail_memory("a list of allocations");
+  free(kernel->list);
+  kernel->list = list;
+  kernel->list_size = count * sizeof *list;
+  if (!count) return WHR_OK;
+  memcpy(list, pointers, kernel->list_size);
+  code = give_list(kernel);
+  return code == CL_SUCCESS ? WHR_OK : ocl_fail("clSetKernelExecInfo", code);
 }
 
 void ocl_kernel_destroy(whr_plugin_kernel *kernel) {
   clReleaseKernel(kernel->handle);
+  free(kernel->list);
   free(kernel->name);
   free(kernel);
 }
@@ -173,18 +192,33 @@ static OCL_COLD whr_status fail_launch(const whr_plugin_stream *stream, whr_plug
                         call, ocl_name(code).text);
 }
 
+static inline cl_int set_argument(whr_plugin_kernel *kernel, const whr_arg *args, cl_uint index);
+
+/// NVIDIA's driver refuses to launch with a NULL SVM pointer. It takes a NULL buffer, but only for
+/// an argument that has never been an SVM pointer.
+static cl_int set_null(whr_plugin_kernel *kernel, const whr_arg *args, cl_uint index) {
+  cl_int code = CL_SUCCESS;
+  if (kernel->program->device->nvidia && kernel->had_pointer[index]) {
+    code = renew_handle(kernel);
+    if (code == CL_SUCCESS && kernel->list) code = give_list(kernel);
+    for (cl_uint i = 0; i < index && code == CL_SUCCESS; i++) code = set_argument(kernel, args, i);
+    kernel->held[index] = 0;
+  }
+  if (code != CL_SUCCESS) return code;
+  return clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &(cl_mem){NULL});
+}
+
 /// Sets a pointer or a local size. Out of line, as a warm launch seldom changes one.
-static __attribute__((noinline)) cl_int set_reference(const whr_plugin_kernel *kernel,
+static __attribute__((noinline)) cl_int set_reference(whr_plugin_kernel *kernel,
                                                       const whr_arg *args, cl_uint index) {
   const whr_arg *arg = &args[index];
   const whr_plugin_context *context = kernel->program->context;
-  // NVIDIA's driver takes a NULL SVM pointer, and then refuses the launch. A NULL buffer works.
-  if (arg->kind == WHR_ARG_POINTER && !arg->data && context->memory != OCL_MEMORY_USM)
-    return clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &(cl_mem){NULL});
-  if (arg->kind == WHR_ARG_POINTER)
-    return context->calls.set_argument(kernel->handle, index, arg->data);
   // OpenCL refuses an empty local array.
-  return clSetKernelArg(kernel->handle, index, arg->size ? arg->size : 1, NULL);
+  if (arg->kind != WHR_ARG_POINTER)
+    return clSetKernelArg(kernel->handle, index, arg->size ? arg->size : 1, NULL);
+  if (!arg->data && context->memory != OCL_MEMORY_USM) return set_null(kernel, args, index);
+  kernel->had_pointer[index] = true;
+  return context->calls.set_argument(kernel->handle, index, arg->data);
 }
 
 static inline cl_int set_argument(whr_plugin_kernel *kernel, const whr_arg *args, cl_uint index) {

@@ -164,6 +164,7 @@ whr_status lz_loader_start(uint32_t *out_count, ze_driver_handle_t **out_drivers
         dlerror());
   whr_status status = bind(library);
   if (status == WHR_OK) status = start_drivers(library, out_count, out_drivers);
+  if (status == WHR_OK && lz_loader_has("ZE_ENABLE_HANDLE_LIFETIME")) lz_loader_lock_calls();
   // In these two cases the destructor would come too late.
   if (status == WHR_OK && (came_first || has_layers()) && atexit(let_go) != 0) {
     free(*out_drivers);

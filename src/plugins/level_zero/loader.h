@@ -90,6 +90,9 @@ static inline bool lz_gone(void) { return atomic_load_explicit(&lz.gone, memory_
 /// Opens the loader and starts the GPU drivers. The caller frees `*out_drivers`.
 whr_status lz_loader_start(uint32_t *out_count, ze_driver_handle_t **out_drivers);
 
+/// Makes the calls in `lz` safe for the loader's lifetime checker.
+void lz_loader_lock_calls(void);
+
 /// Whether the environment turns on this switch of the loader.
 bool lz_loader_has(const char *variable);
 

@@ -22,12 +22,6 @@ if(WHERRY_SANITIZE)
   add_link_options(-fsanitize=${WHERRY_SANITIZE})
 endif()
 
-function(wherry_add_part folder)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
-endfunction()
-
 # wherry_add_plugin(<backend> SOURCES <file>... [LIBRARIES <library>...] [TEST_DIR <folder>])
 #
 # Makes the target wherry_plugin_<backend>. With TEST_DIR it goes there and is never installed.

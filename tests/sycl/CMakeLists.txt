@@ -20,10 +20,6 @@ function(wherry_use_sycl target)
   list(FILTER sources INCLUDE REGEX "[.]cpp$")
   add_sycl_to_target(TARGET ${target} SOURCES ${sources})
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wpedantic>)
-  if(WHERRY_SANITIZE)
-    # The sanitizers' run-time library is that of libwherry's compiler, which may lack this check.
-    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=function)
-  endif()
 endfunction()
 
 # wherry_add_sycl_test(<name> SOURCES <file>... [LIBRARIES <library>...] [ENV <VAR=value>...])
@@ -38,5 +34,5 @@ function(wherry_add_sycl_test name)
 endfunction()
 
 foreach(part cxx items math queues buffers)
-  wherry_add_part(${part})
+  add_subdirectory(${part})
 endforeach()

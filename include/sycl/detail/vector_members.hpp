@@ -8,15 +8,14 @@
 
 #include <utility>
 
+// clang-format off
 /// Calls `X(name, index, condition)` for each name of an element; the condition is on the size `M`.
-#define WHR_SYCL_ELEMENT_NAMES(X)                                                                  \
-  X(x, 0, M <= 4)                                                                                  \
-  X(y, 1, M <= 4)                                                                                  \
-  X(z, 2, M <= 4)                                                                                  \
-  X(w, 3, M <= 4) X(r, 0, M == 4) X(g, 1, M == 4) X(b, 2, M == 4) X(a, 3, M == 4) X(s0, 0, true)   \
-      X(s1, 1, true) X(s2, 2, true) X(s3, 3, true) X(s4, 4, true) X(s5, 5, true) X(s6, 6, true)    \
-          X(s7, 7, true) X(s8, 8, true) X(s9, 9, true) X(sA, 10, true) X(sB, 11, true)             \
-              X(sC, 12, true) X(sD, 13, true) X(sE, 14, true) X(sF, 15, true)
+#define WHR_SYCL_ELEMENT_NAMES(X) \
+  X(x, 0, M <= 4) X(y, 1, M <= 4) X(z, 2, M <= 4) X(w, 3, M <= 4) X(r, 0, M == 4) X(g, 1, M == 4) \
+  X(b, 2, M == 4) X(a, 3, M == 4) X(s0, 0, true) X(s1, 1, true) X(s2, 2, true) X(s3, 3, true) \
+  X(s4, 4, true) X(s5, 5, true) X(s6, 6, true) X(s7, 7, true) X(s8, 8, true) X(s9, 9, true) \
+  X(sA, 10, true) X(sB, 11, true) X(sC, 12, true) X(sD, 13, true) X(sE, 14, true) X(sF, 15, true)
+// clang-format on
 
 namespace sycl {
 

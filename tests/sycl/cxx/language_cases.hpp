@@ -466,18 +466,14 @@ CASE(placement) {
 
 #undef CASE
 
-#define LANGUAGE_CASES(X)                                                                          \
-  X(sum_of_squares)                                                                                \
-  X(booleans)                                                                                      \
-  X(switches)                                                                                      \
-  X(unreachable_default)                                                                           \
-  X(constant_tables)                                                                               \
-  X(strings)                                                                                       \
-  X(string_views)                                                                                  \
-  X(initialized_arrays) X(memory_functions) X(structs) X(small_struct_copies) X(packed_bit_fields) \
-      X(unions) X(pointers) X(bit_counts) X(bit_orders) X(checked_arithmetic)                      \
-          X(mixed_checked_arithmetic) X(extremes) X(algorithms) X(vocabulary_types) X(floats)      \
-              X(complex_numbers) X(vectors) X(hints) X(jumps) X(bit_fields) X(long_table)          \
-                  X(linked_nodes) X(pointers_of_several_types) X(tables_of_records_with_pointers)  \
-                      X(members_and_bases) X(small_vectors) X(atomics) X(sorting_and_heaps)        \
-                          X(random_numbers) X(wide_characters) X(placement)
+// clang-format off
+#define LANGUAGE_CASES(X) \
+  X(sum_of_squares) X(booleans) X(switches) X(unreachable_default) X(constant_tables) X(strings) \
+  X(string_views) X(initialized_arrays) X(memory_functions) X(structs) X(small_struct_copies) \
+  X(packed_bit_fields) X(unions) X(pointers) X(bit_counts) X(bit_orders) X(checked_arithmetic) \
+  X(mixed_checked_arithmetic) X(extremes) X(algorithms) X(vocabulary_types) X(floats) \
+  X(complex_numbers) X(vectors) X(hints) X(jumps) X(bit_fields) X(long_table) X(linked_nodes) \
+  X(pointers_of_several_types) X(tables_of_records_with_pointers) X(members_and_bases) \
+  X(small_vectors) X(atomics) X(sorting_and_heaps) X(random_numbers) X(wide_characters) \
+  X(placement)
+// clang-format on

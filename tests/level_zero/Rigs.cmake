@@ -13,7 +13,7 @@ set(ze_sanitizers)
 if(WHERRY_SANITIZE)
   # LLVM inside the drivers replaces the signal stack, which ASan then fails to unmap. And Intel's
   # compiler gives C++'s delete a wrong size.
-  set(ze_sanitizers ASAN_OPTIONS=use_sigaltstack=0:new_delete_type_mismatch=0
+  set(ze_sanitizers ASAN_OPTIONS=use_sigaltstack=0:new_delete_type_mismatch=0:intercept_tls_get_addr=0
       "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/drivers.supp':print_suppressions=0")
 endif()
 set(ze_pocl "OCL_ICD_VENDORS=${ze_pocl_vendors}/" "POCL_CACHE_DIR=${WHERRY_DEPS_DIR}/pocl-cache"

@@ -16,7 +16,9 @@ set(driver_env)
 if(WHERRY_SANITIZE)
   # LLVM inside the drivers replaces the signal stack, which ASan then fails to unmap. And NVIDIA's
   # driver maps memory into the gap between ASan's shadows.
-  set(driver_env "ASAN_OPTIONS=use_sigaltstack=0:protect_shadow_gap=0"
+  # Its guess at the bounds of a loaded library's thread storage is sometimes wrong, and then the leak
+  # check crashes.
+  set(driver_env "ASAN_OPTIONS=use_sigaltstack=0:protect_shadow_gap=0:intercept_tls_get_addr=0"
       "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/drivers.supp':print_suppressions=0")
 endif()
 

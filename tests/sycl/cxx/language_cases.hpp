@@ -345,7 +345,9 @@ CASE(linked_nodes) {
     short value;
   };
   node local[3], *stored = reinterpret_cast<node *>(memory);
-  stored[0] = {nullptr, short(b)};
+  // Member by member, since `memory` is compared and a whole struct would bring its padding.
+  stored->next = nullptr;
+  stored->value = short(b);
   for (int i = 0; i < 3; i++) local[i] = {i ? &local[i - 1] : stored, short(a + i)};
   node *head = &local[unsigned(a) % 3], **link = &head;
   while (*link && (*link)->value != short(a)) link = &(*link)->next;

@@ -32,22 +32,23 @@ whr_checksum whr_entry_checksum(const whr_entry *entry) {
   return checksum;
 }
 
-static whr_status read_terminated(const walker *walk, uint64_t offset, whr_text *out_text) {
+static whr_status read_terminated(const walker *walk, uint64_t offset, whr_entry_text *out_text) {
   if (offset >= walk->blob_size) return whr_fail_image("a string lies outside its blob");
   const char *text = (const char *)walk->blob + offset;
   size_t size = strnlen(text, walk->blob_size - offset);
   if (size == walk->blob_size - offset) return whr_fail_image("a string has no end");
-  *out_text = (whr_text){text, size};
+  *out_text = (whr_entry_text){text, size};
   return whr_budget_spend(walk->budget, size + 1);
 }
 
-static whr_status read_value(const walker *walk, const unsigned char *string, whr_text *out_text) {
+static whr_status read_value(const walker *walk, const unsigned char *string,
+                             whr_entry_text *out_text) {
   uint64_t offset = whr_load(string + 8, 8);
   if (walk->version == 1) return read_terminated(walk, offset, out_text);
   uint64_t size = whr_load(string + 16, 8);
   if (!whr_fits(offset, size, 1, walk->blob_size))
     return whr_fail_image("a string lies outside its blob");
-  *out_text = (whr_text){(const char *)walk->blob + offset, size};
+  *out_text = (whr_entry_text){(const char *)walk->blob + offset, size};
   return WHR_OK;
 }
 
@@ -62,7 +63,7 @@ static whr_status read_strings(const walker *walk, const unsigned char *fields, 
   for (size_t key = 0; key < WHR_KEY_COUNT; key++) entry->values[key].data = "";
   for (size_t i = 0; i < count; i++) {
     const unsigned char *string = walk->blob + offset + i * width;
-    whr_text name, value;
+    whr_entry_text name, value;
     WHR_TRY(read_terminated(walk, whr_load(string, 8), &name));
     WHR_TRY(read_value(walk, string, &value));
     for (size_t key = 0; key < WHR_KEY_COUNT; key++) {
@@ -89,7 +90,8 @@ static whr_status read_entry(walker *walk, const unsigned char *fields) {
 
   // Damage to the table can hide the checksum, but not the text of its key.
   const char *key = whr_key_names[WHR_KEY_CHECKSUM];
-  whr_text stored = entry.values[WHR_KEY_CHECKSUM], following = entry.values[WHR_KEY_FOLLOWING];
+  whr_entry_text stored = entry.values[WHR_KEY_CHECKSUM],
+                 following = entry.values[WHR_KEY_FOLLOWING];
   if (stored.size || (walk->version == 1 && memmem(walk->blob, offset, key, strlen(key) + 1))) {
     whr_checksum actual = whr_entry_checksum(&entry);
     if (stored.size != strlen(actual.digits) ||

@@ -54,17 +54,17 @@ enum {
 extern const char *const whr_key_names[WHR_KEY_COUNT];
 
 /// Not always followed by a NUL.
-typedef struct whr_text {
+typedef struct whr_entry_text {
   const char *data;
   size_t size;
-} whr_text;
+} whr_entry_text;
 
 typedef struct whr_entry {
   uint32_t version; ///< of its blob
   uint16_t kind;
   const void *code;
   size_t size;
-  whr_text values[WHR_KEY_COUNT]; ///< empty where the key is absent
+  whr_entry_text values[WHR_KEY_COUNT]; ///< empty where the key is absent
 } whr_entry;
 
 typedef struct whr_checksum {

@@ -23,7 +23,7 @@ static bool is_bitcode(const void *code, size_t size) {
 
 // 0 if no device could run the entry.
 static uint32_t format_of(const whr_entry *entry) {
-  whr_text named = entry->values[WHR_KEY_FORMAT];
+  whr_entry_text named = entry->values[WHR_KEY_FORMAT];
   if (!entry->size) return 0;
   if (named.size) {
     for (uint32_t format = 1; format <= WHR_FORMAT_OPENCL_C; format <<= 1) {
@@ -45,7 +45,7 @@ static uint32_t format_of(const whr_entry *entry) {
 
 static whr_status copy_value(const whr_entry *entry, size_t key, const char *fallback,
                              char **out_copy) {
-  whr_text value = entry->values[key];
+  whr_entry_text value = entry->values[key];
   *out_copy = value.size ? strndup(value.data, value.size) : strdup(fallback);
   return *out_copy ? WHR_OK : whr_fail_no_memory();
 }

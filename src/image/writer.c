@@ -12,9 +12,9 @@ static void store(unsigned char *bytes, size_t width, uint64_t value) {
   for (size_t i = 0; i < width; i++, value >>= 8) bytes[i] = (unsigned char)value;
 }
 
-static whr_text text_or(const char *text, const char *fallback) {
+static whr_entry_text text_or(const char *text, const char *fallback) {
   if (!text) text = fallback;
-  return (whr_text){text, strlen(text)};
+  return (whr_entry_text){text, strlen(text)};
 }
 
 // Gives the blob's size, and fills `blob`, which is zeroed, unless it is NULL.
@@ -22,7 +22,7 @@ static size_t lay_out(const whr_entry *entry, unsigned char *blob) {
   const size_t table = WHR_HEADER_SIZE + WHR_ENTRY_SIZE;
   size_t at = table + (size_t)WHR_KEY_COUNT * WHR_STRING_SIZE_V1;
   for (size_t i = 0; i < 2 * (size_t)WHR_KEY_COUNT; i++) {
-    whr_text text = i % 2 ? entry->values[i / 2] : text_or(whr_key_names[i / 2], "");
+    whr_entry_text text = i % 2 ? entry->values[i / 2] : text_or(whr_key_names[i / 2], "");
     if (blob) {
       store(blob + table + 8 * i, 8, at);
       memcpy(blob + at, text.data, text.size);
@@ -74,7 +74,7 @@ static size_t write_item(const whr_pack_item *item, size_t following, unsigned c
   entry.values[WHR_KEY_OPTIONS] = text_or(item->options, "");
   entry.values[WHR_KEY_FOLLOWING] = text_or(count, "");
   whr_checksum checksum = blob ? whr_entry_checksum(&entry) : (whr_checksum){0};
-  entry.values[WHR_KEY_CHECKSUM] = (whr_text){checksum.digits, sizeof checksum.digits - 1};
+  entry.values[WHR_KEY_CHECKSUM] = (whr_entry_text){checksum.digits, sizeof checksum.digits - 1};
   return lay_out(&entry, blob);
 }
 

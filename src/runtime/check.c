@@ -194,8 +194,7 @@ static void remember_range(whr_checker *checker, const whr_range *range) {
 }
 
 whr_status whr_checker_check_range(whr_checker *checker, whr_range *range, bool *out_empty) {
-  if (range->dimensions < 1 || range->dimensions > 3)
-    return BAD_RANGE("the range has %u dimensions: it needs 1, 2 or 3", range->dimensions);
+  WHR_TRY(whr_check_dimensions(range));
   WHR_TRY(apply_required_local(checker->signature->required_local, range));
   WHR_TRY(check_local(checker, range));
   *out_empty = false;

@@ -84,6 +84,12 @@ static inline bool whr_checker_knows_range(const whr_checker *checker, const whr
   return true;
 }
 
+static inline whr_status whr_check_dimensions(const whr_range *range) {
+  if (range->dimensions >= 1 && range->dimensions <= 3) return WHR_OK;
+  return whr_fail(WHR_ERROR_INVALID_RANGE, "the range has %u dimensions: it needs 1, 2 or 3",
+                  range->dimensions);
+}
+
 /// The part of the check that needs no built kernel: the count, kinds and sizes.
 whr_status whr_check_signature(const whr_signature *signature, const whr_launch *launch);
 

@@ -1,4 +1,5 @@
 // Group sizes for kernels that do not mind which they get.
+#include "runtime/check.h"
 #include "runtime/queue.h"
 
 // Powers of two only: some drivers compile a kernel again for each group size.
@@ -23,9 +24,7 @@ static size_t local_size(size_t global, size_t most, size_t least) {
 whr_status whr_queue_round_range(whr_queue *queue, whr_range *range) {
   WHR_CHECK_HANDLE(queue, QUEUE);
   WHR_CHECK_POINTER(range);
-  if (range->dimensions < 1 || range->dimensions > 3)
-    return whr_fail(WHR_ERROR_INVALID_RANGE, "the range has %u dimensions: it needs 1, 2 or 3",
-                    range->dimensions);
+  WHR_TRY(whr_check_dimensions(range));
   const whr_device_info *device = &queue->device->info;
   size_t items = 1;
   for (uint32_t d = 0; d < range->dimensions; d++)

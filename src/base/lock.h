@@ -1,5 +1,5 @@
 // A mutex and a condition on futexes. Zeroed is ready, and neither needs destroying. They stand in
-// for pthread's because those cost a launch about 45 instructions, and these 7.
+// for pthread's because they inline: taking and dropping one costs a launch 8 instructions.
 #ifndef WHR_BASE_LOCK_H
 #define WHR_BASE_LOCK_H
 

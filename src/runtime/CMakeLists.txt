@@ -1,8 +1,38 @@
 add_library(wherry SHARED
-  access.c buffer.c default_context.c mapping.c print.c rounding.c submission.c
-  backend.c binding.c cache_control.c check.c context.c device.c discovery.c event.c handle.c
-  image.c launch.c memory.c parking.c pool.c program.c queue.c reclaim.c registration.c registry.c selector.c
-  slab_view.c stats.c stream.c submit.c transfer.c variant.c)
+  access.c
+  backend.c
+  binding.c
+  buffer.c
+  cache_control.c
+  check.c
+  context.c
+  default_context.c
+  device.c
+  discovery.c
+  event.c
+  handle.c
+  image.c
+  launch.c
+  mapping.c
+  memory.c
+  parking.c
+  pool.c
+  print.c
+  program.c
+  queue.c
+  reclaim.c
+  registration.c
+  registry.c
+  rounding.c
+  selector.c
+  slab_view.c
+  stats.c
+  stream.c
+  submission.c
+  submit.c
+  transfer.c
+  variant.c
+)
 add_library(Wherry::wherry ALIAS wherry)
 
 target_include_directories(wherry PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"

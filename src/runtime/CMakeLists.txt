@@ -9,6 +9,7 @@ add_library(wherry SHARED
   default_context.c
   device.c
   discovery.c
+  driver_program.c
   event.c
   handle.c
   image.c

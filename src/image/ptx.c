@@ -1,14 +1,6 @@
 // Reads a PTX module's target and entries. Of the bodies it notes only the special registers.
+#include "image/ptx_scanner.h"
 #include "image/reader.h"
-
-#include <string.h>
-
-typedef struct scanner {
-  const char *begin, *at, *end;
-  const char *token; ///< a directive, a word, a string or one other character
-  size_t length;     ///< 0 at the end
-  bool unterminated; ///< the text ended within a comment or a string
-} scanner;
 
 typedef struct parser {
   scanner in;
@@ -16,75 +8,6 @@ typedef struct parser {
   bool marks_pointers; ///< so that 8 bytes without a mark are a value
   bool reads_grid, reads_environment;
 } parser;
-
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-static bool is_word(char c) {
-  return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '$';
-}
-
-static void skip_past(scanner *in, const char *from, const char *closer) {
-  const char *found = memmem(from, (size_t)(in->end - from), closer, strlen(closer));
-  in->at = found ? found + strlen(closer) : in->end;
-  if (!found && *closer != '\n') in->unterminated = true;
-}
-
-static void skip_blanks(scanner *in) {
-  while (in->at < in->end) {
-    bool slash = *in->at == '/' && in->end - in->at > 1;
-    if (*in->at == ' ' || (*in->at >= '\t' && *in->at <= '\r'))
-      in->at++;
-    else if (*in->at == '#' || (slash && in->at[1] == '/'))
-      skip_past(in, in->at, "\n");
-    else if (slash && in->at[1] == '*')
-      skip_past(in, in->at + 2, "*/");
-    else
-      return;
-  }
-}
-
-static void advance(scanner *in) {
-  skip_blanks(in);
-  in->token = in->at;
-  if (in->at < in->end) {
-    char first = *in->at++;
-    if (first == '"') {
-      while (in->at < in->end && *in->at != '"')
-        in->at += *in->at == '\\' && in->end - in->at > 1 ? 2 : 1;
-      skip_past(in, in->at, "\"");
-    } else if (first == '.' || first == '%' || is_word(first)) {
-      while (in->at < in->end && is_word(*in->at)) in->at++;
-    }
-  }
-  in->length = (size_t)(in->at - in->token);
-}
-
-static scanner scan(const void *code, size_t size) {
-  scanner in = {.begin = code, .at = code, .end = (const char *)code + size};
-  advance(&in);
-  return in;
-}
-
-static bool starts(const scanner *in, const char *text) {
-  return in->length >= strlen(text) && memcmp(in->token, text, strlen(text)) == 0;
-}
-
-static bool is(const scanner *in, const char *text) {
-  return in->length == strlen(text) && starts(in, text);
-}
-
-static bool is_any(const scanner *in, const char *const *texts) {
-  while (*texts && !is(in, *texts)) texts++;
-  return *texts != NULL;
-}
-
-#define IS_ANY(in, ...) is_any(in, (const char *const[]){__VA_ARGS__, NULL})
-
-static bool accept(scanner *in, const char *text) {
-  if (!is(in, text)) return false;
-  advance(in);
-  return true;
-}
 
 static whr_status fail_expecting(const scanner *in, const char *wanted) {
   if (!in->length) return whr_fail_image("it is cut short: it ends before %s", wanted);

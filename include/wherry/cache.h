@@ -71,4 +71,8 @@ WHR_API whr_status whr_context_evict_image(whr_context *context, whr_image *imag
                                            size_t *out_count);
 WHR_API whr_status whr_context_evict_all(whr_context *context, size_t *out_count);
 
+/// The same for the programs that hold a kernel called `name`, whatever its image.
+WHR_API whr_status whr_context_evict_name(whr_context *context, whr_device *device,
+                                          const char *name, size_t *out_count);
+
 #endif

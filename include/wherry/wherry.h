@@ -11,6 +11,7 @@
 #define WHERRY_WHERRY_H
 
 #include <wherry/buffer.h>
+#include <wherry/bundle.h>
 #include <wherry/cache.h>
 #include <wherry/context.h>
 #include <wherry/device.h>

@@ -34,6 +34,7 @@ const char *whr_status_name(whr_status status) {
     NAME(WHR_ERROR_DRIVER);
     NAME(WHR_ERROR_IO);
     NAME(WHR_ERROR_HOST_TASK);
+    NAME(WHR_ERROR_LINK);
   }
   return "unknown status";
 }

@@ -9,6 +9,9 @@ typedef struct whr_pack_item {
   const void *code;
   size_t size;
   const char *triple, *arch, *unit, *options; ///< NULL: derived from the code, or empty
+  /// A line "<first id> <size> <name>" for each named specialization constant, or NULL. Its bytes
+  /// are 32-bit scalars with consecutive ids, the last padded; the code need not have them all.
+  const char *constants;
 } whr_pack_item;
 
 /// Writes one OffloadBinary v1 for each item, in a row, to memory that the caller frees. The same

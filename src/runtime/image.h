@@ -39,6 +39,16 @@ struct whr_image {
   whr_image *prev, *next; // guarded by the lock of the list of live images
 };
 
+/// Where an image comes from, if not from the user's `whr_image_create`.
+typedef struct whr_image_origin {
+  const void *library; ///< images with the same one resolve their imports among themselves first
+  bool compiled;       ///< at run time: it is not registered, and equal code shares programs
+  bool unrepeatable;   ///< what it builds to depends on more than its bytes, so nothing is shared
+} whr_image_origin;
+
+whr_status whr_image_create_from(const whr_image_desc *desc, whr_image_origin origin,
+                                 whr_image **out_image);
+
 /// Drops one of `refs`.
 void whr_image_unref(whr_image *image);
 

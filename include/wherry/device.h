@@ -68,12 +68,40 @@ typedef struct whr_scalar_info {
   uint32_t float_traits;    ///< `whr_float_trait`s
 } whr_scalar_info;
 
+/// The ways to split a device into sub-devices. Each is one bit.
+typedef enum whr_partition_kind {
+  WHR_PARTITION_EQUALLY = 1 << 0,
+  WHR_PARTITION_BY_COUNTS = 1 << 1,
+  WHR_PARTITION_BY_DOMAIN = 1 << 2
+} whr_partition_kind;
+
+/// What the compute units of one sub-device share. Each is one bit.
+typedef enum whr_domain {
+  WHR_DOMAIN_NUMA = 1 << 0,
+  WHR_DOMAIN_L4_CACHE = 1 << 1,
+  WHR_DOMAIN_L3_CACHE = 1 << 2,
+  WHR_DOMAIN_L2_CACHE = 1 << 3,
+  WHR_DOMAIN_L1_CACHE = 1 << 4,
+  WHR_DOMAIN_NEXT = 1 << 5 ///< the first of those that divides the device
+} whr_domain;
+
+typedef struct whr_partition {
+  size_t struct_size;
+  whr_partition_kind kind;
+  whr_domain domain;    ///< by domain
+  size_t units;         ///< equally: the compute units of each sub-device
+  size_t count;         ///< by counts: how many sub-devices
+  const size_t *counts; ///< and the compute units of each
+} whr_partition;
+
 typedef struct whr_platform_info {
   size_t struct_size;
   const char *backend; ///< the plugin's name, such as "opencl"
   const char *name;
   const char *vendor;
   const char *version;
+  const char *extensions; ///< the driver's names for them, with spaces between
+  const char *profile;    ///< OpenCL's; else ""
 } whr_platform_info;
 
 typedef struct whr_device_info {
@@ -118,6 +146,18 @@ typedef struct whr_device_info {
   uint32_t max_constant_args;
   uint32_t timer_resolution; ///< of profiles, in nanoseconds
   whr_scalar_info scalars[WHR_SCALAR_COUNT];
+  uint32_t partition_kinds; ///< the `whr_partition_kind`s that it offers
+  uint32_t domains;         ///< the `whr_domain`s that it can be split by
+  uint32_t max_sub_devices;
+  uint32_t made_by;        ///< a sub-device's `whr_partition_kind`
+  uint32_t made_in_domain; ///< and its `whr_domain`, which is never `WHR_DOMAIN_NEXT`
+  whr_device *parent;      ///< of a sub-device
+  const char *language;    ///< the version of OpenCL C, in the driver's words
+  uint32_t base_alignment; ///< in bytes, that the driver asks of a buffer's start
+  uint32_t device_id;      ///< the model's, on the PCI bus
+  uint32_t memory_clock_mhz;
+  uint32_t memory_bus_width; ///< in bits
+  char pci_address[16];      ///< such as "0000:3b:00.0"
 } whr_device_info;
 
 /// A plugin or device that cannot be used.

@@ -66,16 +66,20 @@ typedef enum whr_plugin_device_flags {
   /// `stream_copy` may read ordinary host memory when called, not when the copy's turn comes.
   WHR_PLUGIN_DEVICE_READS_HOST_EARLY = 1 << 1,
   /// A shared allocation moves as a whole, so unrelated blocks must not be cut from one.
-  WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS = 1 << 2
+  WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS = 1 << 2,
+  /// The driver's handle of a stream must not be used by two threads at once.
+  WHR_PLUGIN_DEVICE_EXCLUSIVE_STREAMS = 1 << 3
 } whr_plugin_device_flags;
 
 /// One device. It and all that it points to last as long as the process.
 typedef struct whr_plugin_device_desc {
   size_t struct_size;
   whr_plugin_device *handle;
-  /// Devices that can share a context point to the same struct. The runtime fills in `backend`.
+  /// Devices that can share a context point to the same struct. The runtime fills in `backend`, and
+  /// reads a NULL `extensions` or `profile` as "".
   const whr_platform_info *platform;
-  /// The runtime fills in `platform`, `backend` and `index`. No string is NULL.
+  /// The runtime fills in `platform`, `backend`, `index` and `parent`. No string before
+  /// `version` is NULL.
   const whr_device_info *info;
   /// Why the device cannot be used, or NULL. If set, only `info->name` and `info->type` are read.
   const char *unusable;
@@ -92,12 +96,6 @@ typedef struct whr_plugin_module {
   size_t size;
 } whr_plugin_module;
 
-typedef struct whr_plugin_constant {
-  uint32_t id;   ///< a SpecId; modules that lack it ignore it
-  uint32_t size; ///< 1 (a bool too), 2, 4 or 8
-  uint64_t bits; ///< the value, in the low `size` bytes
-} whr_plugin_constant;
-
 typedef enum whr_plugin_build_flags {
   WHR_PLUGIN_BUILD_LARGE_ALLOCATIONS = 1 << 0
 } whr_plugin_build_flags;
@@ -108,9 +106,7 @@ typedef struct whr_plugin_build {
   size_t module_count; ///< several SPIR-V modules are linked; their kernels' names are distinct
   const whr_plugin_module *modules;
   const char *options; ///< for the driver's compiler; never NULL
-  size_t constant_count;
-  const whr_plugin_constant *constants; ///< for SPIR-V only
-  uint64_t flags;                       ///< `whr_plugin_build_flags`
+  uint64_t flags;      ///< `whr_plugin_build_flags`
 } whr_plugin_build;
 
 /// The runtime zeroes it and sets `struct_size`; `kernel_create` fills the rest.
@@ -120,6 +116,14 @@ typedef struct whr_plugin_kernel_info {
   size_t max_group_size;
   size_t preferred_group_multiple;
   size_t local_memory_size; ///< without local arguments
+  // From here on, what the driver does not say stays 0.
+  size_t private_memory_size;    ///< of one work-item
+  size_t required_group_size[3]; ///< as the kernel was compiled
+  uint32_t max_sub_group_size;   ///< in a group of `max_group_size` items
+  uint32_t max_sub_groups;       ///< in one group
+  uint32_t required_sub_group_size;
+  uint32_t required_sub_groups;
+  uint32_t register_count; ///< of one work-item
 } whr_plugin_kernel_info;
 
 /// Nanoseconds on one clock a device that does not wrap; `submit <= start <= end`.
@@ -130,6 +134,18 @@ typedef struct whr_plugin_times {
 typedef enum whr_plugin_stream_flags {
   WHR_PLUGIN_STREAM_PROFILING = 1 << 0
 } whr_plugin_stream_flags;
+
+/// What the driver says of a handle that came from the program. The runtime zeroes it, and sets
+/// `struct_size` and the room for devices. What the driver cannot tell stays 0.
+typedef struct whr_plugin_native_info {
+  size_t struct_size;
+  void *context; ///< the driver's handle of a queue's or an event's context
+  size_t device_capacity;
+  void **devices;        ///< the driver's handles of a context's devices, or of a queue's one
+  size_t device_count;   ///< may be above the capacity
+  uint64_t stream_flags; ///< a queue's `whr_plugin_stream_flags`
+  bool out_of_order;     ///< of a queue
+} whr_plugin_native_info;
 
 /// Every entry is required unless it says otherwise.
 typedef struct whr_plugin {
@@ -214,6 +230,51 @@ typedef struct whr_plugin {
   whr_status (*event_get_times)(whr_plugin_event *event, whr_plugin_times *out_times);
   /// May come before the event has finished, and while streams wait for it. Does not wait.
   void (*event_destroy)(whr_plugin_event *event);
+
+  // All that follows is optional. Without an entry, the runtime tells the user "unsupported".
+
+  /// What the compiler said of a build that succeeded, in memory that the caller passes to `free`;
+  /// NULL if it said nothing.
+  whr_status (*program_get_log)(whr_plugin_program *program, char **out_log);
+
+  /// The device memory that is free now, in bytes.
+  whr_status (*device_get_free_memory)(whr_plugin_device *device, uint64_t *out_size);
+  /// `how` is within what the device reports. The sub-devices last as long as the process, and the
+  /// caller passes the array to `free`. Asked once for each device and `how`, one call at a time
+  /// with `device_import`. A sub-device has its parent's `platform`, and can be used in any context
+  /// that has an ancestor of it.
+  whr_status (*device_partition)(whr_plugin_device *device, const whr_partition *how,
+                                 const whr_plugin_device_desc ***out_devices, size_t *out_count);
+
+  /// The driver's handle of `object`, which is the plugin's own struct of that kind: for a platform
+  /// one of its devices, and for a queue a stream. The handle is lent for the object's life. A
+  /// number, such as a `CUdevice`, is cast to a pointer. The program may put work on a stream's
+  /// handle between any two entries: `stream_mark` and `stream_finish` must cover it, and so must
+  /// `stream_destroy` unless the handle is borrowed.
+  whr_status (*native_get)(whr_native_kind kind, void *object, void **out_handle);
+  /// Adds a reference for the program, on a driver that counts them.
+  whr_status (*native_retain)(whr_native_kind kind, void *handle);
+  /// For a context, a queue or an event.
+  whr_status (*native_describe)(whr_native_kind kind, void *handle, whr_plugin_native_info *info);
+  /// Called before and after each command on a stream whose handle the program has. Makes all later
+  /// work on the handle follow all earlier work. Not needed if the driver's queues are in order.
+  whr_status (*stream_fence)(whr_plugin_stream *stream);
+
+  /// For a handle that is none of the known devices': a sub-device that the program made.
+  /// `*out_parent` is the driver's handle of its parent.
+  whr_status (*device_import)(void *handle, const whr_plugin_device_desc **out_device,
+                              void **out_parent);
+  /// These three wrap a handle of the program's. If they succeed with `owned`, the matching
+  /// `destroy` destroys or releases the handle. Without it the handle is borrowed, and a driver
+  /// that counts references takes one of its own.
+  whr_status (*context_import)(void *handle, bool owned, size_t device_count,
+                               whr_plugin_device *const *devices, whr_plugin_context **out_context);
+  whr_status (*stream_import)(whr_plugin_context *context, whr_plugin_device *device,
+                              uint64_t flags, void *handle, bool owned,
+                              whr_plugin_stream **out_stream);
+  /// The event is of no stream, and needs no flush. It may be given to `stream_wait_event`.
+  whr_status (*event_import)(whr_plugin_context *context, void *handle, bool owned,
+                             whr_plugin_event **out_event);
 } whr_plugin;
 
 /// Called once. Checks `host->abi_version`, finds the devices, and gives a table that lasts as long

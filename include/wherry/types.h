@@ -79,6 +79,18 @@ typedef struct whr_range {
   size_t offset[3];    ///< added to every global id
 } whr_range;
 
+/// The objects that have a twin in the driver.
+typedef enum whr_native_kind {
+  WHR_NATIVE_PLATFORM = 1,
+  WHR_NATIVE_DEVICE = 2,
+  WHR_NATIVE_CONTEXT = 3,
+  WHR_NATIVE_QUEUE = 4,
+  WHR_NATIVE_EVENT = 5,
+  WHR_NATIVE_PROGRAM = 6,
+  WHR_NATIVE_KERNEL = 7,
+  WHR_NATIVE_MEMORY = 8
+} whr_native_kind;
+
 /// The loaded library's version, such as "0.1.0".
 WHR_API const char *whr_version(void);
 

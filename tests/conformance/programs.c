@@ -1,4 +1,4 @@
-// Building, linking, specializing and reloading.
+// Building, linking and reloading.
 #include "conformance/suite.h"
 
 static bool takes_spirv(void) {
@@ -63,9 +63,7 @@ TEST(linked_modules_keep_all_their_kernels) {
   whr_plugin_module modules[] = {spirv_module(the.scope, TEST_MODULE_IMPORTER, 0),
                                  spirv_module(the.scope, TEST_MODULE_SPECIALIZED, 0),
                                  spirv_module(the.scope, TEST_MODULE_EXPORTER, 4242)};
-  whr_plugin_constant constant = {TEST_SPEC_32, 4, 77};
-  whr_plugin_build build = {
-      .module_count = 3, .modules = modules, .constant_count = 1, .constants = &constant};
+  whr_plugin_build build = {.module_count = 3, .modules = modules};
   whr_plugin_program *program = NULL;
   OK(try_build(the.lane, build, &program));
   assert_int_equal(run_stamp(the.lane, program, "importer"), 4242);
@@ -74,38 +72,16 @@ TEST(linked_modules_keep_all_their_kernels) {
   uint64_t *out = zeroed(the.lane, TEST_SPEC_COUNT * sizeof *out);
   launch(the.lane, instance_create(the.scope, program, "specialized"), ITEMS(1), ARGS(POINTER(out)),
          NULL);
-  assert_int_equal(read_u32(the.lane, out + TEST_SPEC_32 - TEST_SPEC_BOOL), 77);
+  assert_int_equal(read_u32(the.lane, out + TEST_SPEC_32 - TEST_SPEC_BOOL), 32);
 }
 
-static void check_constants(size_t count, const whr_plugin_constant *constants,
-                            const uint64_t wanted[TEST_SPEC_COUNT]) {
-  whr_plugin_module module = spirv_module(the.scope, TEST_MODULE_SPECIALIZED, 0);
-  whr_plugin_build build = {
-      .module_count = 1, .modules = &module, .constant_count = count, .constants = constants};
-  whr_plugin_program *program = NULL;
-  OK(try_build(the.lane, build, &program));
-  uint64_t got[TEST_SPEC_COUNT], *out = zeroed(the.lane, sizeof got);
-  launch(the.lane, instance_create(the.scope, program, "specialized"), ITEMS(1), ARGS(POINTER(out)),
-         NULL);
-  transfer(the.lane, got, out, sizeof got);
-  for (size_t i = 0; i < TEST_SPEC_COUNT; i++) assert_int_equal(got[i], wanted[i]);
-}
-
-TEST(constants_of_every_size_are_specialized) {
-  if (!takes_spirv()) return;
-  const whr_plugin_constant constants[] = {{TEST_SPEC_64, 8, 0xF123456789ABCDEF},
-                                           {TEST_SPEC_BOOL, 1, 0},
-                                           {TEST_SPEC_8, 1, 0xF1},
-                                           {TEST_SPEC_16, 2, 0xF123},
-                                           {TEST_SPEC_32, 4, 0xF1234567}};
-  check_constants(COUNT(constants), constants,
-                  (uint64_t[]){0, 0xF1, 0xF123, 0xF1234567, 0xF123456789ABCDEF});
-}
-
-TEST(unknown_constant_is_ignored_and_others_keep_their_defaults) {
-  if (!takes_spirv()) return;
-  const whr_plugin_constant constants[] = {{999, 4, 1}, {TEST_SPEC_16, 2, 5}};
-  check_constants(COUNT(constants), constants, (uint64_t[]){1, 8, 5, 32, 64});
+TEST(log_of_a_good_build_is_text_or_nothing) {
+  if (!applies(plugin->program_get_log != NULL, "the plugin gives no logs")) return;
+  char untouched, *log = &untouched;
+  OK(plugin->program_get_log(build_stamped(the.lane, the.format, 11, false, 0), &log));
+  assert_ptr_not_equal(log, &untouched);
+  assert_true(!log || *log);
+  free(log);
 }
 
 static void check_other_stamp(whr_plugin_program *program, uint32_t stamp) {
@@ -144,16 +120,14 @@ TEST(native_code_is_taken_back) {
 }
 
 int test_programs(void) {
-  const struct CMUnitTest tests[] = {
-      CASE(bad_source_gives_its_log),
-      CASE(bad_ptx_is_a_build_error),
-      CASE(foreign_native_code_is_a_build_error),
-      CASE(options_reach_the_compiler),
-      CASE(unresolved_import_is_a_build_error),
-      CASE(linked_modules_keep_all_their_kernels),
-      CASE(constants_of_every_size_are_specialized),
-      CASE(unknown_constant_is_ignored_and_others_keep_their_defaults),
-      CASE(program_in_a_destroyed_ones_place_has_its_own_code),
-      CASE(native_code_is_taken_back)};
+  const struct CMUnitTest tests[] = {CASE(bad_source_gives_its_log),
+                                     CASE(bad_ptx_is_a_build_error),
+                                     CASE(foreign_native_code_is_a_build_error),
+                                     CASE(options_reach_the_compiler),
+                                     CASE(unresolved_import_is_a_build_error),
+                                     CASE(linked_modules_keep_all_their_kernels),
+                                     CASE(log_of_a_good_build_is_text_or_nothing),
+                                     CASE(program_in_a_destroyed_ones_place_has_its_own_code),
+                                     CASE(native_code_is_taken_back)};
   return cmocka_run_group_tests_name("programs", tests, NULL, NULL);
 }

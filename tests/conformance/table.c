@@ -29,7 +29,7 @@ TEST(init_gives_a_whole_table_without_libwherry) {
   assert_non_null(plugin);
   assert_int_equal(plugin->abi_version, WHR_PLUGIN_ABI_VERSION);
   assert_true(plugin->struct_size >= sizeof *plugin);
-  for (size_t at = offsetof(whr_plugin, context_create); at < sizeof *plugin;
+  for (size_t at = offsetof(whr_plugin, context_create); at <= offsetof(whr_plugin, event_destroy);
        at += sizeof(void *)) {
     void *entry;
     memcpy(&entry, (const char *)plugin + at, sizeof entry);

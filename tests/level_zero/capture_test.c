@@ -9,8 +9,6 @@
 
 static const test_module_kind linked[] = {TEST_MODULE_IMPORTER, TEST_MODULE_SPECIALIZED,
                                           TEST_MODULE_EXPORTER};
-static const whr_plugin_constant constants[] = {
-    {TEST_SPEC_BOOL, 1, 0}, {TEST_SPEC_64, 8, UINT64_MAX}, {9999, 4, 1}};
 
 static void discovery_describes_the_gpu(void **state) {
   (void)state;
@@ -109,7 +107,7 @@ static void run_linked(whr_plugin_program *program) {
 static void modules_link_into_one_that_reloads(void **state) {
   (void)state;
   whr_plugin_program *program = NULL;
-  must(direct_link(3, linked, 3, constants, &program));
+  must(direct_link(3, linked, &program));
   run_linked(direct_reload(program));
   run_linked(program);
 }
@@ -118,7 +116,7 @@ static void modules_link_dynamically(void **state) {
   (void)state;
   whr_plugin_program *program = NULL;
   direct.context->driver->has_module_program = false;
-  whr_status status = direct_link(3, linked, 3, constants, &program);
+  whr_status status = direct_link(3, linked, &program);
   direct.context->driver->has_module_program = true;
   must(status);
   assert_int_equal(program->module_count, 3);
@@ -130,7 +128,7 @@ static void bad_code_is_a_build_error(void **state) {
   whr_plugin_program *program = NULL;
   const test_module_kind kinds[] = {TEST_MODULE_UNRESOLVED, TEST_MODULE_EXPORTER};
   for (size_t count = 1; count <= 2; count++)
-    must_fail(direct_link(count, kinds, 0, NULL, &program), WHR_ERROR_BUILD, "defined_nowhere");
+    must_fail(direct_link(count, kinds, &program), WHR_ERROR_BUILD, "defined_nowhere");
   static const uint64_t junk[64] = {1, 2, 3};
   const whr_plugin_module module = {WHR_FORMAT_NATIVE, junk, sizeof junk};
   must_fail(direct_build((whr_plugin_build){.module_count = 1, .modules = &module}, &program),
@@ -140,7 +138,7 @@ static void bad_code_is_a_build_error(void **state) {
 static void the_driver_checks_what_it_is_given(void **state) {
   (void)state;
   whr_plugin_program *program = NULL;
-  must(direct_link(1, &linked[1], 0, NULL, &program));
+  must(direct_link(1, &linked[1], &program));
   whr_plugin_kernel *kernel = NULL;
   whr_plugin_kernel_info info = {.struct_size = sizeof info};
   must_fail(direct.plugin->kernel_create(program, "absent", &kernel, &info), WHR_ERROR_NO_KERNEL,

@@ -81,8 +81,8 @@ whr_plugin_program *direct_build_basic(void) {
   return program;
 }
 
-whr_status direct_link(size_t count, const test_module_kind *kinds, size_t constant_count,
-                       const whr_plugin_constant *constants, whr_plugin_program **out_program) {
+whr_status direct_link(size_t count, const test_module_kind *kinds,
+                       whr_plugin_program **out_program) {
   whr_plugin_module modules[4];
   assert_in_range(count, 1, 4);
   for (size_t i = 0; i < count; i++) {
@@ -90,11 +90,8 @@ whr_status direct_link(size_t count, const test_module_kind *kinds, size_t const
     modules[i].data = test_module(kinds[i], 77, &modules[i].size);
     assert_non_null(modules[i].data);
   }
-  whr_status status = direct_build((whr_plugin_build){.module_count = count,
-                                                      .modules = modules,
-                                                      .constant_count = constant_count,
-                                                      .constants = constants},
-                                   out_program);
+  whr_status status =
+      direct_build((whr_plugin_build){.module_count = count, .modules = modules}, out_program);
   for (size_t i = 0; i < count; i++) free((void *)modules[i].data);
   return status;
 }

@@ -51,8 +51,8 @@ whr_status direct_build(whr_plugin_build build, whr_plugin_program **out_program
 whr_plugin_program *direct_build_basic(void);
 
 /// Links modules of these kinds. An exporter has the stamp 77.
-whr_status direct_link(size_t count, const test_module_kind *kinds, size_t constant_count,
-                       const whr_plugin_constant *constants, whr_plugin_program **out_program);
+whr_status direct_link(size_t count, const test_module_kind *kinds,
+                       whr_plugin_program **out_program);
 
 /// Builds a second program from the native binary of `program`.
 whr_plugin_program *direct_reload(whr_plugin_program *program);

@@ -117,18 +117,17 @@ static void without_the_extension_modules_link_dynamically(void **state) {
   (void)state;
   const test_module_kind kinds[] = {TEST_MODULE_IMPORTER, TEST_MODULE_SPECIALIZED,
                                     TEST_MODULE_EXPORTER, TEST_MODULE_UNRESOLVED};
-  const whr_plugin_constant constant = {TEST_SPEC_16, 2, 1234};
   whr_plugin_program *program = NULL;
   direct.context->driver->has_module_program = false;
-  must_fail(direct_link(2, &kinds[2], 0, NULL, &program), WHR_ERROR_BUILD, "defined_nowhere");
-  must(direct_link(3, kinds, 1, &constant, &program));
+  must_fail(direct_link(2, &kinds[2], &program), WHR_ERROR_BUILD, "defined_nowhere");
+  must(direct_link(3, kinds, &program));
   direct.context->driver->has_module_program = true;
 
   uint64_t *out = memset(direct_alloc(NULL, WHR_MEMORY_HOST, 64), 0, 64);
   direct_run(program, "importer", out);
   assert_int_equal(out[0], 77);
   direct_run(program, "specialized", out);
-  assert_int_equal(out[TEST_SPEC_16 - TEST_SPEC_BOOL], 1234);
+  assert_int_equal(out[TEST_SPEC_16 - TEST_SPEC_BOOL], 16);
   void *binary = NULL;
   size_t size = 0;
   must_fail(direct.plugin->program_get_binary(program, &binary, &size), WHR_ERROR_UNSUPPORTED,

@@ -7,7 +7,8 @@ static bool has_fault(const char *name) { return strcmp(FAULT, name) == 0; }
 
 static void never_called(void) { abort(); }
 
-static const whr_platform_info platform = {sizeof platform, NULL, "Bad Platform", "Wherry", "1.0"};
+static const whr_platform_info platform = {
+    sizeof platform, NULL, "Bad Platform", "Wherry", "1.0", "", ""};
 
 static const whr_device_info info = {.struct_size = sizeof info,
                                      .type = WHR_DEVICE_GPU,

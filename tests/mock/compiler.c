@@ -10,12 +10,12 @@
 
 #define NATIVE_MAGIC 0x4B434F4D52485777ULL
 
-// Native code is this, the constants, the modules (whose `data` is an offset), the options and the
+// Native code is this, the modules (whose `data` is an offset), the options and the
 // modules' bytes.
 typedef struct native_header {
   uint64_t magic;
   uint64_t checksum; ///< of all that follows it
-  uint64_t flags, constant_count, module_count;
+  uint64_t flags, module_count;
 } native_header;
 
 static uint64_t checksum(const void *native, size_t size) {
@@ -29,20 +29,16 @@ static uint64_t checksum(const void *native, size_t size) {
 static size_t padded(size_t size) { return (size + 8) & ~(size_t)7; }
 
 void *mock_native_write(const whr_plugin_build *build, size_t *out_size) {
-  size_t options_at = sizeof(native_header) + build->constant_count * sizeof *build->constants +
-                      build->module_count * sizeof *build->modules;
+  size_t options_at = sizeof(native_header) + build->module_count * sizeof *build->modules;
   size_t options_size = strlen(build->options);
   size_t at = options_at + padded(options_size), size = at;
   for (size_t i = 0; i < build->module_count; i++) size += padded(build->modules[i].size);
   native_header *header = calloc(1, size);
   if (!header) return NULL;
 
-  *header =
-      (native_header){NATIVE_MAGIC, 0, build->flags, build->constant_count, build->module_count};
-  whr_plugin_constant *constants = (void *)(header + 1);
-  for (size_t i = 0; i < build->constant_count; i++) constants[i] = build->constants[i];
+  *header = (native_header){NATIVE_MAGIC, 0, build->flags, build->module_count};
   memcpy((char *)header + options_at, build->options, options_size + 1);
-  whr_plugin_module *modules = (void *)(constants + build->constant_count);
+  whr_plugin_module *modules = (void *)(header + 1);
   for (size_t i = 0; i < build->module_count; i++) {
     modules[i].format = build->modules[i].format;
     modules[i].data = (void *)at;
@@ -61,8 +57,7 @@ static whr_status native_read(const whr_plugin_module *native, whr_plugin_build 
   if (native->size < sizeof *header || header->magic != NATIVE_MAGIC ||
       header->checksum != checksum(header, native->size))
     return whr_fail(WHR_ERROR_BUILD, "this is not native code of the device");
-  const whr_plugin_constant *constants = (const void *)(header + 1);
-  const whr_plugin_module *stored = (const void *)(constants + header->constant_count);
+  const whr_plugin_module *stored = (const void *)(header + 1);
   whr_plugin_module *modules = calloc(header->module_count, sizeof *modules);
   if (!modules) return whr_fail_no_memory();
   for (size_t i = 0; i < header->module_count; i++) {
@@ -72,8 +67,6 @@ static whr_status native_read(const whr_plugin_module *native, whr_plugin_build 
   *out_build = (whr_plugin_build){.module_count = header->module_count,
                                   .modules = modules,
                                   .options = (const char *)(stored + header->module_count),
-                                  .constant_count = header->constant_count,
-                                  .constants = constants,
                                   .flags = header->flags};
   return WHR_OK;
 }
@@ -102,11 +95,7 @@ static bool is(const uint32_t *op, SpvOp code, uint32_t least_words) {
   return (*op & SpvOpCodeMask) == code && *op >> SpvWordCountShift >= least_words;
 }
 
-static uint64_t constant_value(const mock_unit *unit, const uint32_t *decoration,
-                               const whr_plugin_build *build) {
-  for (size_t i = 0; i < build->constant_count; i++)
-    if (build->constants[i].id == decoration[3])
-      return build->constants[i].bits & (UINT64_MAX >> (64 - 8 * build->constants[i].size));
+static uint64_t constant_value(const mock_unit *unit, const uint32_t *decoration) {
   for (const uint32_t *op = NULL; (op = next(unit, op));) {
     if (is(op, SpvOpSpecConstantTrue, 3) && op[2] == decoration[1]) return 1;
     if (is(op, SpvOpSpecConstant, 4) && op[2] == decoration[1])
@@ -115,12 +104,12 @@ static uint64_t constant_value(const mock_unit *unit, const uint32_t *decoration
   return 0;
 }
 
-static void scan_spirv(mock_unit *unit, const whr_plugin_build *build) {
+static void scan_spirv(mock_unit *unit) {
   for (const uint32_t *op = NULL; (op = next(unit, op));) {
     if (is(op, SpvOpConstant, 4)) note_number(unit, op[3]);
     if (is(op, SpvOpDecorate, 4) && op[2] == SpvDecorationSpecId &&
         op[3] - TEST_SPEC_BOOL < TEST_SPEC_COUNT)
-      unit->constants[op[3] - TEST_SPEC_BOOL] = constant_value(unit, op, build);
+      unit->constants[op[3] - TEST_SPEC_BOOL] = constant_value(unit, op);
   }
 }
 
@@ -190,7 +179,7 @@ static whr_status compile(const whr_device_info *device, const whr_plugin_build 
     WHR_TRY(check_needs(device, variant));
     if (variant->format == WHR_FORMAT_OPENCL_C) scan_text(unit, build->options);
     if (variant->format == WHR_FORMAT_SPIRV)
-      scan_spirv(unit, build);
+      scan_spirv(unit);
     else
       scan_text(unit, variant->code);
   }

@@ -15,8 +15,8 @@ enum {
 };
 
 static const whr_platform_info platforms[] = {
-    {sizeof(whr_platform_info), NULL, "Mock Platform", "Wherry", "1.0"},
-    {sizeof(whr_platform_info), NULL, "Second Mock Platform", "Wherry", "1.0"}};
+    {sizeof(whr_platform_info), NULL, "Mock Platform", "Wherry", "1.0", "mock_one", NULL},
+    {sizeof(whr_platform_info), NULL, "Second Mock Platform", "Wherry", "1.0", NULL, NULL}};
 
 static whr_plugin_device devices[MOCK_MAX_DEVICES];
 static const whr_plugin_device_desc *descs[MOCK_MAX_DEVICES];

@@ -16,7 +16,6 @@ static whr_status check_module(const mock_call *call, const whr_plugin_device *d
     return WHR_OK;
   }
   MOCK_REQUIRE(call, build->module_count == 1, "only SPIR-V can be linked");
-  MOCK_REQUIRE(call, build->constant_count == 0, "only SPIR-V has constants");
   return WHR_OK;
 }
 
@@ -32,11 +31,6 @@ static whr_status check_build(const mock_call *call, const whr_plugin_context *c
     size += build->modules[i].size;
   }
   MOCK_REQUIRE(call, claimed_size == size, "*out_size is not the size of the modules");
-  for (size_t i = 0; i < build->constant_count; i++) {
-    uint32_t bytes = build->constants[i].size;
-    MOCK_REQUIRE(call, bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8,
-                 "a constant has %u bytes", bytes);
-  }
   uint64_t large = device->desc.large_allocation_size;
   if (large && context->largest_size > large && pthread_equal(context->largest_by, pthread_self()))
     MOCK_REQUIRE(call, build->flags & WHR_PLUGIN_BUILD_LARGE_ALLOCATIONS,

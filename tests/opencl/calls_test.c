@@ -29,9 +29,7 @@ static int start_group(void **state) {
 
 static whr_status build(size_t count, const whr_plugin_module *modules, const char *options,
                         whr_plugin_program **out_program) {
-  const whr_plugin_constant constant = {7, 4, 1};
-  const whr_plugin_build request = {sizeof request,   count,     modules, options,
-                                    modules == spirv, &constant, 0};
+  const whr_plugin_build request = {sizeof request, count, modules, options, 0};
   size_t size = 4;
   return plugin->program_build(context, device, &request, out_program, &size);
 }
@@ -286,8 +284,6 @@ static void each_refusal_of_code_is_a_build_error_with_the_log(void **state) {
   FAILS_SAYING(build(2, spirv, "", &built), WHR_ERROR_BUILD, "the log");
   fail_on("clCreateProgramWithIL", CL_INVALID_VALUE);
   FAILS_SAYING(build(2, spirv, "", &built), WHR_ERROR_BUILD, "clCreateProgramWithIL");
-  fail_on("clSetProgramSpecializationConstant", CL_INVALID_VALUE);
-  FAILS_SAYING(build(2, spirv, "", &built), WHR_ERROR_BUILD, "id 7 of 4 bytes");
   fail_on("clBuildProgram", CL_OUT_OF_HOST_MEMORY);
   FAILS_SAYING(build(1, &source, "", &built), WHR_ERROR_OUT_OF_HOST_MEMORY, "clBuildProgram");
 }

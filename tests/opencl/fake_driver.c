@@ -177,10 +177,6 @@ static cl_program create_from_il(cl_context context, const void *il, size_t size
   return create("clCreateProgramWithIL", code);
 }
 
-static cl_int set_constant(cl_program program, cl_uint id, size_t size, const void *value) {
-  return outcome("clSetProgramSpecializationConstant");
-}
-
 static cl_int build(cl_program program, cl_uint count, const cl_device_id *ids, const char *options,
                     void (*notify)(cl_program, void *), void *user) {
   snprintf(fake_opencl.options, sizeof fake_opencl.options, "%s", options);
@@ -345,7 +341,6 @@ static cl_icd_dispatch table = {
     .clSVMFree = free_svm,
     .clCreateProgramWithSource = create_from_source,
     .clCreateProgramWithIL = create_from_il,
-    .clSetProgramSpecializationConstant = set_constant,
     .clBuildProgram = build,
     .clCompileProgram = compile,
     .clLinkProgram = link_program,

@@ -30,6 +30,7 @@ static whr_plugin table = {
     .event_query = lz_event_query,
     .event_get_times = lz_event_get_times,
     .event_destroy = lz_event_release,
+    .program_get_log = lz_program_get_log,
 };
 
 whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_plugin) {

@@ -6,8 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A build, in the arrays that the driver takes. Each has one entry a module, but for the last two,
-// which have a row a module.
+// A build, in the arrays that the driver takes. Each has one entry a module.
 typedef struct inputs {
   const whr_plugin_build *build;
   uint32_t count;
@@ -16,69 +15,35 @@ typedef struct inputs {
   size_t *sizes;
   const uint8_t **code;
   const char **flags;
-  ze_module_constants_t *constants;
-  const ze_module_constants_t **constant_pointers;
-  bool has_constants;
-  uint32_t *ids;
-  const void **values;
 } inputs;
-
-// An id that a module lacks would fail its build.
-static void pick_constants(inputs *in, const whr_plugin_build *build, size_t index) {
-  uint32_t *ids = in->ids + index * build->constant_count;
-  const void **values = in->values + index * build->constant_count;
-  uint32_t count = 0;
-  for (size_t i = 0; i < build->constant_count; i++) {
-    const whr_plugin_constant *constant = &build->constants[i];
-    if (!lz_spirv_has_spec_id(&build->modules[index], constant->id)) continue;
-    size_t skip =
-        __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof constant->bits - constant->size : 0;
-    ids[count] = constant->id;
-    values[count++] = (const char *)&constant->bits + skip;
-  }
-  in->constants[index] = (ze_module_constants_t){count, ids, values};
-  in->constant_pointers[index] = &in->constants[index];
-  in->has_constants |= count > 0;
-}
 
 static void free_inputs(inputs *in) {
   free(in->options);
   free(in->sizes);
   free(in->code);
   free(in->flags);
-  free(in->constants);
-  free(in->constant_pointers);
-  free(in->ids);
-  free(in->values);
 }
 
 static whr_status make_inputs(inputs *in, const whr_plugin_build *build, bool as_libraries) {
-  size_t count = build->module_count, cells = count * build->constant_count + 1;
+  size_t count = build->module_count;
   bool native = build->modules[0].format == WHR_FORMAT_NATIVE;
   *in = (inputs){.build = build,
                  .count = (uint32_t)count,
                  .format = native ? ZE_MODULE_FORMAT_NATIVE : ZE_MODULE_FORMAT_IL_SPIRV,
                  .sizes = calloc(count, sizeof(size_t)),
                  .code = calloc(count, sizeof(void *)),
-                 .flags = calloc(count, sizeof(void *)),
-                 .constants = calloc(count, sizeof(ze_module_constants_t)),
-                 .constant_pointers = calloc(count, sizeof(void *)),
-                 .ids = calloc(cells, sizeof(uint32_t)),
-                 .values = calloc(cells, sizeof(void *))};
+                 .flags = calloc(count, sizeof(void *))};
   bool large = build->flags & WHR_PLUGIN_BUILD_LARGE_ALLOCATIONS;
   // Unless it is built as a library, a module loses the functions that only others call.
   if (asprintf(&in->options, "%s%s%s", build->options,
                large ? " -ze-opt-greater-than-4GB-buffer-required" : "",
                as_libraries ? " -library-compilation" : "") < 0)
     in->options = NULL;
-  if (!in->options || !in->sizes || !in->code || !in->flags || !in->constants ||
-      !in->constant_pointers || !in->ids || !in->values)
-    return lz_out_of_memory("a build");
+  if (!in->options || !in->sizes || !in->code || !in->flags) return lz_out_of_memory("a build");
   for (size_t i = 0; i < count; i++) {
     in->sizes[i] = build->modules[i].size;
     in->code[i] = build->modules[i].data;
     in->flags[i] = in->options;
-    pick_constants(in, build, i);
   }
   return WHR_OK;
 }
@@ -103,8 +68,18 @@ static char *take_log(ze_module_build_log_handle_t log) {
   return NULL;
 }
 
-static whr_status report(const whr_plugin_build *build, const char *call, ze_result_t result,
-                         ze_module_build_log_handle_t log) {
+// A log is only advice, so a lack of memory just leaves it short.
+static void keep_log(whr_plugin_program *program, const char *text) {
+  char *both;
+  if (asprintf(&both, "%s%s%s", program->log ? program->log : "", program->log ? "\n" : "", text) <
+      0)
+    return;
+  free(program->log);
+  program->log = both;
+}
+
+static whr_status report(whr_plugin_program *program, const whr_plugin_build *build,
+                         const char *call, ze_result_t result, ze_module_build_log_handle_t log) {
   char *text = take_log(log);
   whr_status status = result == ZE_RESULT_SUCCESS ? WHR_OK : lz_result_status(result);
   // The arguments are well formed, so what the driver finds invalid is the code or the options.
@@ -114,6 +89,7 @@ static whr_status report(const whr_plugin_build *build, const char *call, ze_res
   const char *silence = logs_work() ? "the driver gave no log"
                                     : "the log cannot be read with ZE_ENABLE_HANDLE_LIFETIME set";
   if (status == WHR_OK) {
+    if (text) keep_log(program, text);
     if (text) lz_host->log(WHR_LOG_INFO, "%s: %s", call, text);
   } else if (text || status == WHR_ERROR_BUILD) {
     lz_host->fail(status, "%s failed with %s:\n%s", call, lz_result_name(result),
@@ -129,21 +105,19 @@ static whr_status report(const whr_plugin_build *build, const char *call, ze_res
 static whr_status add_module(whr_plugin_context *context, whr_plugin_program *program,
                              const inputs *in, uint32_t index,
                              const ze_module_program_exp_desc_t *all) {
-  bool has_constants = !all && in->constants[index].numConstants > 0;
   // With `all` the code here is ignored, yet it must not be NULL.
   const ze_module_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                  .pNext = all,
                                  .format = in->format,
                                  .inputSize = in->sizes[index],
                                  .pInputModule = in->code[index],
-                                 .pBuildFlags = in->options,
-                                 .pConstants = has_constants ? &in->constants[index] : NULL};
+                                 .pBuildFlags = in->options};
   ze_module_handle_t module = NULL;
   ze_module_build_log_handle_t log = NULL;
   ze_result_t result = LZ_CALL(zeModuleCreate, context->handle, program->device->handle, &desc,
                                &module, logs_work() ? &log : NULL);
   if (result == ZE_RESULT_SUCCESS) program->modules[program->module_count++] = module;
-  return report(in->build, "zeModuleCreate", result, log);
+  return report(program, in->build, "zeModuleCreate", result, log);
 }
 
 // A module with unresolved imports is created, and only its kernels fail. Linking it, even alone,
@@ -160,7 +134,7 @@ static whr_status resolve_imports(whr_plugin_program *program, const whr_plugin_
   ze_module_build_log_handle_t log = NULL;
   ze_result_t result = LZ_CALL(zeModuleDynamicLink, program->module_count, program->modules,
                                logs_work() ? &log : NULL);
-  return report(build, "zeModuleDynamicLink", result, log);
+  return report(program, build, "zeModuleDynamicLink", result, log);
 }
 
 static void measure(const whr_plugin_program *program, size_t *out_size) {
@@ -190,9 +164,7 @@ whr_status lz_program_build(whr_plugin_context *context, whr_plugin_device *devi
                                               .count = in.count,
                                               .inputSizes = in.sizes,
                                               .pInputModules = in.code,
-                                              .pBuildFlags = in.flags,
-                                              .pConstants =
-                                                  in.has_constants ? in.constant_pointers : NULL};
+                                              .pBuildFlags = in.flags};
     status = add_module(context, program, &in, 0, &all);
   }
   for (uint32_t i = 0; status == WHR_OK && !into_one && i < in.count; i++)
@@ -232,7 +204,13 @@ whr_status lz_program_get_binary(whr_plugin_program *program, void **out_data, s
   return WHR_OK;
 }
 
+whr_status lz_program_get_log(whr_plugin_program *program, char **out_log) {
+  *out_log = program->log ? strdup(program->log) : NULL;
+  return program->log && !*out_log ? lz_out_of_memory("a build's log") : WHR_OK;
+}
+
 void lz_program_destroy(whr_plugin_program *program) {
+  free(program->log);
   for (uint32_t i = 0; i < program->module_count; i++)
     LZ_RELEASE(zeModuleDestroy, program->modules[i]);
   free(program);

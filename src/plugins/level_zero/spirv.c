@@ -37,12 +37,6 @@ static bool step(walk *w) {
   return false;
 }
 
-bool lz_spirv_has_spec_id(const whr_plugin_module *module, uint32_t id) {
-  for (walk w = start(module, SpvDecorationSpecId); step(&w);)
-    if (w.operands[0] == id) return true;
-  return false;
-}
-
 // A linkage decoration is a name and then a type. NULL unless it is of the kind asked for.
 static const char *linked_name(const walk *w, bool import) {
   size_t last = w->operand_count - 1;

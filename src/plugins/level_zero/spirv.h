@@ -4,8 +4,6 @@
 
 #include <wherry/plugin.h>
 
-bool lz_spirv_has_spec_id(const whr_plugin_module *module, uint32_t id);
-
 /// Lists what the modules import and none of them exports, as text for the caller to free. NULL if
 /// there is nothing, or no memory.
 char *lz_spirv_missing_imports(const whr_plugin_build *build);

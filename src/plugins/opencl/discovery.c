@@ -38,6 +38,7 @@ static whr_plugin table = {
     .event_query = ocl_event_query,
     .event_get_times = ocl_event_get_times,
     .event_destroy = ocl_event_destroy,
+    .program_get_log = ocl_program_get_log,
 };
 
 #define EXTENSION(platform, name)                                                                  \
@@ -69,8 +70,6 @@ static void find_spirv(ocl_platform *platform) {
   platform->create_program_with_il = platform->version >= CL_MAKE_VERSION(2, 1, 0)
                                          ? NEWER_CALL(platform, clCreateProgramWithIL)
                                          : EXTENSION(platform, clCreateProgramWithILKHR);
-  if (platform->version >= CL_MAKE_VERSION(2, 2, 0))
-    platform->set_constant = NEWER_CALL(platform, clSetProgramSpecializationConstant);
 }
 
 static const char *platform_text(ocl_query *query, cl_platform_info parameter) {

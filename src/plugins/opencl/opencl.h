@@ -34,7 +34,6 @@ typedef struct ocl_platform {
 
   // Each is NULL if the driver lacks it.
   cl_api_clCreateProgramWithIL create_program_with_il;
-  cl_api_clSetProgramSpecializationConstant set_constant;
   struct {
     clHostMemAllocINTEL_fn alloc_host;
     clDeviceMemAllocINTEL_fn alloc_device;
@@ -104,6 +103,7 @@ whr_status ocl_program_build(whr_plugin_context *context, whr_plugin_device *dev
                              const whr_plugin_build *build, whr_plugin_program **out_program,
                              size_t *out_size);
 whr_status ocl_program_get_binary(whr_plugin_program *program, void **out_data, size_t *out_size);
+whr_status ocl_program_get_log(whr_plugin_program *program, char **out_log);
 void ocl_program_destroy(whr_plugin_program *program);
 
 whr_status ocl_kernel_create(whr_plugin_program *program, const char *name,

@@ -32,28 +32,9 @@ static whr_status fail_build(const char *call, cl_int code, char *log) {
   return status;
 }
 
-static whr_status specialize(const ocl_platform *platform, cl_program handle,
-                             const whr_plugin_build *build) {
-  if (build->constant_count && !platform->set_constant)
-    return ocl_host->fail(WHR_ERROR_UNSUPPORTED,
-                          "specialization constants need OpenCL 2.2, and the driver is '%s'",
-                          platform->infos->version);
-  for (size_t i = 0; i < build->constant_count; i++) {
-    const whr_plugin_constant *constant = &build->constants[i];
-    const char *value = (const char *)&constant->bits;
-    if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) value += sizeof constant->bits - constant->size;
-    cl_int code = platform->set_constant(handle, constant->id, constant->size, value);
-    if (code == CL_SUCCESS || code == CL_INVALID_SPEC_ID) continue;
-    return ocl_host->fail(code == CL_INVALID_VALUE ? WHR_ERROR_BUILD : ocl_status(code),
-                          "clSetProgramSpecializationConstant failed with %s for id %u of %u bytes",
-                          ocl_name(code).text, constant->id, constant->size);
-  }
-  return WHR_OK;
-}
-
 /// `*out_handle` may be set after a failure too, and the caller releases it.
-static whr_status load(const whr_plugin_program *program, const whr_plugin_build *build,
-                       const whr_plugin_module *module, cl_program *out_handle) {
+static whr_status load(const whr_plugin_program *program, const whr_plugin_module *module,
+                       cl_program *out_handle) {
   const whr_plugin_context *context = program->context;
   cl_int code;
   const char *call;
@@ -61,7 +42,6 @@ static whr_status load(const whr_plugin_program *program, const whr_plugin_build
     call = "clCreateProgramWithIL";
     *out_handle = context->platform->create_program_with_il(context->handle, module->data,
                                                             module->size, &code);
-    if (code == CL_SUCCESS) return specialize(context->platform, *out_handle, build);
   } else if (module->format == WHR_FORMAT_OPENCL_C) {
     call = "clCreateProgramWithSource";
     const char *source = module->data;
@@ -77,7 +57,7 @@ static whr_status load(const whr_plugin_program *program, const whr_plugin_build
 
 static whr_status build_one(whr_plugin_program *program, const whr_plugin_build *build,
                             const char *options) {
-  whr_status status = load(program, build, build->modules, &program->handle);
+  whr_status status = load(program, build->modules, &program->handle);
   if (status != WHR_OK) return status;
   cl_int code = clBuildProgram(program->handle, 1, &program->device->id, options, NULL, NULL);
   if (code == CL_SUCCESS) return WHR_OK;
@@ -118,7 +98,7 @@ static whr_status build_linked(whr_plugin_program *program, const whr_plugin_bui
   if (!parts) return ocl_fail_memory("a program's modules");
   whr_status status = WHR_OK;
   for (size_t i = 0; i < build->module_count && status == WHR_OK; i++) {
-    status = load(program, build, &build->modules[i], &parts[i]);
+    status = load(program, &build->modules[i], &parts[i]);
     if (status != WHR_OK) break;
     cl_int code = clCompileProgram(parts[i], 1, device, options, 0, NULL, NULL, NULL, NULL);
     if (code != CL_SUCCESS)
@@ -224,6 +204,11 @@ whr_status ocl_program_get_binary(whr_plugin_program *program, void **out_data, 
   }
   *out_data = data;
   *out_size = place.size;
+  return WHR_OK;
+}
+
+whr_status ocl_program_get_log(whr_plugin_program *program, char **out_log) {
+  *out_log = read_log(program->handle, program->device->id);
   return WHR_OK;
 }
 

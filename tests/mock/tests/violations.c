@@ -260,11 +260,9 @@ TEST(arguments_are_checked) {
       try_launch(the.gpu, wide, ITEMS(1), ARGS({WHR_ARG_VALUE, 4096, host_block(the.both, 4096)})));
 }
 
-static whr_status try_modules(size_t count, whr_plugin_module module, uint32_t constant_size) {
+static whr_status try_modules(size_t count, whr_plugin_module module) {
   whr_plugin_build build = {.module_count = count,
-                            .modules = (whr_plugin_module[]){module, module},
-                            .constant_count = constant_size != 0,
-                            .constants = &(whr_plugin_constant){1, constant_size, 0}};
+                            .modules = (whr_plugin_module[]){module, module}};
   return try_build(the.gpu, build, &(whr_plugin_program *){0});
 }
 
@@ -272,15 +270,13 @@ TEST(builds_are_checked) {
   _Alignas(8) static const char text[] = "\x07\x23\x02\x03 text";
   const whr_plugin_module spirv = spirv_module(the.both, TEST_MODULE_SPECIALIZED, 0);
   const whr_plugin_module source = {WHR_FORMAT_OPENCL_C, text, sizeof text - 1};
-  REFUSED("no modules", try_modules(0, spirv, 0));
-  REFUSED("does not take", try_modules(1, (whr_plugin_module){WHR_FORMAT_PTX, text, 9}, 0));
-  REFUSED("not aligned", try_modules(1, (whr_plugin_module){source.format, text + 4, 5}, 0));
-  REFUSED("lacks its NUL", try_modules(1, (whr_plugin_module){source.format, text, 5}, 0));
-  REFUSED("byte order", try_modules(1, (whr_plugin_module){spirv.format, text, 8}, 0));
-  REFUSED("can be linked", try_modules(2, source, 0));
-  REFUSED("has constants", try_modules(1, source, 4));
-  REFUSED("has 3 bytes", try_modules(1, spirv, 3));
-  REFUSED("two modules define", try_modules(2, spirv, 0));
+  REFUSED("no modules", try_modules(0, spirv));
+  REFUSED("does not take", try_modules(1, (whr_plugin_module){WHR_FORMAT_PTX, text, 9}));
+  REFUSED("not aligned", try_modules(1, (whr_plugin_module){source.format, text + 4, 5}));
+  REFUSED("lacks its NUL", try_modules(1, (whr_plugin_module){source.format, text, 5}));
+  REFUSED("byte order", try_modules(1, (whr_plugin_module){spirv.format, text, 8}));
+  REFUSED("can be linked", try_modules(2, source));
+  REFUSED("two modules define", try_modules(2, spirv));
 
   whr_plugin_device *gpu = the.gpu->device->handle;
   whr_plugin_program *program;

@@ -16,6 +16,7 @@ add_library(wherry SHARED
   launch.c
   mapping.c
   memory.c
+  options.c
   parking.c
   pool.c
   print.c
@@ -27,6 +28,7 @@ add_library(wherry SHARED
   rounding.c
   selector.c
   slab_view.c
+  source.c
   stats.c
   stream.c
   submission.c

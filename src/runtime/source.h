@@ -29,4 +29,10 @@ void whr_source_destroy(whr_source *source);
 whr_status whr_source_translate(const whr_source *source, const whr_build_desc *build, bool object,
                                 whr_translation *out_translation);
 
+/// Frees what is left in it, and releases the image. Accepts a zeroed struct.
+void whr_translation_free(whr_translation *translation);
+
+/// The options, checked, as one string for a driver, which the caller frees.
+whr_status whr_options_join(const whr_build_desc *build, char **out_text);
+
 #endif

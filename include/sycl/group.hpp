@@ -3,6 +3,7 @@
 
 #include <sycl/detail/device.hpp>
 #include <sycl/multi_ptr.hpp>
+#include <sycl/sub_group.hpp>
 
 namespace sycl {
 
@@ -81,7 +82,7 @@ public:
 
   group() = delete;
 
-  id_type get_group_id() const noexcept { return detail::group_id<Dimensions>(); }
+  id_type get_group_id() const noexcept { return id_; }
   size_t get_group_id(int dimension) const noexcept { return get_group_id()[dimension]; }
   size_t operator[](int dimension) const noexcept { return get_group_id(dimension); }
   range_type get_max_local_range() const noexcept { return this->get_local_range(); }
@@ -95,22 +96,28 @@ public:
   WHR_SYCL_DEPRECATED("use get_group_linear_id")
   size_t get_linear_id() const { return this->get_group_linear_id(); }
 
-  // A work-item can get hold of no group but its own.
-  friend bool operator==(const group &, const group &) noexcept { return true; }
-  friend bool operator!=(const group &, const group &) noexcept { return false; }
+  friend bool operator==(const group &a, const group &b) noexcept { return a.id_ == b.id_; }
+  friend bool operator!=(const group &a, const group &b) noexcept { return !(a == b); }
 
 private:
   friend detail::builder;
   explicit group(detail::builder) {}
+
+  id_type id_ = detail::group_id<Dimensions>();
 };
 
 template <class T> struct is_group : std::false_type {};
 template <int Dimensions> struct is_group<group<Dimensions>> : std::true_type {};
+template <> struct is_group<sub_group> : std::true_type {};
 template <class T> inline constexpr bool is_group_v = is_group<T>::value;
 
-template <int Dimensions>
-void group_barrier(group<Dimensions>, memory_scope fence_scope = memory_scope::work_group) {
-  detail::work_group_barrier(fence_scope, access::fence_space::global_and_local);
+template <class Group>
+std::enable_if_t<is_group_v<std::decay_t<Group>>>
+group_barrier(Group, memory_scope fence_scope = std::decay_t<Group>::fence_scope) {
+  if constexpr (std::is_same_v<std::decay_t<Group>, sub_group>)
+    detail::sub_group_barrier(fence_scope);
+  else
+    detail::work_group_barrier(fence_scope, access::fence_space::global_and_local);
 }
 
 } // namespace sycl

@@ -22,6 +22,9 @@ public:
     return detail::builder::make<group<Dimensions>>(detail::builder());
   }
   size_t get_group(int dimension) const noexcept { return get_group()[dimension]; }
+  sub_group get_sub_group() const noexcept {
+    return detail::builder::make<sub_group>(detail::builder());
+  }
 
   nd_range<Dimensions> get_nd_range() const noexcept {
     return {this->get_global_range(), this->get_local_range(), offset_};

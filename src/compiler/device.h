@@ -14,6 +14,9 @@ bytes build_fatbin(LLVMModuleRef module, const list *kernels, const char *source
 /// Replaces the math that the SPIR-V back end would refuse or get wrong.
 void lower_math(LLVMModuleRef module);
 
+/// Replaces each inlined request for a work-group variable by a new one.
+void place_group_variables(LLVMModuleRef module);
+
 /// Drops all that `kernels` do not need.
 void keep_kernels(LLVMModuleRef module, const list *kernels);
 

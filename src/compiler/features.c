@@ -1,6 +1,7 @@
 // Which optional features a kernel uses. This only groups kernels: the runtime goes by the SPIR-V.
 #include "compiler/device.h"
 
+#include <spirv/unified1/spirv.h>
 #include <string.h>
 
 static uint64_t features_of_type(LLVMTypeRef type) {
@@ -29,6 +30,11 @@ static uint64_t features_of_atomic(LLVMTypeRef type, bool does_arithmetic) {
 
 static uint64_t features_of_call(LLVMValueRef call, const char *name) {
   if (matches(name, "*__spirv_*Subgroup* *__spirv_GroupNonUniform*")) return WHR_FEATURE_SUB_GROUPS;
+  if (matches(name, "*__spirv_ControlBarrier* *__spirv_Group*")) {
+    LLVMValueRef scope = LLVMIsAConstantInt(LLVMGetOperand(call, 0));
+    return scope && LLVMConstIntGetZExtValue(scope) == SpvScopeSubgroup ? WHR_FEATURE_SUB_GROUPS
+                                                                        : 0;
+  }
   if (!strstr(name, "__spirv_Atomic")) return 0;
   LLVMValueRef value =
       strstr(name, "AtomicStore") ? LLVMGetOperand(call, LLVMGetNumArgOperands(call) - 1) : call;

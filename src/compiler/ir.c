@@ -48,7 +48,8 @@ LLVMTargetMachineRef ir_spirv_machine(const char *version) {
   if (!ready) {
     static const char *const settings[] = {
         "wherry-c++",
-        "--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max"};
+        "--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
+        "+SPV_INTEL_subgroups"};
     LLVMInitializeSPIRVTargetInfo();
     LLVMInitializeSPIRVTarget();
     LLVMInitializeSPIRVTargetMC();

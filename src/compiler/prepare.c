@@ -61,6 +61,7 @@ void prepare_device_code(LLVMModuleRef module, const list *kernels, const char *
   LLVMModuleRef original = LLVMCloneModule(module);
   inline_everything(module);
   pass_local_memory(module);
+  place_group_variables(module);
   lower_math(module);
   ir_run(module, "function(lower-constant-intrinsics,sccp," TIDY "),globaldce");
   check_restrictions(module, original, kernels, source);

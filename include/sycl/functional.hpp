@@ -1,7 +1,7 @@
 // The function objects that reductions know, and their identities.
 #pragma once
 
-#include <sycl/detail/config.hpp>
+#include <sycl/half.hpp>
 
 #include <functional>
 #include <limits>
@@ -78,7 +78,7 @@ template <class T> constexpr bool has_identity(operation op) {
   case operation::bit_xor: return std::is_integral_v<T>;
   case operation::logical_and:
   case operation::logical_or: return std::is_same_v<T, bool>;
-  default: return std::is_arithmetic_v<T>;
+  default: return std::is_arithmetic_v<T> || is_short_real<T>;
   }
 }
 

@@ -32,7 +32,7 @@ template <rounding_mode Mode, class T> T round_to_whole(T x) {
 
 /// A cast gives the nearest value. Where that lies on the wrong side of `x`, its neighbour is the
 /// answer. Drivers differ in which rounding decorations they honour, and this needs none.
-template <class To, rounding_mode Mode, class From> To round_directed(From x) {
+template <class To, rounding_mode Mode, class From> constexpr To round_directed(From x) {
   const To nearest = static_cast<To>(x);
   const bool negative = nearest < 0 || x < From{};
   bool too_far = true, too_near = false;
@@ -50,11 +50,21 @@ template <class To, rounding_mode Mode, class From> To round_directed(From x) {
 }
 
 template <class To, rounding_mode Mode, class From> To convert_number(From x) {
-  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> &&
-                !std::is_same_v<To, bool>) {
+  constexpr bool directed = Mode != rounding_mode::automatic && Mode != rounding_mode::rte;
+  if constexpr (std::is_same_v<To, From>) {
+    return x;
+  } else if constexpr (std::is_same_v<From, std::byte>) {
+    return convert_number<To, Mode>(static_cast<unsigned char>(x));
+  } else if constexpr (std::is_same_v<To, std::byte>) {
+    return static_cast<To>(convert_number<unsigned char, Mode>(x));
+  } else if constexpr (is_short_real<From>) {
+    return convert_number<To, Mode>(static_cast<float>(x));
+  } else if constexpr (is_short_real<To> && directed) {
+    // Two roundings in one direction make one.
+    return round_directed<To, Mode>(convert_number<float, Mode>(x));
+  } else if constexpr (is_real<From> && is_integer<To>) {
     return static_cast<To>(round_to_whole<Mode>(x));
-  } else if constexpr (std::is_floating_point_v<To> && Mode != rounding_mode::automatic &&
-                       Mode != rounding_mode::rte &&
+  } else if constexpr (is_real<To> && directed &&
                        (std::numeric_limits<From>::digits > std::numeric_limits<To>::digits)) {
     return round_directed<To, Mode>(x);
   } else {

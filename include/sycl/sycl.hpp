@@ -39,6 +39,10 @@
 #include <sycl/builtins/integer.hpp>
 #include <sycl/builtins/math.hpp>
 #include <sycl/builtins/relational.hpp>
+#include <sycl/ext/oneapi/bfloat16.hpp>
+#include <sycl/ext/oneapi/bfloat16_math.hpp>
+#include <sycl/half.hpp>
+#include <sycl/marray.hpp>
 #include <sycl/vec.hpp>
 
 // Platforms, queues, commands and USM

@@ -4,31 +4,16 @@
 #include <sycl/detail/swizzle.hpp>
 
 namespace sycl {
-namespace detail {
-
-/// How many elements an argument gives to a vector of `T`; more than any vector has if it cannot
-/// be a part of one.
-template <class T, class A>
-inline constexpr int part_size = lanes<A> != 0 && std::is_same_v<element_t<A>, T> ? lanes<A>
-                                 : std::is_convertible_v<const A &, T>            ? 1
-                                                                                  : 17;
-
-} // namespace detail
 
 template <class T, int N> class vec : public detail::vector_members<vec<T, N>, T, N> {
   static_assert(detail::is_vector_size(N), "a vec has 1, 2, 3, 4, 8 or 16 elements");
   static_assert(
       (detail::is_number<T> || std::is_same_v<T, std::byte>) &&
           std::is_same_v<T, std::remove_cv_t<T>>,
-      "a vec holds bool, integers, float, double or std::byte, without const or volatile");
+      "a vec holds bool, integers, reals of up to 64 bits or std::byte, without const or volatile");
 
   static constexpr std::size_t stored = N == 3 ? 4 : N;
   alignas(sizeof(T) * stored < 64 ? sizeof(T) * stored : 64) T elements_[stored];
-
-  template <class A> constexpr void append(int &filled, const A &part) {
-    constexpr int count = detail::part_size<T, A>;
-    for (int i = 0; i < count; ++i) elements_[filled++] = detail::lane<T, count>(part, i);
-  }
 
   template <int... Index> constexpr auto pick() {
     return detail::swizzle_view<T, Index...>(elements_);
@@ -48,12 +33,10 @@ public:
     for (int i = 0; i < N; ++i) elements_[i] = value;
   }
   template <class First, class... Parts,
-            detail::only_if<sizeof...(Parts) != 0 && (detail::part_size<T, First> + ... +
-                                                      detail::part_size<T, Parts>) == N> = 0>
+            detail::only_if<sizeof...(Parts) != 0 && (detail::part_size<vec, First> + ... +
+                                                      detail::part_size<vec, Parts>) == N> = 0>
   constexpr vec(const First &first, const Parts &...parts) : elements_{} {
-    int filled = 0;
-    append(filled, first);
-    (append(filled, parts), ...);
+    detail::join_parts<vec>(elements_, first, parts...);
   }
 
   template <class A, detail::only_if<std::is_convertible_v<const A &, T>> = 0>

@@ -41,14 +41,20 @@ WHR_SYCL_COMMON(step, 2, is_real)
 #undef WHR_SYCL_COMMON
 
 // Narrower than their namesakes in std, which would win a tie and cannot compare vectors.
-#define WHR_SYCL_BEFORE_STD(name, parameters, ...)                                                 \
-  template <class T, int N, detail::only_if<detail::is_real_or_integer<T>> = 0>                    \
-  vec<T, N> name parameters {                                                                      \
-    return detail::each_lane<&detail::scalar::name<T>>::template apply<vec<T, N>>(__VA_ARGS__);    \
+#define WHR_SYCL_BEFORE_STD(kind, Size, name, parameters, ...)                                     \
+  template <class T, Size N, detail::only_if<detail::is_real_or_integer<T>> = 0>                   \
+  kind<T, N> name parameters {                                                                     \
+    return detail::each_lane<&detail::scalar::name<detail::wide_t<T>>>::template apply<            \
+        kind<T, N>>(__VA_ARGS__);                                                                  \
   }
-WHR_SYCL_BEFORE_STD(clamp, (vec<T, N> x, vec<T, N> low, vec<T, N> high), x, low, high)
-WHR_SYCL_BEFORE_STD(max, (vec<T, N> x, vec<T, N> y), x, y)
-WHR_SYCL_BEFORE_STD(min, (vec<T, N> x, vec<T, N> y), x, y)
+#define WHR_SYCL_FOR(kind, Size)                                                                   \
+  WHR_SYCL_BEFORE_STD(kind, Size, clamp, (kind<T, N> x, kind<T, N> low, kind<T, N> high), x, low,  \
+                      high)                                                                        \
+  WHR_SYCL_BEFORE_STD(kind, Size, max, (kind<T, N> x, kind<T, N> y), x, y)                         \
+  WHR_SYCL_BEFORE_STD(kind, Size, min, (kind<T, N> x, kind<T, N> y), x, y)
+WHR_SYCL_FOR(vec, int)
+WHR_SYCL_FOR(marray, std::size_t)
+#undef WHR_SYCL_FOR
 #undef WHR_SYCL_BEFORE_STD
 
 } // namespace sycl

@@ -1,4 +1,5 @@
-// The relational functions. A scalar's truth is a bool; a lane's is its highest bit.
+// The relational functions. A scalar's truth is a bool; so is an marray's; a vec's is its highest
+// bit.
 #pragma once
 
 #include <sycl/detail/elementwise.hpp>
@@ -6,13 +7,31 @@
 namespace sycl {
 namespace detail {
 
-template <class V>
-using truth_t = std::conditional_t<lanes<V> == 0, bool, reshape_t<V, mask_t<element_t<V>>>>;
+/// `bool` for an marray, and for the deprecated scalar form of any and all.
+template <class A, class T = element_t<A>, bool Array = is_marray<value_t<A>>>
+using verdict_t =
+    std::enable_if_t<Array ? std::is_same_v<T, bool> : is_integer<T> && std::is_signed_v<T>,
+                     std::conditional_t<Array || lanes<A> == 0, bool, int>>;
 
-/// `bool` for the deprecated scalar form of any and all.
-template <class A, class T = element_t<A>>
-using verdict_t = std::enable_if_t<is_integer<T> && std::is_signed_v<T>,
-                                   std::conditional_t<lanes<A> == 0, bool, int>>;
+/// Whether the lanes of `C` can choose between those of two `V`.
+template <class V, class C, class T = element_t<C>>
+inline constexpr bool selects =
+    lanes<V> != 0 && std::is_same_v<value_t<C>, reshape_t<V, T>> &&
+    (is_marray<V> ? std::is_same_v<T, bool> : is_integer<T> && sizeof(T) == sizeof(element_t<V>));
+
+template <class T> bool is_true(T lane) {
+  if constexpr (std::is_same_v<T, bool>)
+    return lane;
+  else
+    return scalar::signbit(lane);
+}
+
+template <class A> bool has_lane(const A &x, bool truth) {
+  bool found = false;
+  for (int i = 0; i < (lanes<A> != 0 ? lanes<A> : 1); ++i)
+    found |= detail::is_true(detail::lane<element_t<A>, lanes<A>>(x, i)) == truth;
+  return found;
+}
 
 namespace scalar {
 
@@ -30,13 +49,13 @@ template <class T> T bitselect(T a, T b, T c) {
   return from_bits<T>(
       static_cast<bits_t<T>>((to_bits(a) & ~to_bits(c)) | (to_bits(b) & to_bits(c))));
 }
-template <class T> T select(T a, T b, mask_t<T> c) { return c < 0 ? b : a; }
+template <class T, class C> T select(T a, T b, C c) { return detail::is_true(c) ? b : a; }
 
 } // namespace scalar
 } // namespace detail
 
 #define WHR_SYCL_TEST(name, n)                                                                     \
-  WHR_SYCL_BUILTIN(name, name, n, converting_rule, detail::is_real<T>, detail::truth_t<V>)
+  WHR_SYCL_BUILTIN_IN(T, name, name, n, converting_rule, detail::is_real<T>, detail::truth_t<V>)
 WHR_SYCL_TEST(isequal, 2)
 WHR_SYCL_TEST(isnotequal, 2)
 WHR_SYCL_TEST(isgreater, 2)
@@ -53,31 +72,21 @@ WHR_SYCL_TEST(isnormal, 1)
 WHR_SYCL_TEST(signbit, 1)
 #undef WHR_SYCL_TEST
 
-WHR_SYCL_BUILTIN(bitselect, bitselect, 3, exact_rule, detail::is_real_or_integer<T>, V)
+WHR_SYCL_BUILTIN_IN(T, bitselect, bitselect, 3, exact_rule, detail::is_real_or_integer<T>, V)
 
-template <class A> detail::verdict_t<A> any(A x) {
-  bool found = false;
-  for (int i = 0; i < (detail::lanes<A> != 0 ? detail::lanes<A> : 1); ++i)
-    found |= detail::lane<detail::element_t<A>, detail::lanes<A>>(x, i) < 0;
-  return found;
-}
-
-template <class A> detail::verdict_t<A> all(A x) {
-  return !sycl::any(static_cast<detail::value_t<A>>(~x));
-}
+template <class A> detail::verdict_t<A> any(A x) { return detail::has_lane(x, true); }
+template <class A> detail::verdict_t<A> all(A x) { return !detail::has_lane(x, false); }
 
 template <class T, detail::only_if<detail::is_real_or_integer<T>> = 0> T select(T a, T b, bool c) {
   return c ? b : a;
 }
 
-template <
-    class A, class B, class C, class V = detail::call_t<detail::exact_rule<A, B>>,
-    class T = detail::element_t<V>,
-    detail::only_if<detail::lanes<V> != 0 && detail::lanes<C> == detail::lanes<V> &&
-                    detail::is_real_or_integer<T> && detail::is_integer<detail::element_t<C>> &&
-                    sizeof(detail::element_t<C>) == sizeof(T)> = 0>
+template <class A, class B, class C, class V = detail::call_t<detail::exact_rule<A, B>>,
+          class T = detail::element_t<V>,
+          detail::only_if<detail::is_real_or_integer<T> && detail::selects<V, C>> = 0>
 V select(A a, B b, C c) {
-  return detail::each_lane<&detail::scalar::select<T>>::template apply<V>(a, b, c);
+  return detail::each_lane<&detail::scalar::select<T, detail::element_t<C>>>::template apply<V>(
+      a, b, c);
 }
 
 } // namespace sycl

@@ -1,10 +1,12 @@
-// Makes a built-in function for scalars, vectors and swizzles out of one for a single element.
+// Makes a built-in function for scalars, vectors, swizzles and marrays out of one for a single
+// element.
 //
 // A built-in is one variadic template. It matches exactly, yet loses a tie to any plain function
 // or narrower template, so `using namespace sycl;` adds no ambiguity to C, to std or to a program's
 // own min and max.
 #pragma once
 
+#include <sycl/marray.hpp>
 #include <sycl/vec.hpp>
 
 #ifdef __SYCL_DEVICE_ONLY__
@@ -27,7 +29,7 @@ struct widest<A, B, Rest...> : widest<std::conditional_t<(lanes<B> > lanes<A>), 
 /// Whether an `A` can be an argument of a call on `V`: a like vector, or a scalar for every lane.
 template <class V, class A>
 inline constexpr bool fits =
-    lanes<A> != 0 && lanes<A> == lanes<V> ? std::is_same_v<element_t<A>, element_t<V>>
+    lanes<A> != 0 && lanes<A> == lanes<V> ? std::is_same_v<value_t<A>, V>
                                           : std::is_convertible_v<A, element_t<V>>;
 
 /// Scalars must be of one type, as in std::min.
@@ -40,17 +42,21 @@ template <class... A> struct exact_rule {
 // What a scalar converts to best, were there a function for float and one for double.
 std::integral_constant<int, sizeof(float)> real_size(float);
 std::integral_constant<int, sizeof(double)> real_size(double);
-template <class A, class = void> inline constexpr int preferred_size = 0;
+template <class A, class = void>
+inline constexpr int preferred_size =
+    std::is_class_v<A> && std::is_convertible_v<A, half> ? sizeof(half) : 0;
+template <> inline constexpr int preferred_size<half> = sizeof(half);
 template <class A>
 inline constexpr int preferred_size<A, decltype(void(detail::real_size(std::declval<A>())))> =
     decltype(detail::real_size(std::declval<A>()))::value;
 
-/// Scalars convert: to float if some prefer it and none prefers double, else to double.
+/// Scalars convert to the widest real that any of them prefers, and to double if all are integers.
 template <class... A> struct converting_rule {
   using given = typename widest<A...>::type;
-  using type = std::conditional_t<
-      lanes<given> != 0, given,
-      std::conditional_t<(0 | ... | preferred_size<A>) == sizeof(float), float, double>>;
+  static constexpr int sizes = (0 | ... | preferred_size<A>);
+  using type = std::conditional_t < lanes<given> != 0, given,
+        std::conditional_t<sizes == sizeof(half), half,
+                           std::conditional_t<sizes != 0 && sizes<8, float, double>>>;
   static constexpr bool holds = ((fits<type, A> && !std::is_same_v<A, long double>) && ...);
 };
 
@@ -67,13 +73,13 @@ template <auto Function> struct each_lane;
 template <class R, class... P, R (*Function)(P...)> struct each_lane<Function> {
   template <class Result, class... A> static Result apply(const A &...args) {
     if constexpr (lanes<Result> == 0) {
-      return Function(static_cast<P>(args)...);
+      return static_cast<Result>(Function(static_cast<P>(args)...));
     } else {
       Result out{};
       for (int i = 0; i < lanes<Result>; ++i) {
         const R one = Function(detail::lane<P, lanes<Result>>(args, i)...);
         if constexpr (std::is_same_v<R, bool>)
-          out[i] = one ? -1 : 0;
+          out[i] = static_cast<element_t<Result>>(one ? -1 : 0);
         else
           out[i] = one;
       }
@@ -84,12 +90,15 @@ template <class R, class... P, R (*Function)(P...)> struct each_lane<Function> {
 
 } // namespace sycl::detail
 
-/// Defines `name` over detail::scalar::function<T>. `V` is the type that `rule` finds for the call
-/// and `T` its element; `condition` and `Result` may use both.
-#define WHR_SYCL_BUILTIN(name, function, arguments, rule, condition, Result)                       \
+/// Defines `name` over detail::scalar::function<Work>. `V` is the type that `rule` finds for the
+/// call and `T` its element; `Work`, `condition` and `Result` may use both.
+#define WHR_SYCL_BUILTIN_IN(Work, name, function, arguments, rule, condition, Result)              \
   template <class... A, detail::only_if<sizeof...(A) == (arguments)> = 0,                          \
             class V = detail::call_t<detail::rule<A...>>, class T = detail::element_t<V>,          \
             detail::only_if<(condition)> = 0>                                                      \
   Result name(A... args) {                                                                         \
-    return detail::each_lane<&detail::scalar::function<T>>::template apply<Result>(args...);       \
+    return detail::each_lane<&detail::scalar::function<Work>>::template apply<Result>(args...);    \
   }
+
+/// For the many functions whose result for a half is the one for a float, rounded.
+#define WHR_SYCL_BUILTIN(...) WHR_SYCL_BUILTIN_IN(detail::wide_t<T>, __VA_ARGS__)

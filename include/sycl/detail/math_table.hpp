@@ -4,12 +4,15 @@
 // clang-format off
 
 /// Those that C has too, under the same name and with the same meaning.
-#define WHR_SYCL_C_MATH(X) \
+#define WHR_SYCL_C_MATH(X) WHR_SYCL_WIDENING_C_MATH(X) X(fma, 3) X(nextafter, 2)
+
+/// Of those, the ones that can be worked out in a wider type.
+#define WHR_SYCL_WIDENING_C_MATH(X) \
   X(acos, 1) X(acosh, 1) X(asin, 1) X(asinh, 1) X(atan, 1) X(atan2, 2) X(atanh, 1) X(cbrt, 1) \
   X(ceil, 1) X(copysign, 2) X(cos, 1) X(cosh, 1) X(erf, 1) X(erfc, 1) X(exp, 1) X(exp10, 1) \
-  X(exp2, 1) X(expm1, 1) X(fabs, 1) X(fdim, 2) X(floor, 1) X(fma, 3) X(fmax, 2) X(fmin, 2) \
+  X(exp2, 1) X(expm1, 1) X(fabs, 1) X(fdim, 2) X(floor, 1) X(fmax, 2) X(fmin, 2) \
   X(fmod, 2) X(hypot, 2) X(lgamma, 1) X(log, 1) X(log10, 1) X(log1p, 1) X(log2, 1) X(logb, 1) \
-  X(nextafter, 2) X(pow, 2) X(remainder, 2) X(rint, 1) X(round, 1) X(sin, 1) X(sinh, 1) \
+  X(pow, 2) X(remainder, 2) X(rint, 1) X(round, 1) X(sin, 1) X(sinh, 1) \
   X(sqrt, 1) X(tan, 1) X(tanh, 1) X(tgamma, 1) X(trunc, 1)
 
 /// Those that come from OpenCL.

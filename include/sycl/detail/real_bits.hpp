@@ -31,7 +31,7 @@ template <class T> bool isnormal(T x) {
 
 template <class T> T nan(bits_t<T> code) {
   constexpr bits_t<T> quiet = least_normal_bits<T> / 2;
-  return from_bits<T>(infinity_bits<T> | quiet | (code & (quiet - 1)));
+  return from_bits<T>(static_cast<bits_t<T>>(infinity_bits<T> | quiet | (code & (quiet - 1))));
 }
 
 } // namespace sycl::detail::scalar

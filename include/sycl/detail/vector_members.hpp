@@ -3,8 +3,8 @@
 
 #include <sycl/bit_cast.hpp>
 #include <sycl/detail/vector_operators.hpp>
+#include <sycl/half.hpp>
 #include <sycl/multi_ptr.hpp>
-#include <sycl/rounding_mode.hpp>
 
 #include <utility>
 
@@ -32,7 +32,7 @@ inline constexpr bool is_swizzle_of =
     is_vector_size(sizeof...(Index)) && ((Index >= 0 && Index < N) && ...);
 
 /// `Derived` has `operator[]`, and `pick<Index...>()`, which gives a swizzle.
-template <class Derived, class T, int N> class vector_members : public vector_operators {
+template <class Derived, class T, int N> class vector_members : public lanewise::operand<Derived> {
   friend Derived;
   vector_members() = default;
 

@@ -9,16 +9,30 @@
 
 namespace sycl {
 
+class half;
 template <class T, int N> class vec;
+template <class T, std::size_t N> class marray;
+
+namespace ext::oneapi {
+class bfloat16;
+}
 
 namespace detail {
+
+using ext::oneapi::bfloat16;
 
 template <class Element, int... Position> class swizzle_view;
 
 template <bool Condition> using only_if = std::enable_if_t<Condition, int>;
 
+template <class T>
+inline constexpr bool is_short_real = std::is_same_v<T, half> || std::is_same_v<T, bfloat16>;
+
+/// The type in which functions of a `T` are worked out.
+template <class T> using wide_t = std::conditional_t<is_short_real<T>, float, T>;
+
 /// The floating-point types that a device has.
-template <class T> inline constexpr bool is_real = false;
+template <class T> inline constexpr bool is_real = is_short_real<T>;
 template <> inline constexpr bool is_real<float> = true;
 template <> inline constexpr bool is_real<double> = true;
 
@@ -59,9 +73,16 @@ template <class T, int N> struct vec_shape {
   template <class U> using with = vec<U, N>;
 };
 
+template <class T, std::size_t N> struct marray_shape {
+  static constexpr int lanes = N;
+  using element = T;
+  template <class U> using with = marray<U, N>;
+};
+
 // Overloads, not specializations, so that a class derived from a vector counts as one.
 template <class A> scalar_shape<A> shape_of(const volatile void *);
 template <class A, class T, int N> vec_shape<T, N> shape_of(const vec<T, N> *);
+template <class A, class T, std::size_t N> marray_shape<T, N> shape_of(const marray<T, N> *);
 template <class A, class T, int... P>
 vec_shape<std::remove_const_t<T>, sizeof...(P)> shape_of(const swizzle_view<T, P...> *);
 
@@ -72,6 +93,18 @@ template <class A, class U> using reshape_t = typename shape<A>::template with<U
 
 /// `A` itself, or for a swizzle the vector that it stands for.
 template <class A> using value_t = reshape_t<A, element_t<A>>;
+
+template <class V> inline constexpr bool is_marray = false;
+template <class T, std::size_t N> inline constexpr bool is_marray<marray<T, N>> = true;
+
+/// What a lane of a comparison is, where -1 is true.
+template <class V, bool = is_marray<V> || lanes<V> == 0> struct truth {
+  using type = bool;
+};
+template <class V> struct truth<V, false> {
+  using type = mask_t<element_t<V>>;
+};
+template <class V> using truth_t = reshape_t<V, typename truth<value_t<V>>::type>;
 
 /// Lane `i` of an operand that goes with `N` lanes of `T`: a scalar stands in every lane.
 template <class T, int N, class A> constexpr T lane(const A &operand, [[maybe_unused]] int i) {

@@ -1,7 +1,7 @@
 // A work-group, as one of its work-items sees it, and its barrier.
 #pragma once
 
-#include <sycl/detail/device.hpp>
+#include <sycl/detail/scopes.hpp>
 #include <sycl/multi_ptr.hpp>
 #include <sycl/sub_group.hpp>
 
@@ -11,7 +11,8 @@ namespace sycl {
 class device_event {
 public:
   void wait() noexcept {
-    detail::work_group_barrier(memory_scope::work_group, access::fence_space::global_and_local);
+    if (!detail::in_group_scope())
+      detail::work_group_barrier(memory_scope::work_group, access::fence_space::global_and_local);
   }
 
 private:
@@ -65,7 +66,8 @@ private:
   template <class T>
   device_event copy(T *to, size_t to_stride, const T *from, size_t from_stride,
                     size_t count) const {
-    for (size_t i = get_local_linear_id(); i < count; i += get_local_range().size())
+    size_t helpers = in_group_scope() ? 1 : get_local_range().size();
+    for (size_t i = get_local_linear_id(); i < count; i += helpers)
       to[i * to_stride] = from[i * from_stride];
     return builder::make<device_event>();
   }
@@ -89,6 +91,14 @@ public:
   size_t get_group_linear_range() const noexcept { return this->get_group_range().size(); }
   size_t get_local_linear_range() const noexcept { return this->get_local_range().size(); }
   bool leader() const noexcept { return this->get_local_linear_id() == 0; }
+
+  template <class Function> void parallel_for_work_item(const Function &function) const noexcept {
+    detail::for_work_items<Dimensions>(function);
+  }
+  template <class Function>
+  void parallel_for_work_item(range_type logical, const Function &function) const noexcept {
+    detail::for_work_items(logical, function);
+  }
 
   WHR_SYCL_DEPRECATED("use get_group_id") id_type get_id() const { return get_group_id(); }
   WHR_SYCL_DEPRECATED("use get_group_id")
@@ -116,6 +126,8 @@ std::enable_if_t<is_group_v<std::decay_t<Group>>>
 group_barrier(Group, memory_scope fence_scope = std::decay_t<Group>::fence_scope) {
   if constexpr (std::is_same_v<std::decay_t<Group>, sub_group>)
     detail::sub_group_barrier(fence_scope);
+  else if (detail::in_group_scope())
+    detail::fence(memory_order::acq_rel, fence_scope, access::fence_space::global_and_local);
   else
     detail::work_group_barrier(fence_scope, access::fence_space::global_and_local);
 }

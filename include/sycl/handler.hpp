@@ -3,6 +3,7 @@
 
 #include <sycl/access.hpp>
 #include <sycl/detail/command_group.hpp>
+#include <sycl/detail/group_shapes.hpp>
 #include <sycl/detail/kernel_bodies.hpp>
 #include <sycl/detail/kernel_entry.hpp>
 
@@ -169,6 +170,18 @@ public:
       launch<Name>(space, rest...);
     else
       detail::reduce<Name>(*this, space, std::forward<Rest>(rest)...);
+  }
+
+  template <class Name = detail::unnamed_kernel, class Kernel, int D>
+  WHR_SYCL_HIDDEN void parallel_for_work_group(range<D> groups, range<D> size,
+                                               const Kernel &kernel) {
+    group_.begin_action();
+    steps::add_group_launch<Name, Kernel>(*this, detail::hierarchical_body<Kernel, D>{kernel},
+                                          detail::to_whr_range(detail::in_groups(groups, size)));
+  }
+  template <class Name = detail::unnamed_kernel, class Kernel, int D>
+  WHR_SYCL_HIDDEN void parallel_for_work_group(range<D> groups, const Kernel &kernel) {
+    parallel_for_work_group<Name>(groups, detail::usual_group_size<D>(group_.queue), kernel);
   }
 
   template <class Task> void host_task(Task &&task) {

@@ -28,6 +28,7 @@
 #include <sycl/multi_ptr.hpp>
 #include <sycl/nd_item.hpp>
 #include <sycl/nd_range.hpp>
+#include <sycl/private_memory.hpp>
 #include <sycl/range.hpp>
 #include <sycl/span.hpp>
 

@@ -11,8 +11,31 @@ elseif(NOT WHERRY_LLVM_INCLUDE_DIR OR NOT WHERRY_LLVM_LIBRARY)
   return()
 endif()
 
-add_executable(wherry_cxx captures.c compile.c embed.c features.c group_variables.c ir.c kernels.c legalize.c library.c widen.c main.c math.c modules.c
-                          options.c prepare.c process.c restrictions.c support.c tables.c toolchain.c)
+add_executable(wherry_cxx
+  blocks.c
+  captures.c
+  compile.c
+  embed.c
+  features.c
+  group_variables.c
+  hierarchy.c
+  ir.c
+  kernels.c
+  legalize.c
+  library.c
+  main.c
+  math.c
+  modules.c
+  options.c
+  prepare.c
+  process.c
+  restrictions.c
+  scope_variables.c
+  support.c
+  tables.c
+  toolchain.c
+  widen.c
+)
 add_executable(Wherry::cxx ALIAS wherry_cxx)
 file(RELATIVE_PATH to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 file(RELATIVE_PATH to_include "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")

@@ -1,4 +1,5 @@
 #include "compiler/device.h"
+#include "compiler/hierarchy.h"
 
 #include <llvm-c/Comdat.h>
 #include <string.h>
@@ -62,6 +63,7 @@ void prepare_device_code(LLVMModuleRef module, const list *kernels, const char *
   inline_everything(module);
   pass_local_memory(module);
   place_group_variables(module);
+  lower_hierarchies(module, kernels, source);
   lower_math(module);
   ir_run(module, "function(lower-constant-intrinsics,sccp," TIDY "),globaldce");
   check_restrictions(module, original, kernels, source);

@@ -70,6 +70,14 @@ template <class Function, int D> struct nd_range_body {
   void operator()() const { call_with(function, current_nd_item<D>(offset)); }
 };
 
+template <class Function, int D> struct hierarchical_body {
+  Function function;
+  void operator()() const {
+    enter_group_scope<D>();
+    call_with(function, builder::make<group<D>>(builder()));
+  }
+};
+
 /// The C API's form of a range, with the groups left to be chosen.
 template <int D> whr_range to_whr_range(const range<D> &global) {
   whr_range result{};

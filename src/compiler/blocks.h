@@ -1,0 +1,26 @@
+// Helpers for the passes that change a function's control flow.
+#ifndef WHR_COMPILER_BLOCKS_H
+#define WHR_COMPILER_BLOCKS_H
+
+#include "compiler/ir.h"
+
+/// Moves what precedes `instruction` in its block to a new block, which falls into the old one.
+/// Gives the new block.
+LLVMBasicBlockRef split_before(LLVMValueRef instruction);
+
+/// The one builder, at the end of `block`, whose terminator is erased if it has one.
+LLVMBuilderRef reopen(LLVMBasicBlockRef block);
+
+/// The calls to the function `name`: those within `caller`, or all if that is NULL.
+list calls_to(LLVMModuleRef module, const char *name, LLVMValueRef caller);
+
+/// Calls `function` by its own convention.
+LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *args);
+
+/// Whether the instruction is a barrier or another call that a whole group must reach.
+bool is_collective(LLVMValueRef instruction);
+
+/// As `ir_run`, for one function.
+void run_on_function(LLVMValueRef function, const char *passes);
+
+#endif

@@ -1,0 +1,1 @@
+wherry_add_sycl_test(passes SOURCES passes_test.cpp)

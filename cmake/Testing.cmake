@@ -3,6 +3,10 @@
 find_library(WHERRY_CMOCKA_LIBRARY cmocka REQUIRED)
 set(WHERRY_TEST_PLUGIN_DIR "${PROJECT_BINARY_DIR}/tests/plugins")
 
+# No test may touch the user's disk cache or depend on an earlier run. Those that want one say so.
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/NoDiskCache.cmake" CONTENT "set(ENV{WHERRY_DISK_CACHE} 0)\n")
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${PROJECT_BINARY_DIR}/NoDiskCache.cmake")
+
 # wherry_add_test_program(<name> SOURCES <file>... [LIBRARIES <library>...])
 function(wherry_add_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
@@ -28,7 +32,7 @@ function(wherry_add_rig name)
     set(arg_FORMAT spirv)
   endif()
   list(PREPEND arg_ENV "WHERRY_DEVICE_SELECTOR=${arg_BACKEND}:*" "WHERRY_TEST_FORMAT=${arg_FORMAT}"
-       "WHERRY_TEST_PLUGIN=$<TARGET_FILE:wherry_plugin_${arg_BACKEND}>")
+       "WHERRY_TEST_PLUGIN=$<TARGET_FILE:wherry_plugin_${arg_BACKEND}>" WHERRY_DISK_CACHE=0)
   set_property(GLOBAL APPEND PROPERTY WHERRY_RIGS ${name})
   foreach(field BACKEND FORMAT NEEDS ENV FAIL_ON TAGS)
     set_property(GLOBAL PROPERTY WHERRY_RIG_${name}_${field} "${arg_${field}}")

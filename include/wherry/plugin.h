@@ -147,6 +147,23 @@ typedef struct whr_plugin_native_info {
   bool out_of_order;     ///< of a queue
 } whr_plugin_native_info;
 
+/// Collects what decides a device's code, apart from the build itself and the names and versions
+/// in the device's info. Files count by their content, never by path or time. No call fails: the
+/// runtime notes what it cannot read, and then caches nothing.
+typedef struct whr_plugin_identity whr_plugin_identity;
+struct whr_plugin_identity {
+  size_t struct_size;
+  void (*add_bytes)(whr_plugin_identity *identity, const void *data, size_t size);
+  /// A library and those that it links, by path or by a name for `dlopen`. It is not loaded, so
+  /// name the compilers that the driver loads late too. False if there is no such library.
+  bool (*add_library)(whr_plugin_identity *identity, const char *name);
+  /// The files whose names match `pattern`, as for `fnmatch`, in the folder of `library`; or in the
+  /// working folder, if that is NULL.
+  void (*add_files)(whr_plugin_identity *identity, const char *library, const char *pattern);
+  /// The environment variables whose names match `pattern`.
+  void (*add_variables)(whr_plugin_identity *identity, const char *pattern);
+};
+
 /// Every entry is required unless it says otherwise.
 typedef struct whr_plugin {
   size_t struct_size;
@@ -275,6 +292,11 @@ typedef struct whr_plugin {
   /// The event is of no stream, and needs no flush. It may be given to `stream_wait_event`.
   whr_status (*event_import)(whr_plugin_context *context, void *handle, bool owned,
                              whr_plugin_event **out_event);
+
+  /// Called before a device's first build. Success lets the runtime keep the
+  /// device's binaries on disk, and fetch each on another thread right after its build.
+  /// `WHR_ERROR_UNSUPPORTED` with the reason if the inputs are not known or it does not pay.
+  whr_status (*device_identify)(whr_plugin_device *device, whr_plugin_identity *identity);
 } whr_plugin;
 
 /// Called once. Checks `host->abi_version`, finds the devices, and gives a table that lasts as long

@@ -55,11 +55,22 @@ static bool parse_level(whr_text text, size_t *out_level) {
   return parse_count(text, out_level) && *out_level < count;
 }
 
+static bool parse_switch(whr_text text, size_t *out_on) {
+  static const char *const words[][2] = {
+      {"0", "1"}, {"off", "on"}, {"no", "yes"}, {"false", "true"}};
+  for (size_t pair = 0; pair < sizeof words / sizeof *words; pair++)
+    for (*out_on = 0; *out_on < 2; ++*out_on)
+      if (whr_text_is(text, words[pair][*out_on])) return true;
+  return false;
+}
+
 static const setting_type plain = {NULL, NULL};
 static const setting_type count_limit = {parse_count_limit, "a whole number, or 'unlimited'"};
 static const setting_type size_limit = {parse_size_limit,
                                         "a size such as 4096, 64M or 1GiB, or 'unlimited'"};
 static const setting_type size = {parse_size, "a size such as 4096, 64M or 1GiB"};
+static const setting_type seconds = {parse_count, "a whole number of seconds"};
+static const setting_type on_or_off = {parse_switch, "1, 0, on or off"};
 static const setting_type level = {parse_level, "off, error, warning, info or debug"};
 
 static const struct {
@@ -77,6 +88,14 @@ static const struct {
     [WHR_SETTING_CACHE_MAX_BYTES] = {"WHERRY_CACHE_MAX_BYTES",
                                      "SYCL_IN_MEM_CACHE_EVICTION_THRESHOLD", &size_limit, "256MiB",
                                      "the most code that a context caches"},
+    [WHR_SETTING_DISK_CACHE] = {"WHERRY_DISK_CACHE", "SYCL_CACHE_PERSISTENT", &on_or_off, "on",
+                                "whether built programs are kept on disk"},
+    [WHR_SETTING_DISK_CACHE_DIR] = {"WHERRY_DISK_CACHE_DIR", "SYCL_CACHE_DIR", &plain, "",
+                                    "the disk cache's folder"},
+    [WHR_SETTING_DISK_CACHE_MAX_BYTES] = {"WHERRY_DISK_CACHE_MAX_BYTES", NULL, &size_limit, "1GiB",
+                                          "the most that the disk cache holds"},
+    [WHR_SETTING_DISK_CACHE_WAIT] = {"WHERRY_DISK_CACHE_WAIT", NULL, &seconds, "20",
+                                     "the longest wait for another process's build"},
     [WHR_SETTING_POOL_MAX_IDLE_BYTES] = {"WHERRY_POOL_MAX_IDLE_BYTES", NULL, &size, "256MiB",
                                          "the most unused memory that a context keeps"},
     [WHR_SETTING_STATS] = {"WHERRY_STATS", NULL, &plain, "",

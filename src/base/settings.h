@@ -9,6 +9,10 @@ typedef enum whr_setting_id {
   WHR_SETTING_PLUGIN_PATH,
   WHR_SETTING_CACHE_MAX_PROGRAMS,
   WHR_SETTING_CACHE_MAX_BYTES,
+  WHR_SETTING_DISK_CACHE,
+  WHR_SETTING_DISK_CACHE_DIR,
+  WHR_SETTING_DISK_CACHE_MAX_BYTES,
+  WHR_SETTING_DISK_CACHE_WAIT,
   WHR_SETTING_POOL_MAX_IDLE_BYTES,
   WHR_SETTING_STATS,
   WHR_SETTING_LOG,
@@ -19,7 +23,7 @@ typedef struct whr_setting {
   const char *variable; ///< the one that gave the value, for messages
   bool from_fallback;
   const char *text; ///< "" if there is none
-  size_t number;    ///< for limits (SIZE_MAX is none), sizes and levels
+  size_t number;    ///< for limits (SIZE_MAX is none), sizes, switches and levels
 } whr_setting;
 
 /// Reads the environment at the first call. If a value is bad, every call fails and names it.

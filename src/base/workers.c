@@ -1,5 +1,6 @@
 #include "base/workers.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/hash.h"
 
@@ -18,23 +19,11 @@ static whr_job *jobs;
 static size_t threads, reservations;
 static size_t available; // threads that are in no job
 
-// False once `deadline` has passed.
-static bool wait_until(pthread_cond_t *condition, const struct timespec *deadline) {
-  return pthread_cond_clockwait(condition, &mutex, CLOCK_MONOTONIC, deadline) == 0;
-}
-
-static struct timespec in_a_second(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  time.tv_sec++;
-  return time;
-}
-
 // A job may still be letting go of driver objects after its waiter has woken and left main.
 static void let_jobs_end(void) {
-  struct timespec deadline = in_a_second();
+  struct timespec deadline = whr_in_seconds(1);
   pthread_mutex_lock(&mutex);
-  while ((jobs || available < threads) && wait_until(&ran, &deadline)) continue;
+  while ((jobs || available < threads) && whr_wait_until(&ran, &mutex, &deadline)) continue;
   pthread_mutex_unlock(&mutex);
 }
 
@@ -43,8 +32,9 @@ static int start_thread(void);
 // NULL if the thread should end.
 static whr_job *next_job(void) {
   while (!jobs) {
-    struct timespec deadline = in_a_second();
-    if (!wait_until(&posted, &deadline) && !jobs && (threads > 1 || !reservations)) return NULL;
+    struct timespec deadline = whr_in_seconds(1);
+    if (!whr_wait_until(&posted, &mutex, &deadline) && !jobs && (threads > 1 || !reservations))
+      return NULL;
   }
   whr_job *job = jobs;
   DL_DELETE(jobs, job);
@@ -69,9 +59,7 @@ static void *work(void *is_late) {
   return NULL;
 }
 
-static int start_thread(void) {
-  static bool registered;
-  if (!registered) registered = atexit(let_jobs_end) == 0;
+int whr_thread_start(void *(*run)(void *), void *argument) {
   // The program's signals are not for these threads, but a fault in a host task is.
   sigset_t blocked, before;
   sigfillset(&blocked);
@@ -79,10 +67,17 @@ static int start_thread(void) {
   for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
   pthread_t thread;
-  int error = pthread_create(&thread, NULL, work, threads < EAGER_THREADS ? NULL : &threads);
+  int error = pthread_create(&thread, NULL, run, argument);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (!error) pthread_detach(thread);
+  return error;
+}
+
+static int start_thread(void) {
+  static bool registered;
+  if (!registered) registered = atexit(let_jobs_end) == 0;
+  int error = whr_thread_start(work, threads < EAGER_THREADS ? NULL : &threads);
   if (error) return error;
-  pthread_detach(thread);
   threads++;
   available++;
   return 0;

@@ -17,4 +17,8 @@ void whr_workers_unreserve(void);
 /// Needs a reservation. Any lock may be held.
 void whr_workers_post(whr_job *job);
 
+/// Starts a detached thread, apart from the pool, that takes none of the program's signals. Gives
+/// an error number, or 0.
+int whr_thread_start(void *(*run)(void *), void *argument);
+
 #endif

@@ -9,9 +9,40 @@
 
 namespace sycl {
 
+namespace detail {
+
+template <class T, class Op> constexpr T pair_lanes(const T &x, const T &y, Op op) {
+  T result;
+  for (int i = 0; i < lanes<T>; i++) result[i] = op(x[i], y[i]);
+  return result;
+}
+
+/// What `minimum` and `maximum` choose. Of vectors, they choose each lane.
+template <class T, class U> constexpr auto lesser(const T &x, const U &y) {
+  if constexpr (lanes<T> == 0)
+    return y < x ? y : x;
+  else
+    return detail::pair_lanes<value_t<T>>(x, y,
+                                          [](auto a, auto b) { return detail::lesser(a, b); });
+}
+template <class T, class U> constexpr auto greater(const T &x, const U &y) {
+  if constexpr (lanes<T> == 0)
+    return x < y ? y : x;
+  else
+    return detail::pair_lanes<value_t<T>>(x, y,
+                                          [](auto a, auto b) { return detail::greater(a, b); });
+}
+
+} // namespace detail
+
 #define WHR_SYCL_FUNCTION_OBJECT(name, result)                                                     \
   template <class T = void> struct name {                                                          \
-    constexpr T operator()(const T &x, const T &y) const { return static_cast<T>(result); }        \
+    constexpr T operator()(const T &x, const T &y) const {                                         \
+      if constexpr (detail::lanes<T> == 0)                                                         \
+        return static_cast<T>(result);                                                             \
+      else                                                                                         \
+        return detail::pair_lanes(x, y, name<detail::element_t<T>>());                             \
+    }                                                                                              \
   };                                                                                               \
   template <> struct name<void> {                                                                  \
     using is_transparent = void;                                                                   \
@@ -28,8 +59,8 @@ WHR_SYCL_FUNCTION_OBJECT(bit_or, x | y)
 WHR_SYCL_FUNCTION_OBJECT(bit_xor, x ^ y)
 WHR_SYCL_FUNCTION_OBJECT(logical_and, x && y)
 WHR_SYCL_FUNCTION_OBJECT(logical_or, x || y)
-WHR_SYCL_FUNCTION_OBJECT(minimum, y < x ? y : x)
-WHR_SYCL_FUNCTION_OBJECT(maximum, x < y ? y : x)
+WHR_SYCL_FUNCTION_OBJECT(minimum, detail::lesser(x, y))
+WHR_SYCL_FUNCTION_OBJECT(maximum, detail::greater(x, y))
 // clang-format on
 #undef WHR_SYCL_FUNCTION_OBJECT
 
@@ -70,40 +101,46 @@ WHR_SYCL_OPERATION(sycl, maximum)
 #undef WHR_SYCL_STANDARD_OPERATION
 #undef WHR_SYCL_OPERATION
 
-template <class T> constexpr bool has_identity(operation op) {
+template <class V, class T = element_t<V>> constexpr bool has_identity(operation op) {
   switch (op) {
   case operation::unknown: return false;
   case operation::bit_and:
   case operation::bit_or:
   case operation::bit_xor: return std::is_integral_v<T>;
   case operation::logical_and:
-  case operation::logical_or: return std::is_same_v<T, bool>;
+  case operation::logical_or: return std::is_same_v<V, bool>;
   default: return std::is_arithmetic_v<T> || is_short_real<T>;
   }
 }
 
-template <class T> constexpr T identity(operation op) {
-  T highest = std::numeric_limits<T>::max(), lowest = std::numeric_limits<T>::lowest();
+template <class T, operation Op> constexpr T identity() {
+  using limits = std::numeric_limits<T>;
   // Under -ffast-math, arithmetic on an infinity is undefined.
-#if !defined(__FINITE_MATH_ONLY__) || !__FINITE_MATH_ONLY__
-  if constexpr (std::numeric_limits<T>::has_infinity) {
-    highest = std::numeric_limits<T>::infinity();
-    lowest = -highest;
-  }
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+  [[maybe_unused]] constexpr bool infinite = false;
+#else
+  [[maybe_unused]] constexpr bool infinite = limits::has_infinity;
 #endif
-  switch (op) {
-  case operation::multiplies:
-  case operation::logical_and: return static_cast<T>(1);
-  case operation::bit_and: return static_cast<T>(-1);
-  case operation::minimum: return highest;
-  case operation::maximum: return lowest;
-  default: return T{};
+  if constexpr (lanes<T> != 0) {
+    return T(identity<element_t<T>, Op>());
+  } else if constexpr (Op == operation::multiplies || Op == operation::logical_and) {
+    return static_cast<T>(1);
+  } else if constexpr (Op == operation::bit_and) {
+    return static_cast<T>(-1);
+  } else if constexpr (Op != operation::minimum && Op != operation::maximum) {
+    return T{};
+  } else {
+    static_assert(limits::is_specialized, "the least and greatest values of this type are unknown");
+    if constexpr (infinite)
+      return Op == operation::minimum ? limits::infinity() : static_cast<T>(-limits::infinity());
+    else
+      return Op == operation::minimum ? limits::max() : limits::lowest();
   }
 }
 
 template <class T, operation Op, bool = has_identity<T>(Op)> struct identity_value {};
 template <class T, operation Op> struct identity_value<T, Op, true> {
-  static constexpr T value = identity<T>(Op);
+  static constexpr T value = identity<T, Op>();
 };
 
 template <class Function, class T>

@@ -14,7 +14,7 @@ using pointee_t = std::remove_cv_t<typename std::iterator_traits<Pointer>::value
 template <class T, class Op> T identity_of(const Op &) {
   static_assert(operation_on<Op, T> != operation::unknown,
                 "this operation has no known identity: give the algorithm an initial value");
-  return identity<T>(operation_on<Op, T>);
+  return identity<T, operation_on<Op, T>>();
 }
 /// An operation on another type than the result's brings the identity of that type.
 template <class T, template <class> class Op, class U,
@@ -64,7 +64,7 @@ template <class Group, class Pointer, class T, class Op>
 T joint_sum(Group g, Pointer first, Pointer last, T init, bool has_init, Op op) {
   std::ptrdiff_t count = detail::begin_joint(g, first, last);
   std::ptrdiff_t self = detail::self_in(g), size = detail::size_of(g);
-  constexpr bool known = operation_on<Op, T> != operation::unknown;
+  constexpr bool known = has_known_identity_v<Op, T>;
   T sum = init;
   if constexpr (known) sum = detail::identity_of<T>(op);
   if (self < count) sum = static_cast<T>(first[self]);
@@ -144,8 +144,10 @@ template <class Group, class Ptr, class BinaryOperation>
 detail::if_group<Group, detail::pointee_t<Ptr>> joint_reduce(Group g, Ptr first, Ptr last,
                                                              BinaryOperation op) {
   using T = detail::pointee_t<Ptr>;
-  T if_empty = detail::identity<T>(detail::operation_on<BinaryOperation, T>);
-  return detail::joint_sum(g, first, last, if_empty, false, op);
+  if constexpr (has_known_identity_v<BinaryOperation, T>)
+    return detail::joint_sum(g, first, last, detail::identity_of<T>(op), false, op);
+  else
+    return detail::joint_sum(g, first, last, T{}, false, op);
 }
 template <class Group, class Ptr, class T, class BinaryOperation>
 detail::if_group<Group, T> joint_reduce(Group g, Ptr first, Ptr last, T init, BinaryOperation op) {

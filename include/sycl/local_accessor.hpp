@@ -2,9 +2,9 @@
 #pragma once
 
 #include <sycl/detail/accessor_fwd.hpp>
+#include <sycl/detail/atomic_elements.hpp>
 #include <sycl/detail/captures.hpp>
 #include <sycl/detail/checked_size.hpp>
-#include <sycl/detail/elements.hpp>
 #include <sycl/detail/kernel_entry.hpp>
 #include <sycl/handler.hpp>
 #include <sycl/multi_ptr.hpp>
@@ -84,12 +84,13 @@ public:
 /// SYCL 1.2.1's spelling.
 template <class DataT, int Dimensions, access_mode AccessMode, access::placeholder IsPlaceholder>
 class accessor<DataT, Dimensions, AccessMode, target::local, IsPlaceholder>
-    : public local_accessor<DataT, Dimensions> {
-  static_assert(AccessMode != access_mode::atomic,
-                "access_mode::atomic is not supported: use sycl::atomic_ref");
+    : public detail::in_mode<local_accessor<DataT, Dimensions>, Dimensions, AccessMode,
+                             access::address_space::local_space> {
+  using base = detail::in_mode<local_accessor<DataT, Dimensions>, Dimensions, AccessMode,
+                               access::address_space::local_space>;
 
 public:
-  using local_accessor<DataT, Dimensions>::local_accessor;
+  using base::base;
   using local_accessor<DataT, Dimensions>::operator=;
 };
 

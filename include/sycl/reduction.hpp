@@ -37,34 +37,62 @@ T *reduction_address(buffer<T, D, Allocator> &variable, handler &cgh) {
   return accessor<T, D, access_mode::read_write, target::device>(variable, cgh).get_pointer();
 }
 
+template <class T, size_t Extent> T *reduction_address(span<T, Extent> variables) {
+  static_assert(Extent != dynamic_extent, "a reduction takes a span of static extent");
+  return Extent == 0 ? nullptr : detail::reduction_address(variables.data());
+}
+
+template <size_t Extent, class T, class Op>
+reduction_variable<T, Op, true, Extent> reduction_from(T *address, const T &identity, Op op,
+                                                       const property_list &properties) {
+  return {address, {identity}, op, replaces_variable(properties)};
+}
+
+template <size_t Extent, class T, class Op>
+auto reduction_at(T *address, Op op, const property_list &properties) {
+  if constexpr (has_known_identity_v<Op, T>) {
+    return detail::reduction_from<Extent, T>(address, T(known_identity_v<Op, T>), op, properties);
+  } else {
+    if (replaces_variable(properties))
+      raise(errc::invalid, "reduction: initialize_to_identity needs an identity, and none was "
+                           "given or is known for this operation and type");
+    return reduction_variable<T, Op, false, Extent>{address, {}, op, false};
+  }
+}
+
+template <class Op>
+using if_combiner = std::enable_if_t<!std::is_convertible_v<Op, property_list>, int>;
+
 } // namespace detail
 
-template <class T, class BinaryOperation>
+template <class T, class BinaryOperation, detail::if_combiner<BinaryOperation> = 0>
 auto reduction(T *variable, const typename detail::not_deduced<T>::type &identity,
-               BinaryOperation combiner, const property_list &properties = {})
-    -> std::enable_if_t<!std::is_convertible_v<BinaryOperation, property_list>,
-                        detail::reduction_variable<T, BinaryOperation, true>> {
-  return {detail::reduction_address(variable),
-          {identity},
-          combiner,
-          detail::replaces_variable(properties)};
+               BinaryOperation combiner, const property_list &properties = {}) {
+  return detail::reduction_from<detail::no_extent>(detail::reduction_address(variable), identity,
+                                                   combiner, properties);
 }
 
 template <class T, class BinaryOperation>
 auto reduction(T *variable, BinaryOperation combiner, const property_list &properties = {}) {
-  if constexpr (has_known_identity_v<BinaryOperation, T>) {
-    return sycl::reduction(variable, known_identity_v<BinaryOperation, T>, combiner, properties);
-  } else {
-    if (detail::replaces_variable(properties))
-      detail::raise(errc::invalid, "reduction: initialize_to_identity needs an identity, and none "
-                                   "was given or is known for this operation and type");
-    return detail::reduction_variable<T, BinaryOperation, false>{
-        detail::reduction_address(variable), {}, combiner, false};
-  }
+  return detail::reduction_at<detail::no_extent>(detail::reduction_address(variable), combiner,
+                                                 properties);
+}
+
+template <class T, size_t Extent, class BinaryOperation, detail::if_combiner<BinaryOperation> = 0>
+auto reduction(span<T, Extent> variables, const typename detail::not_deduced<T>::type &identity,
+               BinaryOperation combiner, const property_list &properties = {}) {
+  return detail::reduction_from<Extent>(detail::reduction_address(variables), identity, combiner,
+                                        properties);
+}
+
+template <class T, size_t Extent, class BinaryOperation>
+auto reduction(span<T, Extent> variables, BinaryOperation combiner,
+               const property_list &properties = {}) {
+  return detail::reduction_at<Extent>(detail::reduction_address(variables), combiner, properties);
 }
 
 template <class T, int D, class Allocator, class BinaryOperation,
-          std::enable_if_t<!std::is_convertible_v<BinaryOperation, property_list>, int> = 0>
+          detail::if_combiner<BinaryOperation> = 0>
 auto reduction(buffer<T, D, Allocator> variable, handler &cgh,
                const typename detail::not_deduced<T>::type &identity, BinaryOperation combiner,
                const property_list &properties = {}) {
@@ -158,6 +186,18 @@ WHR_SYCL_HIDDEN void combine_results(handler &cgh, reduction_planner &planner, S
   }
 }
 
+template <class T, class Op, bool HasIdentity, size_t Extent>
+WHR_SYCL_HIDDEN void
+reset_variable(handler &cgh, const reduction_planner &planner,
+               const reduction_variable<T, Op, HasIdentity, Extent> &variable) {
+  if constexpr (HasIdentity && reduction_variable<T, Op, HasIdentity, Extent>::in_place) {
+    if (!variable.replaces) return;
+    resetting_body<T> body{variable.address, variable.empty.value, {}};
+    whr_range space = planner.share(Extent, 4096, body.share);
+    handler_access::add_group_launch<unnamed_kernel, resetting_body<T>>(cgh, body, space);
+  }
+}
+
 /// These two return the number of groups.
 template <class Name, int D, class Set, class Kernel>
 WHR_SYCL_HIDDEN size_t launch_reducing(handler &cgh, reduction_planner &planner, Set &set,
@@ -194,6 +234,7 @@ WHR_SYCL_HIDDEN void reduce_packed(handler &cgh, const Range &extent, const Argu
   handler_access::begin_action(cgh);
   Set set{{{*at<I>(arguments)}...}};
   reduction_planner planner(cgh, sizeof(partials), alignof(partials));
+  (detail::reset_variable(cgh, planner, at<I>(set.variables)), ...);
   size_t groups = launch_reducing<Name>(cgh, planner, set, extent, *at<sizeof...(I)>(arguments));
   combine_results(cgh, planner, set, groups);
 }

@@ -2,13 +2,11 @@
 #pragma once
 
 #include <sycl/detail/spirv/groups.hpp>
-#include <sycl/multi_ptr.hpp>
+#include <sycl/detail/vector_traits.hpp>
 
 #include <utility>
 
 namespace sycl {
-
-template <class DataT, int NumElements> class vec;
 
 namespace detail {
 

@@ -18,10 +18,16 @@
 
 // Work-items, groups, pointers and atomics
 #include <sycl/access.hpp>
+#include <sycl/atomic.hpp>
 #include <sycl/atomic_ref.hpp>
 #include <sycl/device_copyable.hpp>
+#include <sycl/ext/oneapi/free_function_queries.hpp>
+#include <sycl/ext/oneapi/functional.hpp>
+#include <sycl/ext/oneapi/group_local_memory.hpp>
 #include <sycl/functional.hpp>
 #include <sycl/group.hpp>
+#include <sycl/group_algorithms.hpp>
+#include <sycl/group_functions.hpp>
 #include <sycl/id.hpp>
 #include <sycl/item.hpp>
 #include <sycl/memory_model.hpp>
@@ -31,6 +37,7 @@
 #include <sycl/private_memory.hpp>
 #include <sycl/range.hpp>
 #include <sycl/span.hpp>
+#include <sycl/sub_group.hpp>
 
 // Vectors and built-in functions
 #include <sycl/aliases.hpp>

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <sycl/buffer.hpp>
+#include <sycl/detail/atomic_elements.hpp>
 #include <sycl/detail/captures.hpp>
-#include <sycl/detail/elements.hpp>
 
 namespace sycl::detail {
 
@@ -104,12 +104,12 @@ template <int N> struct buffer_window : accessor_head {
 };
 
 /// What accessor and host_accessor have in common.
-template <class DataT, int D, access_mode Mode, class Where>
-class buffer_elements : public elements<accessed_t<DataT, Mode>, D, Where> {
+template <class DataT, int D, access_mode Mode, class Where,
+          class Base = in_mode<elements<accessed_t<DataT, Mode>, D, Where>, D, Mode,
+                               access::address_space::global_space>>
+class buffer_elements : public Base {
   static_assert(!std::is_const_v<DataT> || Mode == access_mode::read,
                 "an accessor to const elements must have access_mode::read");
-  static_assert(Mode != access_mode::atomic,
-                "access_mode::atomic is not supported: use sycl::atomic_ref");
 
 public:
   id_arg<D> get_offset() const { return this->offset(); }
@@ -123,7 +123,7 @@ public:
   }
 
 protected:
-  using elements<accessed_t<DataT, Mode>, D, Where>::elements;
+  using Base::Base;
 
   /// The first element of the buffer, whatever the offset.
   accessed_t<DataT, Mode> *origin() const noexcept {

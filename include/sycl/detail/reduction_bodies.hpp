@@ -35,7 +35,7 @@ struct reduction_set<std::index_sequence<I...>, Variables...> {
   size_t local_offset = 0;
   size_t slots = 0; ///< how many `partials` fit there; at most one a work-item
 
-  partials empty() const { return {{at<I>(variables).empty}...}; }
+  partials empty() const { return {{at<I>(variables).start()}...}; }
 
   void merge(partials &into, const partials &other) const {
     (at<I>(variables).merge(at<I>(into), at<I>(other)), ...);
@@ -141,6 +141,18 @@ template <class Function, int D, class Set> struct nd_range_reduction_body {
     set.combine_group(set.gather([this](auto &...reducers) {
       call_with(function, current_nd_item<D>(offset), reducers...);
     }));
+  }
+};
+
+/// Sets a span that is reduced in place to the identity.
+template <class T> struct resetting_body {
+  T *address;
+  T identity;
+  work_share share;
+
+  void operator()() const {
+    for (size_t i = share.first(); i < share.end(); i += work_share::stride())
+      address[i] = identity;
   }
 };
 

@@ -125,6 +125,40 @@ static void user_types_reduce_beside_the_users_local_memory(void **) {
   }
 }
 
+// The short spans are copied for each work-item, and the long ones are updated in place.
+static void spans_of_any_length_reduce_element_by_element(void **) {
+  constexpr size_t few = 5, many = 100000, count = 3 * many;
+  queue q;
+  shared_array<int> bins(q, few, 7), tally(q, many, 7);
+  shared_array<float> highest(q, many, 100.0F);
+  shared_array<short> lowest(q, few, 3);
+  shared_array<int2> bounds(q, 1, int2(-1, -1));
+  q.parallel_for(range(count), reduction(span<int, few>(bins.get(), few), plus<>()),
+                 reduction(span<int, many>(tally.get(), many), 0, plus<>(), afresh()),
+                 reduction(span<float, many>(highest.get(), many), maximum<>()),
+                 reduction(span<short, few>(lowest.get(), few),
+                           [](short a, short b) { return a < b ? a : b; }),
+                 reduction(bounds.get(), minimum<>(), afresh()),
+                 [](size_t i, auto &bin, auto &total, auto &high, auto &low, auto &least) {
+                   ++bin[i % few];
+                   total[i % many] += 2;
+                   high[i / 3].combine(static_cast<float>(i));
+                   if (i % few != 0) low[i % few].combine(static_cast<short>(i % 1000));
+                   least.combine(int2(static_cast<int>(i) + 4, -static_cast<int>(i)));
+                 })
+      .wait();
+  for (size_t i = 0; i < few; i++) {
+    assert_int_equal(bins[i], 7 + count / few);
+    assert_int_equal(lowest[i], i == 1 || i == 2 ? i : 3);
+  }
+  for (size_t i = 0; i < many; i++) {
+    assert_int_equal(tally[i], 6);
+    assert_int_equal(highest[i], std::max<size_t>(100, 3 * i + 2));
+  }
+  assert_int_equal(bounds[0].x(), 4);
+  assert_int_equal(-bounds[0].y(), count - 1);
+}
+
 static void bad_reductions_are_refused(void **) {
   queue q;
   buffer<int> pair(2);
@@ -148,6 +182,7 @@ int main() {
       cmocka_unit_test(every_item_of_any_range_counts_once),
       cmocka_unit_test(each_built_in_operation_starts_from_its_identity),
       cmocka_unit_test(user_types_reduce_beside_the_users_local_memory),
+      cmocka_unit_test(spans_of_any_length_reduce_element_by_element),
       cmocka_unit_test(bad_reductions_are_refused),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -22,6 +22,8 @@ static void print_layout(FILE *text, LLVMTargetDataRef target, LLVMTypeRef type,
     (void)fprintf(text, " (%zu times)", (size_t)LLVMGetArrayLength2(type));
     break;
   case LLVMPointerTypeKind: (void)fprintf(text, ", pointer at %zu", offset); break;
+  // The host keeps a sycl::half in an integer.
+  case LLVMHalfTypeKind: (void)fprintf(text, ", i16 at %zu", offset); break;
   default: (void)fprintf(text, ", %s at %zu", LLVMPrintTypeToString(type), offset);
   }
 }

@@ -40,6 +40,17 @@ WHR_SYCL_COMMON(smoothstep, 3, is_real)
 WHR_SYCL_COMMON(step, 2, is_real)
 #undef WHR_SYCL_COMMON
 
+// For a call that names the vector's type, which the specification makes the only parameter here.
+template <class A, detail::only_if<detail::lanes<A> != 0> = 0>
+detail::value_t<A> step(detail::element_t<A> edge, const detail::value_t<A> &x) {
+  return sycl::step(edge, x);
+}
+template <class A, detail::only_if<detail::lanes<A> != 0> = 0>
+detail::value_t<A> smoothstep(detail::element_t<A> low, detail::element_t<A> high,
+                              const detail::value_t<A> &x) {
+  return sycl::smoothstep(low, high, x);
+}
+
 // Narrower than their namesakes in std, which would win a tie and cannot compare vectors.
 #define WHR_SYCL_BEFORE_STD(kind, Size, name, parameters, ...)                                     \
   template <class T, Size N, detail::only_if<detail::is_real_or_integer<T>> = 0>                   \

@@ -7,14 +7,12 @@ namespace sycl {
 namespace detail {
 namespace scalar {
 
-template <class T> T fract(T x, T &whole) {
-  using W = wide_t<T>;
-  const W below = floor<W>(x),
-          below_one = 1 - static_cast<W>(std::numeric_limits<T>::epsilon()) / 2;
-  whole = below;
+/// The largest fraction is that of `T`, though the work may be in a wider type.
+template <class T, class W = wide_t<T>> W fraction(W x, W &whole) {
+  whole = floor(x);
   if (isnan(x)) return x;
-  if (x == 0 || isinf(x)) return copysign<W>(0, x);
-  return fmin<W>(x - below, below_one);
+  if (x == 0 || isinf(x)) return copysign(W{0}, x);
+  return fmin(x - whole, 1 - static_cast<W>(std::numeric_limits<T>::epsilon()) / 2);
 }
 
 /// With one rounding, for the short reals too.
@@ -70,6 +68,10 @@ template <class T, access::address_space Space, access::decorated Decorated>
 struct output<multi_ptr<T, Space, Decorated>>
     : std::enable_if<Space != access::address_space::constant_space, T> {};
 
+template <class T> inline constexpr auto fract_of = &scalar::fraction<T>;
+template <class T> inline constexpr auto modf_of = &scalar::modf<wide_t<T>>;
+template <class T> inline constexpr auto sincos_of = &scalar::sincos<wide_t<T>>;
+
 template <class T, class Second> Second second_result(T (*)(T, Second &));
 template <class T, class Second> Second second_result(T (*)(T, T, Second &));
 
@@ -95,8 +97,14 @@ V with_output(Pointer pointer, const A &...args) {
   return first;
 }
 
-template <class V, class Pointer>
-using if_int_output = only_if<std::is_same_v<typename output<Pointer>::type, ints_t<V>>>;
+template <class V, class Pointer, bool Vector>
+using if_int_output =
+    only_if<(lanes<V> != 0) == Vector && std::is_same_v<typename output<Pointer>::type, ints_t<V>>>;
+
+half real_of_code(unsigned short);
+float real_of_code(unsigned);
+double real_of_code(unsigned long);
+double real_of_code(unsigned long long);
 
 } // namespace detail
 
@@ -108,17 +116,28 @@ using if_int_output = only_if<std::is_same_v<typename output<Pointer>::type, int
   V name(X x, N n) {                                                                               \
     return detail::each_lane<&detail::scalar::name<detail::work_t<V>>>::template apply<V>(x, n);   \
   }
-#define WHR_SYCL_WITH_REAL_OUTPUT(name, Work)                                                      \
-  template <class X, class Pointer, class V = typename detail::output<Pointer>::type,              \
-            detail::only_if<std::is_same_v<V, detail::real_call_t<V>> && detail::fits<V, X>> = 0>  \
+// The specification puts the pointer first among a scalar form's template parameters, and last in
+// the other.
+#define WHR_SYCL_BOTH_FORMS(define, name, ...)                                                     \
+  define(name, false, class Pointer, __VA_ARGS__) define(name, true, __VA_ARGS__, class Pointer)
+#define WHR_SYCL_WITH_REAL_OUTPUT(name, vector, ...)                                               \
+  template <__VA_ARGS__, class V = typename detail::output<Pointer>::type,                         \
+            detail::only_if<(detail::lanes<V> != 0) == (vector) &&                                 \
+                            std::is_same_v<V, detail::real_call_t<V>> && detail::fits<V, X>> = 0>  \
   V name(X x, Pointer output) {                                                                    \
-    return detail::with_output<&detail::scalar::name<detail::Work<V>>, V>(output, x);              \
+    return detail::with_output<detail::name##_of<detail::element_t<V>>, V>(output, x);             \
   }
-#define WHR_SYCL_WITH_INT_OUTPUT(name)                                                             \
-  template <class X, class Pointer, class V = detail::real_call_t<X>,                              \
-            detail::if_int_output<V, Pointer> = 0>                                                 \
+#define WHR_SYCL_WITH_INT_OUTPUT(name, vector, ...)                                                \
+  template <__VA_ARGS__, class V = detail::real_call_t<X>,                                         \
+            detail::if_int_output<V, Pointer, vector> = 0>                                         \
   V name(X x, Pointer output) {                                                                    \
     return detail::with_output<&detail::scalar::name<detail::work_t<V>>, V>(output, x);            \
+  }
+#define WHR_SYCL_WITH_QUOTIENT(name, vector, ...)                                                  \
+  template <__VA_ARGS__, class V = detail::real_call_t<X, Y>,                                      \
+            detail::if_int_output<V, Pointer, vector> = 0>                                         \
+  V name(X x, Y y, Pointer quotient) {                                                             \
+    return detail::with_output<&detail::scalar::name<detail::work_t<V>>, V>(quotient, x, y);       \
   }
 
 WHR_SYCL_WIDENING_C_MATH(WHR_SYCL_PLAIN)
@@ -130,25 +149,18 @@ WHR_SYCL_BUILTIN(ilogb, ilogb, 1, converting_rule, detail::is_real<T>, detail::i
 WHR_SYCL_WITH_INT(ldexp)
 WHR_SYCL_WITH_INT(pown)
 WHR_SYCL_WITH_INT(rootn)
-WHR_SYCL_WITH_REAL_OUTPUT(fract, element_t)
-WHR_SYCL_WITH_REAL_OUTPUT(modf, work_t)
-WHR_SYCL_WITH_REAL_OUTPUT(sincos, work_t)
-WHR_SYCL_WITH_INT_OUTPUT(frexp)
-WHR_SYCL_WITH_INT_OUTPUT(lgamma_r)
+WHR_SYCL_BOTH_FORMS(WHR_SYCL_WITH_REAL_OUTPUT, fract, class X)
+WHR_SYCL_BOTH_FORMS(WHR_SYCL_WITH_REAL_OUTPUT, modf, class X)
+WHR_SYCL_BOTH_FORMS(WHR_SYCL_WITH_REAL_OUTPUT, sincos, class X)
+WHR_SYCL_BOTH_FORMS(WHR_SYCL_WITH_INT_OUTPUT, frexp, class X)
+WHR_SYCL_BOTH_FORMS(WHR_SYCL_WITH_INT_OUTPUT, lgamma_r, class X)
+WHR_SYCL_BOTH_FORMS(WHR_SYCL_WITH_QUOTIENT, remquo, class X, class Y)
 
-template <class X, class Y, class Pointer, class V = detail::real_call_t<X, Y>,
-          detail::if_int_output<V, Pointer> = 0>
-V remquo(X x, Y y, Pointer quotient) {
-  return detail::with_output<&detail::scalar::remquo<detail::work_t<V>>, V>(quotient, x, y);
-}
-
-template <class Code, class U = detail::element_t<Code>,
-          detail::only_if<std::is_unsigned_v<U> && (sizeof(U) > 1)> = 0,
-          class T = std::conditional_t<sizeof(U) == 2, half,
-                                       std::conditional_t<sizeof(U) == 4, float, double>>>
-detail::reshape_t<Code, T> nan(Code code) {
-  return detail::each_lane<&detail::scalar::nan<T>>::template apply<detail::reshape_t<Code, T>>(
-      code);
+template <class Code,
+          class T = decltype(detail::real_of_code(std::declval<detail::element_t<Code>>())),
+          class V = detail::reshape_t<Code, T>>
+V nan(Code code) {
+  return detail::each_lane<&detail::scalar::nan<T>>::template apply<V>(code);
 }
 
 #define WHR_SYCL_NATIVE(name, n) WHR_SYCL_BUILTIN(name, native_##name, n, float_rule, true, V)
@@ -162,8 +174,10 @@ WHR_SYCL_FAST_MATH(WHR_SYCL_HALF)
 
 #undef WHR_SYCL_HALF
 #undef WHR_SYCL_NATIVE
+#undef WHR_SYCL_WITH_QUOTIENT
 #undef WHR_SYCL_WITH_INT_OUTPUT
 #undef WHR_SYCL_WITH_REAL_OUTPUT
+#undef WHR_SYCL_BOTH_FORMS
 #undef WHR_SYCL_WITH_INT
 #undef WHR_SYCL_PLAIN
 

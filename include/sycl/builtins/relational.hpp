@@ -10,7 +10,7 @@ namespace detail {
 /// `bool` for an marray, and for the deprecated scalar form of any and all.
 template <class A, class T = element_t<A>, bool Array = is_marray<value_t<A>>>
 using verdict_t =
-    std::enable_if_t<Array ? std::is_same_v<T, bool> : is_integer<T> && std::is_signed_v<T>,
+    std::enable_if_t<(Array && std::is_same_v<T, bool>) || (is_integer<T> && std::is_signed_v<T>),
                      std::conditional_t<Array || lanes<A> == 0, bool, int>>;
 
 /// Whether the lanes of `C` can choose between those of two `V`.

@@ -192,10 +192,12 @@ static int compile_for_both(job *work) {
     LLVMModuleRef device = finish_device_pass(work);
     pair_kernels(&kernels, device, false, work->name);
     if (captures_may_differ(work, &kernels)) compare_captures(work);
-    embed_fatbin(host, build_fatbin(device, &kernels, work->name, work->given->split), work->name);
+    bytes fatbin = build_fatbin(device, &kernels, work->name, work->given->split);
+    embed_fatbin(host, fatbin, &kernels, false, work->name);
     ir_write(host, host_ir);
-  } else if (work->device_pass) {
-    cancel(work->device_pass);
+  } else {
+    if (work->device_pass) cancel(work->device_pass);
+    if (embed_empty_unit(host, work->name)) ir_write(host, host_ir);
   }
 
   command = clang_command(work->given, FOR_OBJECT);

@@ -13,6 +13,7 @@ add_library(wherry SHARED
   event.c
   handle.c
   image.c
+  kernel_id.c
   launch.c
   mapping.c
   memory.c

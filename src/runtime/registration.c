@@ -1,8 +1,7 @@
-#include "base/lock.h"
-#include "runtime/handle.h"
+#include "runtime/registration.h"
 
-#include <wherry/image.h>
-#include <wherry/registration.h>
+#include "runtime/image.h"
+#include "runtime/units.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -14,10 +13,33 @@ typedef struct loaded_unit {
   whr_site *sites;
 } loaded_unit;
 
-// Guards every `state`, and stores to a site's `kernel`. No driver is called under it.
-static whr_lock units_lock;
+whr_lock whr_units_lock;
+whr_unit *whr_units;
+
+static whr_status check_unit(const whr_unit *unit) {
+  WHR_CHECK_POINTER(unit);
+  if (unit->struct_size < sizeof *unit)
+    return whr_fail(WHR_ERROR_INVALID_VALUE, "unit->struct_size is %zu, and must be at least %zu",
+                    unit->struct_size, sizeof *unit);
+  return WHR_OK;
+}
+
+whr_status whr_unit_register(whr_unit *unit) {
+  WHR_TRY(check_unit(unit));
+  WHR_CHECK_POINTER(unit->data);
+  if (unit->catalog) WHR_CHECK_POINTER(unit->sites);
+  whr_lock_take(&whr_units_lock);
+  if (!unit->prev) {
+    DL_APPEND(whr_units, unit);
+    whr_kernel_ids_outdate();
+  }
+  whr_lock_drop(&whr_units_lock);
+  return WHR_OK;
+}
 
 static whr_status load(whr_unit *unit) {
+  WHR_TRY(check_unit(unit));
+  if (unit->state) return WHR_OK;
   loaded_unit *loaded = calloc(1, sizeof *loaded);
   if (!loaded) return whr_fail_no_memory();
   whr_image_desc desc = {sizeof desc, unit->data, unit->size, unit->name};
@@ -29,9 +51,30 @@ static whr_status load(whr_unit *unit) {
   return status;
 }
 
-static whr_status resolve(whr_site *site) {
+whr_status whr_units_load(bool exporters_only) {
+  whr_status status = WHR_OK;
+  whr_lock_take(&whr_units_lock);
+  for (whr_unit *unit = whr_units; unit && status == WHR_OK; unit = unit->next) {
+    if (exporters_only && unit->flags & WHR_UNIT_NO_EXPORTS) continue;
+    // A damaged unit is an error for its own kernels, and must not stop those of all others.
+    if (load(unit) == WHR_ERROR_OUT_OF_HOST_MEMORY) status = WHR_ERROR_OUT_OF_HOST_MEMORY;
+  }
+  whr_lock_drop(&whr_units_lock);
+  return status;
+}
+
+whr_status whr_unit_get_image(whr_unit *unit, whr_image **out_image) {
+  WHR_CLEAR_OUT(out_image);
+  whr_lock_take(&whr_units_lock);
+  whr_status status = load(unit);
+  if (status == WHR_OK) *out_image = ((loaded_unit *)unit->state)->image;
+  whr_lock_drop(&whr_units_lock);
+  return status;
+}
+
+whr_status whr_site_resolve(whr_site *site) {
   if (site->kernel) return WHR_OK;
-  if (!site->unit->state) WHR_TRY(load(site->unit));
+  WHR_TRY(load(site->unit));
   loaded_unit *loaded = site->unit->state;
   whr_kernel *kernel;
   WHR_TRY(whr_image_get_kernel(loaded->image, site->name, &kernel));
@@ -45,17 +88,30 @@ static whr_status resolve(whr_site *site) {
 whr_status whr_site_get_kernel(whr_site *site, whr_kernel **out_kernel) {
   WHR_CLEAR_OUT(out_kernel);
   WHR_CHECK_POINTER(site);
-  WHR_CHECK_POINTER(site->unit);
-  whr_lock_take(&units_lock);
-  whr_status status = resolve(site);
+  whr_lock_take(&whr_units_lock);
+  whr_status status = whr_site_resolve(site);
   *out_kernel = site->kernel;
-  whr_lock_drop(&units_lock);
+  whr_lock_drop(&whr_units_lock);
   return status;
 }
 
+bool whr_unit_launches(const whr_unit *unit, whr_kernel *kernel) {
+  if (!unit || !kernel || !unit->catalog) return false;
+  whr_site *const *site = unit->sites;
+  for (const char *end = unit->catalog; (end = strchr(end, '\n')); end++, site++)
+    if (__atomic_load_n(&(*site)->kernel, __ATOMIC_RELAXED) == kernel) return true;
+  return false;
+}
+
 void whr_unit_unload(whr_unit *unit) {
-  if (!unit) return;
-  whr_lock_take(&units_lock);
+  if (!unit || unit->struct_size < sizeof *unit) return;
+  whr_kernel_id *ids = NULL;
+  whr_lock_take(&whr_units_lock);
+  if (unit->prev) {
+    ids = whr_kernel_ids_forget(unit->library);
+    DL_DELETE(whr_units, unit);
+    unit->prev = unit->next = NULL;
+  }
   loaded_unit *loaded = unit->state;
   unit->state = NULL;
   for (whr_site *site = loaded ? loaded->sites : NULL, *next; site; site = next) {
@@ -63,8 +119,11 @@ void whr_unit_unload(whr_unit *unit) {
     site->state = NULL;
     __atomic_store_n(&site->kernel, NULL, __ATOMIC_RELEASE);
   }
-  whr_lock_drop(&units_lock);
-  if (loaded) whr_image_release(loaded->image);
+  whr_lock_drop(&whr_units_lock);
+
+  whr_kernel_ids_release(ids);
+  if (!loaded) return;
+  whr_image_release(loaded->image);
   free(loaded);
 }
 
@@ -73,8 +132,17 @@ static const void *file_of(const void *address) {
   return dladdr(address, &info) ? info.dli_fbase : NULL;
 }
 
+static bool is_in_main_program(const whr_unit *unit) {
+  // dladdr searches the symbols too, and a program may have thousands of units.
+  static const void *_Atomic known;
+  if (unit->library && unit->library == known) return true;
+  if (file_of(unit) != file_of((const void *)getauxval(AT_PHDR))) return false;
+  known = unit->library;
+  return true;
+}
+
 void whr_unit_finalize(whr_unit *unit) {
-  if (unit && file_of(unit) != file_of((const void *)getauxval(AT_PHDR))) whr_unit_unload(unit);
+  if (unit && !is_in_main_program(unit)) whr_unit_unload(unit);
 }
 
 whr_status whr_site_report_missing(whr_kernel **out_kernel) {

@@ -141,7 +141,11 @@ void threads_find_one_kernel(void **) {
 }
 
 void a_damaged_unit_is_an_error_each_time(void **) {
-  whr_unit unit = {"not an image", 12, "broken.cpp", nullptr};
+  whr_unit unit = {};
+  unit.struct_size = sizeof unit;
+  unit.data = "not an image";
+  unit.size = 12;
+  unit.name = "broken.cpp";
   whr_site site = {nullptr, &unit, "kernel", nullptr};
   for (int i = 0; i < 2; i++) {
     whr_kernel *kernel = nullptr;

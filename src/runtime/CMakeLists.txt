@@ -3,6 +3,7 @@ add_library(wherry SHARED
   backend.c
   binding.c
   buffer.c
+  build_key.c
   cache_control.c
   check.c
   context.c
@@ -11,7 +12,9 @@ add_library(wherry SHARED
   discovery.c
   driver_program.c
   event.c
+  expected_kernels.c
   handle.c
+  identity.c
   image.c
   kernel_id.c
   launch.c
@@ -27,6 +30,7 @@ add_library(wherry SHARED
   registration.c
   registry.c
   rounding.c
+  saving.c
   selector.c
   slab_view.c
   source.c

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "runtime/binding.h"
 #include "runtime/registry.h"
+#include "runtime/saving.h"
 
 #include <stdlib.h>
 
@@ -92,7 +93,7 @@ void whr_context_release(whr_context *context) {
   while (context->queues) whr_queue_destroy(context->queues);
   whr_lru_discard(&context->cache, NULL, NULL);
   whr_memory_destroy(context);
-  context->plugin->context_destroy(context->handle);
+  whr_saving_destroy_context(context->plugin, context->handle);
   free_context(context);
 }
 

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "runtime/device.h"
+#include "runtime/identity.h"
 #include "runtime/stats.h"
 
 #include <pthread.h>
@@ -130,6 +131,7 @@ static whr_status skip_missing(const whr_selector_term *term) {
 static whr_status discover(void) {
   WHR_TRY(whr_settings_load());
   WHR_TRY(whr_stats_prepare());
+  whr_identity_prepare();
   WHR_TRY(whr_backend_find_all(&found.backends));
   const whr_setting *setting = whr_setting_get(WHR_SETTING_DEVICE_SELECTOR);
   whr_selector selector;

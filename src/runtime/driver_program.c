@@ -1,17 +1,106 @@
 #include "runtime/driver_program.h"
 
+#include "base/log.h"
+#include "base/names.h"
+#include "cache/disk_folder.h"
+#include "runtime/build_key.h"
 #include "runtime/context.h"
+#include "runtime/expected_kernels.h"
+#include "runtime/identity.h"
+#include "runtime/saving.h"
+
+#include <wherry/disk_cache.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static whr_status call_driver(whr_context *context, whr_device *device,
+                              const whr_plugin_build *build, whr_driver_program *out_program) {
+  *out_program = (whr_driver_program){0};
+  for (size_t i = 0; i < build->module_count; i++) out_program->size += build->modules[i].size;
+  return context->plugin->program_build(context->handle, device->desc.handle, build,
+                                        &out_program->handle, &out_program->size);
+}
+
+static bool make_key(const whr_device *device, const whr_plugin_build *build,
+                     whr_disk_key *out_key) {
+  if (!whr_disk_is_on() || build->modules->format == WHR_FORMAT_NATIVE) return false;
+  if (whr_identity_get(device, out_key) == WHR_OK && whr_build_key_add(out_key, build) == WHR_OK)
+    return true;
+  whr_log(WHR_LOG_INFO, "disk cache: not used for this build: %s", whr_error_message());
+  return false;
+}
+
+// Whatever status the driver gives is a miss. If the trouble is real, the build meets it too.
+static whr_status load(whr_context *context, whr_device *device, const whr_plugin_build *build,
+                       const whr_plugin_module *binary, whr_driver_program *out_program) {
+  whr_plugin_build reload = *build;
+  reload.module_count = 1;
+  reload.modules = binary;
+  WHR_TRY(call_driver(context, device, &reload, out_program));
+  whr_status status = whr_expected_kernels_check(context->plugin, out_program->handle, build);
+  if (status != WHR_OK) context->plugin->program_destroy(out_program->handle);
+  out_program->from_disk = status == WHR_OK;
+  return status;
+}
+
+static bool find_or_claim(whr_context *context, whr_device *device, const whr_plugin_build *build,
+                          whr_saving_request *request, whr_driver_program *out_program) {
+  size_t size = 0;
+  void *data = whr_disk_get_or_claim(&request->key, &size, &request->claim);
+  if (!data) return false;
+  whr_plugin_module binary = {WHR_FORMAT_NATIVE, data, size};
+  whr_status status = load(context, device, build, &binary, out_program);
+  free(data);
+  whr_disk_name name = whr_disk_name_of(&request->key, WHR_DISK_ENTRY);
+  if (status == WHR_OK) {
+    whr_log(WHR_LOG_INFO, "disk cache: loaded %s", name.text);
+    return true;
+  }
+  whr_log(WHR_LOG_WARNING, "disk cache: the driver refuses %s: %s", name.text, whr_error_message());
+  whr_disk_remove(&request->key);
+  return false;
+}
+
+static void write_label(const whr_device *device, const whr_plugin_build *build,
+                        char out_label[WHR_SAVING_MAX_LABEL]) {
+  char kernel[WHR_SAVING_MAX_LABEL / 2];
+  whr_expected_kernels_first(build, kernel, sizeof kernel);
+  (void)snprintf(out_label, WHR_SAVING_MAX_LABEL, "%s with %s, for %s (%s)",
+                 whr_format_name(build->modules->format), *kernel ? kernel : "no kernel",
+                 device->info.name, device->info.backend);
+}
 
 whr_status whr_driver_program_create(whr_context *context, whr_device *device,
                                      const whr_plugin_build *build, bool cacheable,
                                      whr_driver_program *out_program) {
-  (void)cacheable;
-  *out_program = (whr_driver_program){0};
-  for (size_t i = 0; i < build->module_count; i++) out_program->size += build->modules[i].size;
-  return whr_call(context, program_build, context->handle, device->desc.handle, build,
-                  &out_program->handle, &out_program->size);
+  whr_saving_request request = {.plugin = context->plugin, .context = context->handle};
+  cacheable = cacheable && make_key(device, build, &request.key);
+  if (cacheable && find_or_claim(context, device, build, &request, out_program)) return WHR_OK;
+  whr_status status = whr_context_note(context, call_driver(context, device, build, out_program));
+  if (status != WHR_OK || !cacheable) {
+    whr_disk_unclaim(request.claim);
+    return status;
+  }
+  request.program = out_program->handle;
+  write_label(device, build, request.label);
+  whr_saving_start(&request);
+  return WHR_OK;
 }
 
 void whr_driver_program_destroy(whr_context *context, whr_driver_program *program) {
-  context->plugin->program_destroy(program->handle);
+  whr_saving_destroy_program(context->plugin, program->handle);
 }
+
+whr_status whr_disk_cache_check(whr_device *device) {
+  WHR_CHECK_HANDLE(device, DEVICE);
+  int folder;
+  if (whr_disk_path() && !whr_disk_is_on())
+    return whr_fail(WHR_ERROR_UNSUPPORTED, "the disk cache is turned off");
+  WHR_TRY(whr_disk_open(false, &folder));
+  if (folder >= 0) close(folder);
+  return whr_identity_get(device, &(whr_disk_key){0});
+}
+
+void whr_disk_cache_flush(void) { whr_saving_finish(); }

@@ -15,6 +15,9 @@
 //   unusable            adds a device that cannot be used
 //   two-platforms       adds a device on a second platform
 //   spirv-1.0           newer SPIR-V is not taken
+//
+// To the disk cache it says that its code depends on the library in WHERRY_MOCK_COMPILER, on the
+// *.builtins files beside that, and on the variables WHERRY_MOCK_FLAG_*.
 #ifndef WHR_TESTS_MOCK_H
 #define WHR_TESTS_MOCK_H
 

@@ -21,10 +21,21 @@ static const whr_platform_info platforms[] = {
 static whr_plugin_device devices[MOCK_MAX_DEVICES];
 static const whr_plugin_device_desc *descs[MOCK_MAX_DEVICES];
 
+static whr_status identify(whr_plugin_device *device, whr_plugin_identity *identity) {
+  (void)device;
+  const char *compiler = getenv("WHERRY_MOCK_COMPILER");
+  if (compiler && !identity->add_library(identity, compiler))
+    return mock.host->fail(WHR_ERROR_UNSUPPORTED, "its compiler cannot be found");
+  if (compiler) identity->add_files(identity, compiler, "*.builtins");
+  identity->add_variables(identity, "WHERRY_MOCK_FLAG_*");
+  return WHR_OK;
+}
+
 #define ENTRY(upper, lower) .lower = mock_##lower,
 static whr_plugin table = {.struct_size = sizeof table,
                            .abi_version = WHR_PLUGIN_ABI_VERSION,
                            .devices = descs,
+                           .device_identify = identify,
                            MOCK_ENTRIES(ENTRY)};
 
 bool mock_is_device(const whr_plugin_device *device) {

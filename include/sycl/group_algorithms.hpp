@@ -41,7 +41,8 @@ template <class Group> std::ptrdiff_t size_of(Group g) {
 template <group_part Part, class Group, class InPtr, class OutPtr, class T, class Op>
 OutPtr joint_scan(Group g, InPtr first, InPtr last, OutPtr result, T carry, bool has_carry, Op op) {
   std::ptrdiff_t count = detail::begin_joint(g, first, last), size = detail::size_of(g);
-  for (std::ptrdiff_t start = 0; start < count; start += size) {
+  std::ptrdiff_t start = 0;
+  do {
     // Those past the end come after all that matter, so any value does for them.
     std::ptrdiff_t i = start + detail::self_in(g);
     T x = i < count ? static_cast<T>(first[i]) : T{};
@@ -53,7 +54,8 @@ OutPtr joint_scan(Group g, InPtr first, InPtr last, OutPtr result, T carry, bool
     if (i < count) result[i] = static_cast<pointee_t<OutPtr>>(sum);
     if constexpr (Part == group_part::before_self) sum = static_cast<T>(op(sum, x));
     carry = detail::broadcast(g, sum, g.get_local_linear_range() - 1);
-  }
+    start += size;
+  } while (start < count);
   // A work-group's broadcast has ended with one.
   if constexpr (is_sub_group<Group>) sycl::group_barrier(g);
   return result + count;

@@ -1,5 +1,8 @@
 // Broadcasts, reductions and scans of any type, over a work-group or a sub-group. Those of a
 // work-group use no sub-groups, so they run on devices that have none.
+//
+// A loop with a barrier or a shuffle in it always runs once. Each that might be skipped would
+// double the time that PoCL takes to build the kernel.
 #pragma once
 
 #include <sycl/group.hpp>
@@ -37,10 +40,12 @@ template <class Group, class T> T broadcast(Group g, T x, typename Group::linear
 template <group_part Part, class T, class Op> T collect_by_shuffles(T x, Op op) {
   std::uint32_t lane = sub_group_lane();
   // PoCL needs all the sub-groups of a work-group to take as many steps, the partial one too.
-  for (std::uint32_t step = 1; step < sub_group_max_size(); step *= 2) {
+  std::uint32_t step = 1;
+  do {
     T earlier = detail::shuffle(x, lane >= step ? lane - step : lane);
     if (lane >= step) x = static_cast<T>(op(earlier, x));
-  }
+    step *= 2;
+  } while (step < sub_group_max_size());
   if constexpr (Part == group_part::through_self)
     return x;
   else
@@ -60,7 +65,8 @@ T collect_in_scratch(Group g, const T x, Op op) {
   std::uint32_t wanted = Part == group_part::all ? size : self + (Part == group_part::through_self);
 
   T result = x;
-  for (std::uint32_t first = 0; first < size; first += slots) {
+  std::uint32_t first = 0;
+  do {
     std::uint32_t count = size - first < slots ? size - first : slots;
     if (self - first < slots) shared[self - first] = x;
     sycl::group_barrier(g);
@@ -76,7 +82,8 @@ T collect_in_scratch(Group g, const T x, Op op) {
         result = static_cast<T>(op(result, sum));
     }
     sycl::group_barrier(g);
-  }
+    first += slots;
+  } while (first < size);
   return result;
 }
 

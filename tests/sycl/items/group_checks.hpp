@@ -14,11 +14,6 @@ struct verdict {
   }
 };
 
-template <class T> bool same(const T &a, const T &b) { return a == b; }
-template <class T, int N> bool same(const sycl::vec<T, N> &a, const sycl::vec<T, N> &b) {
-  return sycl::all(a == b);
-}
-
 /// `init` and the values of the positions before `end`.
 template <class T, class Value, class Op> T fold(T init, Value value, size_t end, Op op) {
   for (size_t i = 0; i < end; i++) init = static_cast<T>(op(init, value(i)));
@@ -32,9 +27,9 @@ void check_over_group(verdict expect, Group g, T init, Value value, Op op) {
   T all = sycl::reduce_over_group(g, value(self), init, op);
   T through = sycl::inclusive_scan_over_group(g, value(self), op, init);
   T before = sycl::exclusive_scan_over_group(g, value(self), init, op);
-  expect(same(all, fold(init, value, size, op)));
-  expect(same(through, fold(init, value, self + 1, op)));
-  expect(same(before, fold(init, value, self, op)));
+  expect(all == fold(init, value, size, op));
+  expect(through == fold(init, value, self + 1, op));
+  expect(before == fold(init, value, self, op));
 }
 
 /// `room` has `count` elements for this group alone.
@@ -47,11 +42,11 @@ void check_joint(verdict expect, Group g, T *room, size_t count, T init, Value v
   };
   auto compare = [&](size_t own) {
     for (size_t i = size - 1 - self; i < count; i += size)
-      expect(same(room[i], fold(init, value, i + own, op)));
+      expect(room[i] == fold(init, value, i + own, op));
   };
   fill();
   T all = sycl::joint_reduce(g, room, room + count, init, op);
-  expect(same(all, fold(init, value, count, op)));
+  expect(all == fold(init, value, count, op));
   expect(sycl::joint_exclusive_scan(g, room, room + count, room, init, op) == room + count);
   compare(0);
   fill();

@@ -21,7 +21,7 @@ template <class T> T mix(T x, T y, T share) { return x + (y - x) * share; }
 template <class T> T step(T edge, T x) { return x < edge ? T{0} : T{1}; }
 template <class T> T sign(T x) { return isnan(x) ? T{0} : x == 0 ? x : copysign(T{1}, x); }
 template <class T> T smoothstep(T low, T high, T x) {
-  const T t = clamp((x - low) / (high - low), T{0}, T{1});
+  const T t = clamp<wide_t<T>>((x - low) / (high - low), 0, 1);
   return t * t * (3 - 2 * t);
 }
 
@@ -33,12 +33,14 @@ WHR_SYCL_COMMON(clamp, 3, is_real_or_integer)
 WHR_SYCL_COMMON(max, 2, is_real_or_integer)
 WHR_SYCL_COMMON(min, 2, is_real_or_integer)
 WHR_SYCL_COMMON(degrees, 1, is_real)
-WHR_SYCL_COMMON(mix, 3, is_real)
 WHR_SYCL_COMMON(radians, 1, is_real)
 WHR_SYCL_COMMON(sign, 1, is_real)
-WHR_SYCL_COMMON(smoothstep, 3, is_real)
 WHR_SYCL_COMMON(step, 2, is_real)
 #undef WHR_SYCL_COMMON
+
+// The specification gives these as expressions in the arguments' own type.
+WHR_SYCL_BUILTIN_IN(T, mix, mix, 3, exact_rule, detail::is_real<T>, V)
+WHR_SYCL_BUILTIN_IN(T, smoothstep, smoothstep, 3, exact_rule, detail::is_real<T>, V)
 
 // For a call that names the vector's type, which the specification makes the only parameter here.
 template <class A, detail::only_if<detail::lanes<A> != 0> = 0>

@@ -58,9 +58,11 @@ protected:
   constexpr Result operator op(L left, R right) {                                                  \
     return static_cast<float>(left) op static_cast<float>(right);                                  \
   }                                                                                                \
-  template <class L, class R, only_if<is_short_real<L> && std::is_convertible_v<R, float>> = 0>    \
+  template <class L, class R, only_if<is_short_real<L>> = 0,                                       \
+            class Via = std::conditional_t<std::is_convertible_v<R, float>, float, L>,             \
+            only_if<std::is_convertible_v<R, Via>> = 0>                                            \
   constexpr L &operator op## = (L & left, const R &right) {                                        \
-    return left = static_cast<float>(left) op static_cast<float>(right);                           \
+    return left = static_cast<float>(left) op static_cast<float>(static_cast<Via>(right));         \
   }
 #define WHR_SYCL_SIGNED(op, step)                                                                  \
   template <class T, only_if<is_short_real<T>> = 0> constexpr T operator op(T x) {                 \

@@ -1,8 +1,6 @@
 // Which function a call picks, and with what result. Compiling this file is the test.
-#include <sycl/builtins/common.hpp>
-#include <sycl/builtins/integer.hpp>
-#include <sycl/builtins/math.hpp>
-#include <sycl/builtins/relational.hpp>
+#include <sycl/builtins.hpp>
+#include <sycl/ext/oneapi/experimental/bfloat16_math.hpp>
 
 #include <algorithm>
 
@@ -11,6 +9,7 @@
 struct reference {
   operator float() const;
 };
+using sycl::ext::oneapi::bfloat16;
 using pair = sycl::vec<double, 2>;
 using long_pair = sycl::vec<std::int64_t, 2>;
 
@@ -27,6 +26,17 @@ GIVES(bool, sycl::isnan(1.0));
 GIVES(long_pair, sycl::isnan(pair{}));
 GIVES(pair, sycl::sin(sycl::vec<double, 4>{}.lo()));
 GIVES(std::uint16_t, sycl::upsample(std::uint8_t{}, std::uint8_t{}));
+GIVES(sycl::half, sycl::pow(sycl::half{}, 2));
+GIVES(float, sycl::pow(sycl::half{}, 2.0F));
+GIVES(sycl::half, sycl::nan(std::uint16_t{}));
+GIVES(sycl::half, sycl::half{} * 2);
+GIVES(double, sycl::half{} * 2.0);
+GIVES(bfloat16, 2.0F * bfloat16{});
+GIVES(float, sycl::sqrt(bfloat16{}));
+GIVES(bfloat16, sycl::ext::oneapi::experimental::sqrt(bfloat16{}));
+GIVES(pair, sycl::step<pair>(1, pair{}));
+GIVES(float, sycl::frexp<int *>(1.0F, nullptr));
+GIVES(pair, sycl::modf<pair, pair *>(pair{}, nullptr));
 static_assert(static_cast<float (*)(float)>(sycl::exp) != nullptr);
 
 template <class... A> auto smaller(A... a) -> decltype(sycl::min(a...));
@@ -46,6 +56,8 @@ GIVES(float, abs(-1.5F));
 GIVES(double, frexp(1.0, static_cast<int *>(nullptr)));
 GIVES(double, nan(""));
 GIVES(int, min(1, 2));
+GIVES(half, sqrt(half{}));
+GIVES(bfloat16, fmax(bfloat16{}, bfloat16{}));
 } // namespace beside_c
 
 namespace beside_std {
@@ -61,6 +73,8 @@ GIVES(bool, isnan(1.0F));
 GIVES(const int &, min(1, 2));
 GIVES(const float &, clamp(1.0F, 2.0F, 3.0F));
 GIVES(float, rsqrt(2.0F));
+using triple = marray<int, 3>;
+GIVES(triple, max(triple{}, triple{}));
 GIVES(::pair, min(::pair{}, ::pair{}));
 GIVES(::pair, clamp(::pair{}, ::pair{}, ::pair{}));
 } // namespace beside_std

@@ -9,6 +9,15 @@
 
 #include "sycl/test.hpp"
 
+/// Keeps the line of the first fact that does not hold in the variable `line`.
+#define FACT(...) line = (__VA_ARGS__) || line ? line : __LINE__
+
+template <class A, class... E> bool holds(const A &vector, E... expected) {
+  static_assert(A::size() == sizeof...(E));
+  int i = 0;
+  return ((vector[i++] == static_cast<typename A::value_type>(expected)) && ...);
+}
+
 /// Zeroed memory that the host and the device both reach.
 template <class T> auto shared_array(sycl::queue &queue, size_t count) {
   const auto release = [queue](T *data) { sycl::free(data, queue); };

@@ -7,12 +7,6 @@ using namespace sycl;
 
 namespace {
 
-template <class A, class... E> bool holds(const A &vector, E... expected) {
-  static_assert(A::size() == sizeof...(E));
-  int i = 0;
-  return ((vector[i++] == static_cast<typename A::value_type>(expected)) && ...);
-}
-
 struct colour : float4 {
   using float4::float4;
 };
@@ -29,7 +23,6 @@ struct inputs {
 /// Gives the line of a fact that does not hold, or 0. `memory` has room for 16 elements.
 int first_untrue(const inputs &in, float *memory) {
   int line = 0;
-#define FACT(...) line = (__VA_ARGS__) || line ? line : __LINE__
   const float4 f = in.f;
   const int4 n = f.convert<int>();
   FACT(holds(float8(f.hi(), 9, f, vec<float, 1>(7)), 3, 4, 9, 1, 2, 3, 4, 7));
@@ -99,6 +92,18 @@ int first_untrue(const inputs &in, float *memory) {
   FACT(any(f > 3) == 1 && any(n) == 0 && all(f > 1) == 0 && all(-n) == 1 && all(in.c.x()) &&
        !any(in.c.y()));
   FACT(holds(upsample(in.c, uchar3(255)), -1, 25855, 1023) && upsample(n.x(), ~0U) == 0x1ffffffff);
+
+  mfloat3 m(f.x(), mfloat2(f.y(), f.z()));
+  const marray<int, 5> k(marray{n.x(), n.y()}, 3, -4, n.w() + 1);
+  FACT(holds(2 * m - m / 2.0 + -m, 0.5, 1, 1.5) && holds(m++, 1, 2, 3) && holds(--m *= m, 1, 4, 9));
+  FACT(holds((k & 6) << 1 | 1, 1, 5, 5, 9, 9) && holds(~k % 3, -2, 0, -1, 0, 0));
+  FACT(holds(m > 1 && m != 9, false, true, false) && holds(!(k - 2), 0, 1, 0, 0, 0));
+  FACT(any(m > 8) && !all(m > 1) && any(k) && !all(k) && holds(select(m, -m, m > 3), 1, -4, -9));
+  FACT(holds(sycl::sqrt(m), 1, 2, 3) && holds(sycl::clamp(k, 0, 2), 1, 2, 2, 0, 2));
+  FACT(holds(cross(m, mfloat3(1, 0, 0)), 0, 9, -4) && distance(m, m + mfloat3(2, 3, 6)) == 7);
+  mint3 powers;
+  FACT(holds(sycl::frexp(m, &powers), 0.5, 0.5, 0.5625) && holds(powers, 1, 3, 4));
+  FACT(holds(m = 5, 5, 5, 5) && std::accumulate(k.begin(), k.end(), 0) == 7);
   return line;
 }
 
@@ -116,6 +121,12 @@ static_assert(std::is_same_v<decltype(double2{} < 1), long2> &&
               std::is_same_v<decltype(!uchar2{}), char2>);
 static_assert(std::is_same_v<sycl::cl_uint4, uint4> && std::is_same_v<opencl::cl_long, int64_t>);
 static_assert((int2(1, 2) * 3).y() == 6 && sycl::bit_cast<int>(1.0F) == 0x3f800000);
+
+static_assert(sizeof(mfloat3) == 12 && alignof(mdouble16) == 8 && sizeof(marray<float4, 2>) == 32);
+static_assert(std::is_same_v<decltype(mhalf2{} < 1), mbool2> && long{marray<int, 1>(7)} == 7);
+static_assert(!std::is_invocable_v<std::plus<>, mfloat2, float2> &&
+              !std::is_invocable_v<std::bit_and<>, mhalf2, mhalf2> &&
+              !std::is_constructible_v<mfloat4, float2, float2>);
 
 static_assert(!std::is_constructible_v<float4, float2, float> &&
               !std::is_constructible_v<float4, int2, int2>);

@@ -1,0 +1,8 @@
+// Every built-in function.
+#pragma once
+
+#include <sycl/builtins/common.hpp>
+#include <sycl/builtins/geometric.hpp>
+#include <sycl/builtins/integer.hpp>
+#include <sycl/builtins/math.hpp>
+#include <sycl/builtins/relational.hpp>

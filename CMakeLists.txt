@@ -19,7 +19,7 @@ include(cmake/Build.cmake)
 include(cmake/WherryKernels.cmake)
 include(cmake/WherrySycl.cmake)
 
-foreach(part base image cache runtime plugins/opencl plugins/level_zero tools compiler)
+foreach(part base image cache runtime plugins/opencl plugins/level_zero plugins/cuda tools compiler)
   add_subdirectory(src/${part})
 endforeach()
 include(cmake/Install.cmake)

@@ -199,7 +199,7 @@ function(build_ptx)
   set(target -target nvptx64-nvidia-nvcl -march=${arg_PTX_ARCH} -nogpulib --cuda-feature=${isa}
              -Xclang -cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics
              -Xclang -cl-ext=+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_order_acq_rel
-             -Xclang -cl-ext=+__opencl_c_atomic_scope_device)
+             -Xclang -cl-ext=+__opencl_c_atomic_scope_device,+cl_khr_fp16)
   front_end(ptx ${target})
   if(problem)
     set(problem "${problem}" PARENT_SCOPE)

@@ -2,8 +2,6 @@ add_library(wherry_test_kernels STATIC modules.c repack.c)
 target_include_directories(wherry_test_kernels PUBLIC "${PROJECT_SOURCE_DIR}/include"
                                                       "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(wherry_test_kernels PRIVATE wherry_image)
-foreach(name basic fp64 stamp stamp_other)
+foreach(name basic fp16 fp64 stamp stamp_other)
   wherry_add_kernels(TARGET wherry_test_kernels NAME test_${name} SOURCES ${name}.cl)
 endforeach()
-# NVIDIA's OpenCL has no fp16.
-wherry_add_kernels(TARGET wherry_test_kernels NAME test_fp16 SOURCES fp16.cl FORMATS spirv opencl-c)

@@ -77,15 +77,15 @@ DEFINE_TEST(selector_falls_back_to_that_of_oneapi) {
 
 DEFINE_TEST(selection_prefers_a_gpu_and_explains_a_failure) {
   whr_device *device;
-  IN_CHILD(SELECTOR "mock:*;cuda:gpu", "WHERRY_MOCK=unusable") {
+  IN_CHILD(SELECTOR "mock:*;hip:gpu", "WHERRY_MOCK=unusable") {
     OK(whr_device_select(NULL, &device));
     assert_int_equal(info_of(device).type, WHR_DEVICE_GPU);
     OK(whr_device_select("*:cpu", &device));
     assert_int_equal(info_of(device).index, 1);
     expect_devices("01");
     FAILS(whr_device_select("opencl:gpu", &device), NO_DEVICE, "matches 'opencl:gpu'",
-          "WHERRY_DEVICE_SELECTOR='mock:*;cuda:gpu'", "(mock:1)", "skipped mock '",
-          "no libwherry-cuda.so");
+          "WHERRY_DEVICE_SELECTOR='mock:*;hip:gpu'", "(mock:1)", "skipped mock '",
+          "no libwherry-hip.so");
     FAILS(whr_device_select("gpu", &device), INVALID_VALUE, "backend:device");
   }
 }

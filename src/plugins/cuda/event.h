@@ -1,0 +1,43 @@
+// Pooled events, and their times.
+//
+// A wait captures an event's state at the call, so an event can be recorded again at once.
+#ifndef WHR_CUDA_EVENT_H
+#define WHR_CUDA_EVENT_H
+
+#include "context.h"
+
+// Constant while the runtime has it.
+struct whr_plugin_event {
+  CUevent handle; ///< after the command
+  CUevent start;  ///< before it, if the stream profiles
+  nv_site *site;
+  nv_anchor *anchor;  ///< a reference, if the stream profiles
+  uint64_t submitted; ///< on the host's clock
+  bool imported, borrowed;
+  whr_plugin_event *next; ///< while idle
+};
+
+/// These two need the site's context to be current.
+whr_status nv_event_take(nv_site *site, bool timed, whr_plugin_event **out_event);
+void nv_events_clear(nv_site *site);
+
+whr_status nv_event_import(whr_plugin_context *context, void *handle, bool owned,
+                           whr_plugin_event **out_event);
+whr_status nv_event_wait(whr_plugin_event *event);
+whr_status nv_event_query(whr_plugin_event *event, bool *out_finished);
+void nv_event_destroy(whr_plugin_event *event);
+
+/// For what a wait or a query gave: whatever the code, a command has failed.
+whr_status nv_check_outcome(const char *call, CUresult result);
+
+// ---- clock.c
+
+/// Gives a timed event its anchor and its time of submission. It and `nv_clock_clear` need the
+/// site's context to be current.
+whr_status nv_clock_stamp(whr_plugin_event *event);
+void nv_clock_unstamp(whr_plugin_event *event);
+void nv_clock_clear(nv_site *site);
+
+whr_status nv_event_get_times(whr_plugin_event *event, whr_plugin_times *out_times);
+
+#endif

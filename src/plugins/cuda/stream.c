@@ -1,0 +1,90 @@
+#include "stream.h"
+
+#include "transfer.h"
+
+#include <stdlib.h>
+
+whr_status nv_stream_import(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
+                            void *handle, bool owned, whr_plugin_stream **out_stream) {
+  if (handle == CU_STREAM_PER_THREAD)
+    return nv_fail(WHR_ERROR_INVALID_VALUE,
+                   "CU_STREAM_PER_THREAD cannot be a queue, which several threads feed");
+  whr_plugin_stream *stream = malloc(sizeof *stream);
+  if (!stream) return nv_out_of_memory("a stream");
+  nv_site *site = nv_site_of(context, device);
+  bool is_default = !handle || handle == CU_STREAM_LEGACY;
+  *stream = (whr_plugin_stream){.handle = handle,
+                                .context = site->handle,
+                                .site = site,
+                                .timed = flags & WHR_PLUGIN_STREAM_PROFILING,
+                                .borrowed = !owned || is_default,
+                                .needs_context = is_default};
+  *out_stream = stream;
+  return WHR_OK;
+}
+
+whr_status nv_stream_create(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
+                            whr_plugin_stream **out_stream) {
+  NV_ENTER(nv_site_of(context, device)->handle);
+  CUstream handle;
+  NV_TRY(cuStreamCreate, &handle, CU_STREAM_NON_BLOCKING);
+  whr_status status = nv_stream_import(context, device, flags, handle, true, out_stream);
+  if (status != WHR_OK) NV_RELEASE(cuStreamDestroy, handle);
+  return status;
+}
+
+void nv_stream_destroy(whr_plugin_stream *stream) {
+  NV_ENTER(stream->context);
+  NV_RELEASE(cuStreamSynchronize, stream->handle);
+  nv_transfers_close(stream);
+  if (!stream->borrowed) NV_RELEASE(cuStreamDestroy, stream->handle);
+  free(stream);
+}
+
+static whr_status take_back(whr_status status, whr_plugin_event **event) {
+  if (status == WHR_OK) return status;
+  nv_event_destroy(*event);
+  *event = NULL;
+  return status;
+}
+
+whr_status nv_command_begin(whr_plugin_stream *stream, whr_plugin_event **out_event) {
+  if (!out_event) return WHR_OK;
+  WHR_TRY(nv_event_take(stream->site, stream->timed, out_event));
+  if (!stream->timed) return WHR_OK;
+  whr_status status = nv_clock_stamp(*out_event);
+  if (status == WHR_OK) status = NV_CHECK(cuEventRecord, (*out_event)->start, stream->handle);
+  return take_back(status, out_event);
+}
+
+whr_status nv_command_end(whr_plugin_stream *stream, whr_status status,
+                          whr_plugin_event **out_event) {
+  if (!out_event) return status;
+  // The command is in the stream by now, so this must not be a failure that invites a second try.
+  if (status == WHR_OK)
+    status =
+        nv_check_outcome("cuEventRecord", nv.cuEventRecord((*out_event)->handle, stream->handle));
+  return take_back(status, out_event);
+}
+
+whr_status nv_stream_mark(whr_plugin_stream *stream, whr_plugin_event **out_event) {
+  NV_ENTER(stream->context);
+  WHR_TRY(nv_command_begin(stream, out_event));
+  return nv_command_end(stream, WHR_OK, out_event);
+}
+
+whr_status nv_stream_wait_event(whr_plugin_stream *stream, whr_plugin_event *event) {
+  NV_ENTER(stream->context);
+  return NV_CHECK(cuStreamWaitEvent, stream->handle, event->handle, CU_EVENT_WAIT_DEFAULT);
+}
+
+// The driver holds no command back.
+whr_status nv_stream_flush(whr_plugin_stream *stream) {
+  if (stream->oldest) nv_transfers_reap(stream);
+  return WHR_OK;
+}
+
+whr_status nv_stream_finish(whr_plugin_stream *stream) {
+  NV_ENTER(stream->context);
+  return nv_check_outcome("cuStreamSynchronize", nv.cuStreamSynchronize(stream->handle));
+}

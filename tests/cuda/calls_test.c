@@ -1,0 +1,201 @@
+// Contexts, copies, events, failures and the program's own handles.
+#include "cuda/fixture.h"
+
+TEST(without_a_gpu_the_plugin_says_what_to_check) {
+  fail_call("cuInit", 0, CUDA_ERROR_NO_DEVICE);
+  FAILS_SAYING(start_plugin(WHR_PLUGIN_ABI_VERSION), WHR_ERROR_NO_DEVICE, "CUDA_ERROR_NO_DEVICE");
+  expect_words(plugin_message(), "nvidia-smi");
+  OK(start_plugin(WHR_PLUGIN_ABI_VERSION));
+  const whr_device_info *info = device_named("Fake GPU 1")->info;
+  assert_string_equal(info->architecture, "sm_90");
+  assert_string_equal(info->driver_version, "12.4");
+  assert_int_equal(info->local_memory_size, FAKE_MAX_SHARED);
+}
+
+static void use_everything(void) {
+  lane *other = lane_create(both, plugin->devices[0], WHR_PLUGIN_STREAM_PROFILING);
+  whr_plugin_event **done = event_slot(both);
+  for (whr_memory_kind kind = WHR_MEMORY_DEVICE; kind <= WHR_MEMORY_SHARED; kind++) {
+    uint32_t *word = allocate(other, kind, sizeof *word);
+    fill(other, word, &(uint16_t){0x1234}, 2, sizeof *word, done);
+    wait_event(on, *done);
+    event_drop(done);
+    assert_int_equal(read_u32(on, word), 0x12341234);
+    deallocate(both, word);
+  }
+  launch(on, new_probe(), ITEMS(1), PROBE_ARGS(0), NULL);
+  scope_clear(both);
+}
+
+TEST(the_threads_own_context_stays_current) {
+  CUcontext own = fake_context(1), current;
+  cuCtxPushCurrent(own);
+  use_everything();
+  cuCtxPopCurrent(&current);
+  assert_ptr_equal(current, own);
+  cuCtxDestroy(own);
+}
+
+TEST(launch_changes_no_context_unless_the_driver_asks) {
+  instance *probe = new_probe();
+  fake.pushes = 0;
+  launch(on, probe, ITEMS(1), PROBE_ARGS(1), NULL);
+  assert_int_equal(fake.pushes, 0);
+  fake.launch_needs_context = true;
+  for (int i = 2; i <= 3; i++) launch(on, probe, ITEMS(1), PROBE_ARGS(i), NULL);
+  assert_int_equal(fake.pushes, 2);
+  assert_int_equal(seen_count, 3);
+  for (int i = 0; i < 3; i++) assert_int_equal(seen[i].value, i + 1);
+}
+
+TEST(no_copy_waits_for_a_busy_stream) {
+  enum { SIZE = (4 << 20) + 5 }; // above one stage
+  char *places[4], *wanted = host_block(both, SIZE);
+  for (size_t i = 0; i < SIZE; i += 997) wanted[i] = (char)(i / 997);
+  wanted[SIZE - 1] = 1;
+  for (whr_memory_kind kind = 0; kind < 4; kind++)
+    places[kind] = kind ? allocate(on, kind, 2 * (size_t)SIZE) : host_block(both, 2 * (size_t)SIZE);
+  for (size_t pair = 0; pair < 16; pair++) {
+    char *to = places[pair / 4], *from = places[pair % 4] + SIZE;
+    memset(to, 0, SIZE);
+    memset(from, 0, SIZE);
+    fill(on, places[WHR_MEMORY_DEVICE] + 1, "", 1, 1, NULL);
+    copy(on, from, wanted, SIZE, NULL);
+    copy(on, to, from, SIZE, NULL);
+    assert_int_equal(to[SIZE - 1], 0);
+    finish(on);
+    assert_int_equal(memcmp(to, wanted, SIZE), 0);
+  }
+  assert_int_equal(fake.waits, 0);
+}
+
+static uint64_t wide_fill[4];
+
+static void see_fill(const CUDA_KERNEL_NODE_PARAMS *launch) {
+  for (size_t i = 0; i < 4; i++) wide_fill[i] = *(uint64_t *)launch->kernelParams[i];
+}
+
+TEST(wide_patterns_are_filled_by_a_kernel_unless_they_repeat) {
+  uint64_t *words = allocate(on, WHR_MEMORY_HOST, 64);
+  fake.on_launch = see_fill;
+  fill(on, words, (uint32_t[]){7, 7, 7, 7}, 16, 64, NULL);
+  finish(on);
+  assert_int_equal(words[7], 0x700000007);
+  fill(on, words, (uint64_t[]){1, 2}, 16, 64, NULL);
+  assert_memory_equal(wide_fill, ((uint64_t[]){(uintptr_t)words, 8, 1, 2}), sizeof wide_fill);
+  fill(on, words + 1, (uint64_t[]){3}, 8, 24, NULL);
+  assert_memory_equal(wide_fill, ((uint64_t[]){(uintptr_t)&words[1], 3, 3, 3}), sizeof wide_fill);
+}
+
+TEST(events_are_reused_and_timed_in_nanoseconds) {
+  lane *timed = lane_create(both, on->device, WHR_PLUGIN_STREAM_PROFILING);
+  finish(timed);
+  int objects = fake.objects;
+  whr_plugin_event **done = event_slot(both);
+  mark(timed, done);
+  assert_int_equal(fake.objects, objects);
+  whr_plugin_times times;
+  fake.elapsed = 1.5F;
+  OK(plugin->event_get_times(*done, &times));
+  assert_int_equal(times.end - times.start, 1500000);
+  assert_true(times.submit <= times.start);
+}
+
+TEST(refusals_have_their_status_and_leave_nothing) {
+  void *pointer;
+  fail_call("cuMemAlloc", 0, CUDA_ERROR_OUT_OF_MEMORY);
+  FAILS(WHR_ERROR_OUT_OF_DEVICE_MEMORY,
+        try_allocate(both, on->device, WHR_MEMORY_DEVICE, 1, &pointer));
+  fail_call("cuMemHostAlloc", 0, CUDA_ERROR_OUT_OF_MEMORY);
+  FAILS(WHR_ERROR_OUT_OF_HOST_MEMORY, try_allocate(both, on->device, WHR_MEMORY_HOST, 1, &pointer));
+
+  whr_plugin_event *event = NULL;
+  instance *probe = new_probe();
+  fail_call("cuLaunchKernel", 0, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+  FAILS_SAYING(plugin->stream_launch(on->stream, probe->kernel, ITEMS(1), PROBE_ARGS(0), &event),
+               WHR_ERROR_INVALID_RANGE, "registers");
+  assert_null(event);
+  lane *timed = lane_create(both, on->device, WHR_PLUGIN_STREAM_PROFILING);
+  for (int successes = 0; successes < 3; successes++) { // the two of a command, and the anchor
+    fail_call("cuEventCreate", successes, CUDA_ERROR_OUT_OF_MEMORY);
+    FAILS(WHR_ERROR_OUT_OF_DEVICE_MEMORY, plugin->stream_mark(timed->stream, &event));
+  }
+
+  whr_plugin_context *context;
+  whr_plugin_device *devices[] = {plugin->devices[0]->handle, plugin->devices[1]->handle};
+  fail_call("cuDevicePrimaryCtxRetain", 1, CUDA_ERROR_DEVICE_UNAVAILABLE);
+  FAILS_SAYING(plugin->context_create(2, devices, &context), WHR_ERROR_DRIVER, "PrimaryCtxRetain");
+}
+
+TEST(loss_is_reported_and_the_primary_context_let_go) {
+  instance *probe = new_probe();
+  whr_plugin_event **done = event_slot(both);
+  int *memory = zeroed(on, sizeof *memory);
+  launch(on, probe, ITEMS(1), PROBE_ARGS(0), NULL);
+  copy(on, host_block(both, sizeof *memory), memory, sizeof *memory, done);
+  fake.lost = true;
+  FAILS_SAYING(plugin->event_wait(*done), WHR_ERROR_DEVICE_LOST, "CUDA_ERROR_ILLEGAL_ADDRESS");
+  FAILS(WHR_ERROR_DEVICE_LOST, plugin->stream_finish(on->stream));
+  FAILS(WHR_ERROR_DEVICE_LOST,
+        plugin->stream_launch(on->stream, probe->kernel, ITEMS(1), PROBE_ARGS(0), NULL));
+}
+
+static void *native(whr_native_kind kind, void *object) {
+  void *handle = NULL;
+  OK(plugin->native_get(kind, object, &handle));
+  return handle;
+}
+
+TEST(the_programs_handles_are_destroyed_only_if_given_away) {
+  whr_plugin_device *device = on->device->handle;
+  CUcontext own = fake_context(1);
+  CUstream own_stream;
+  CUevent own_event;
+  cuCtxPushCurrent(own);
+  cuStreamCreate(&own_stream, CU_STREAM_NON_BLOCKING);
+  cuEventCreate(&own_event, 0);
+  cuEventRecord(own_event, own_stream);
+  cuCtxPopCurrent(&own);
+
+  void *its_device = NULL;
+  whr_plugin_native_info info = {sizeof info, .device_capacity = 1, .devices = &its_device};
+  OK(plugin->native_describe(WHR_NATIVE_QUEUE, own_stream, &info));
+  assert_ptr_equal(info.context, own);
+  assert_ptr_equal(its_device, native(WHR_NATIVE_DEVICE, device));
+  for (int owned = 0; owned < 2; owned++) {
+    int objects = fake.objects;
+    whr_plugin_context *context = NULL;
+    whr_plugin_stream *stream = NULL;
+    whr_plugin_event *event = NULL;
+    OK(plugin->context_import(own, owned, 1, &device, &context));
+    OK(plugin->stream_import(context, device, 0, own_stream, owned, &stream));
+    OK(plugin->event_import(context, own_event, owned, &event));
+    assert_ptr_equal(native(WHR_NATIVE_CONTEXT, context), own);
+    assert_ptr_equal(native(WHR_NATIVE_QUEUE, stream), own_stream);
+    assert_ptr_equal(native(WHR_NATIVE_EVENT, event), own_event);
+    OK(plugin->stream_wait_event(stream, event));
+    plugin->event_destroy(event);
+    plugin->stream_destroy(stream);
+    plugin->context_destroy(context);
+    assert_int_equal(fake.objects, objects - 3 * owned);
+  }
+  // A primary context that is given away is released.
+  whr_plugin_context *context = NULL;
+  cuDevicePrimaryCtxRetain(&own, 1);
+  OK(plugin->context_import(own, true, 1, &device, &context));
+  plugin->context_destroy(context);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(without_a_gpu_the_plugin_says_what_to_check),
+                                     CASE(the_threads_own_context_stays_current),
+                                     CASE(launch_changes_no_context_unless_the_driver_asks),
+                                     CASE(no_copy_waits_for_a_busy_stream),
+                                     CASE(wide_patterns_are_filled_by_a_kernel_unless_they_repeat),
+                                     CASE(events_are_reused_and_timed_in_nanoseconds),
+                                     CASE(refusals_have_their_status_and_leave_nothing),
+                                     CASE(loss_is_reported_and_the_primary_context_let_go),
+                                     CASE(the_programs_handles_are_destroyed_only_if_given_away)};
+  int failures = cmocka_run_group_tests_name("calls", tests, NULL, NULL);
+  return failures + test_code();
+}

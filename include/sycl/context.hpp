@@ -9,7 +9,7 @@
 namespace sycl {
 namespace detail {
 
-struct context_state final : counted {
+struct context_state final : self_counted<context_state> {
   whr_context *handle = nullptr;
   async_handler on_error;
   property_list properties;
@@ -17,7 +17,13 @@ struct context_state final : counted {
   context_state() = default;
   context_state(async_handler handler, const property_list &list)
       : on_error(std::move(handler)), properties(list) {}
-  ~context_state() override { whr_context_release(handle); }
+  ~context_state() { whr_context_release(handle); }
+};
+
+/// An exception's context, whose type the exception cannot know.
+struct held_context final : counted {
+  explicit held_context(ref_ptr<context_state> shared) : state(std::move(shared)) {}
+  const ref_ptr<context_state> state;
 };
 
 } // namespace detail
@@ -91,7 +97,7 @@ private:
 
 inline exception::exception(context ctx, std::error_code ec, const std::string &what_arg)
     : exception(ec, what_arg) {
-  context_ = std::move(ctx.state_);
+  context_ = detail::ref_ptr<detail::counted>(new detail::held_context(std::move(ctx.state_)));
 }
 inline exception::exception(context ctx, std::error_code ec, const char *what_arg)
     : exception(std::move(ctx), ec, std::string(what_arg ? what_arg : "")) {}
@@ -108,7 +114,7 @@ inline exception::exception(context ctx, int ev, const std::error_category &cate
 
 inline context exception::get_context() const {
   if (!context_) detail::raise(errc::invalid, "get_context: the exception has no context");
-  return detail::handles::wrap<context>(context_);
+  return detail::handles::wrap<context>(static_cast<detail::held_context *>(context_.get())->state);
 }
 
 } // namespace sycl

@@ -20,7 +20,6 @@ class context;
 
 namespace detail {
 class async_errors;
-struct context_state;
 } // namespace detail
 
 enum class errc : int {
@@ -52,21 +51,21 @@ class error_category final : public std::error_category {
 public:
   const char *name() const noexcept override { return "sycl"; }
   std::string message(int code) const override {
-    static constexpr const char *texts[] = {"success",
-                                            "runtime error",
-                                            "kernel error",
-                                            "accessor error",
-                                            "invalid nd_range",
-                                            "event error",
-                                            "invalid kernel argument",
-                                            "build failed",
-                                            "invalid use",
-                                            "allocation failed",
-                                            "platform error",
-                                            "no profiling information",
-                                            "feature not supported",
-                                            "kernel not supported",
-                                            "back end mismatch"};
+    constexpr const char *texts[] = {"success",
+                                     "runtime error",
+                                     "kernel error",
+                                     "accessor error",
+                                     "invalid nd_range",
+                                     "event error",
+                                     "invalid kernel argument",
+                                     "build failed",
+                                     "invalid use",
+                                     "allocation failed",
+                                     "platform error",
+                                     "no profiling information",
+                                     "feature not supported",
+                                     "kernel not supported",
+                                     "back end mismatch"};
     bool known = code >= 0 && code <= static_cast<int>(errc::backend_mismatch);
     return known ? texts[code] : "unknown error";
   }
@@ -75,10 +74,17 @@ public:
 } // namespace detail
 
 // Categories compare by address, so all libraries of a process must share this one.
-__attribute__((visibility("default"))) inline const std::error_category &sycl_category() noexcept {
+// g++ would give an inline function's variable a binding that keeps its library loaded for ever.
+#ifdef __clang__
+#define WHR_SYCL_ONE_COPY __attribute__((visibility("default"), noinline)) inline
+#else
+#define WHR_SYCL_ONE_COPY __attribute__((visibility("default"), weak))
+#endif
+WHR_SYCL_ONE_COPY const std::error_category &sycl_category() noexcept {
   static const detail::error_category category;
   return category;
 }
+#undef WHR_SYCL_ONE_COPY
 
 inline std::error_code make_error_code(errc code) noexcept {
   return {static_cast<int>(code), sycl_category()};
@@ -113,8 +119,8 @@ public:
 
 private:
   std::error_code code_;
-  std::runtime_error what_; ///< a string whose copy cannot throw
-  detail::ref_ptr<detail::context_state> context_;
+  std::runtime_error what_;                  ///< a string whose copy cannot throw
+  detail::ref_ptr<detail::counted> context_; ///< a `held_context`
 };
 
 class exception_list {
@@ -153,6 +159,7 @@ constexpr errc to_errc(whr_status status) {
   case WHR_ERROR_AMBIGUOUS_KERNEL: return errc::kernel;
   case WHR_ERROR_NO_VARIANT: return errc::kernel_not_supported;
   case WHR_ERROR_UNSUPPORTED: return errc::feature_not_supported;
+  case WHR_ERROR_LINK:
   case WHR_ERROR_BUILD: return errc::build;
   case WHR_ERROR_OUT_OF_HOST_MEMORY:
   case WHR_ERROR_OUT_OF_DEVICE_MEMORY: return errc::memory_allocation;

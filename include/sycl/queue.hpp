@@ -21,7 +21,7 @@ namespace detail {
 
 struct usm_place;
 
-struct queue_state final : counted {
+struct queue_state final : self_counted<queue_state> {
   const context owner;
   const device target;
   const property_list properties;
@@ -39,7 +39,7 @@ struct queue_state final : counted {
       desc.flags |= WHR_QUEUE_PROFILING;
     check(whr_queue_create(handles::of(ctx), &desc, &handle));
   }
-  [[gnu::cold]] ~queue_state() override {
+  [[gnu::cold]] ~queue_state() {
     if (errors->collect(handle)) errors->report_from_destructor();
     whr_queue_release(handle);
   }

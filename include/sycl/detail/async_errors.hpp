@@ -10,11 +10,11 @@
 namespace sycl::detail {
 
 /// Shared by the C queue, which its events keep alive, and by unfinished host tasks.
-class async_errors final : public counted {
+class async_errors final : public self_counted<async_errors> {
 public:
   [[gnu::cold]] async_errors(const context &owner, const async_handler &on_error)
       : context_(owner), on_error_(on_error ? on_error : owner.state_->on_error) {}
-  [[gnu::cold]] ~async_errors() override { report_from_destructor(); }
+  [[gnu::cold]] ~async_errors() { report_from_destructor(); }
 
   static async_errors &of(whr_queue *queue) {
     void *attached = nullptr;

@@ -40,7 +40,9 @@ template <class Head, class Test>
 bool captures(const void *captured, std::size_t size, Test matches) noexcept {
   for (std::size_t at = 0; at + sizeof(Head) <= size; at += sizeof(void *)) {
     const char *bytes = static_cast<const char *>(captured) + at;
-    if (std::memcmp(bytes, &Head::tag, sizeof Head::tag) != 0) continue;
+    // A copy, since g++ gives the member itself a binding that keeps its library loaded for ever.
+    constexpr auto tag = Head::tag;
+    if (std::memcmp(bytes, &tag, sizeof tag) != 0) continue;
     Head head;
     std::memcpy(&head, bytes, sizeof head);
     if (matches(head)) return true;

@@ -4,19 +4,30 @@
 #include <sycl/detail/device.hpp>
 #include <sycl/nd_item.hpp>
 #include <sycl/nd_range.hpp>
+#include <sycl/specialization_id.hpp>
 #include <wherry/types.h>
 
 #include <type_traits>
 
 namespace sycl::detail {
 
+/// Whether a kernel function takes these, and then a kernel_handler.
+template <class Function, class... Args>
+inline constexpr bool takes_handler =
+    std::is_invocable_v<const Function &, Args..., kernel_handler &>;
+
 /// Calls a kernel function, which may take its item by any kind of reference.
 template <class Function, class Item, class... Reducers>
 void call_with(const Function &function, Item it, Reducers &...reducers) {
-  if constexpr (std::is_invocable_v<const Function &, Item &, Reducers &...>)
+  if constexpr (std::is_invocable_v<const Function &, Item &, Reducers &...>) {
     function(it, reducers...);
-  else
+  } else if constexpr (takes_handler<Function, Item &, Reducers &...> ||
+                       takes_handler<Function, Item, Reducers &...>) {
+    auto constants = builder::make<kernel_handler>(nullptr);
+    call_with(function, it, reducers..., constants);
+  } else {
     function(static_cast<Item &&>(it), reducers...);
+  }
 }
 
 /// The same over a range, where it may also want what an item does not convert to by itself.
@@ -28,13 +39,25 @@ void call_with_item(const Function &function, item<D> it, Reducers &...reducers)
     call_with(function, it.get_id(), reducers...);
   else if constexpr (std::is_invocable_v<const Function &, item<D, false> &, Reducers &...>)
     call_with(function, builder::make<item<D, false>>(it.get_id(), it.get_range()), reducers...);
+  else if constexpr (takes_handler<Function, item<D> &, Reducers &...>)
+    call_with(function, it, reducers...);
+  else if constexpr (takes_handler<Function, id<D> &, Reducers &...>)
+    call_with(function, it.get_id(), reducers...);
+  else if constexpr (takes_handler<Function, item<D, false> &, Reducers &...>)
+    call_with(function, builder::make<item<D, false>>(it.get_id(), it.get_range()), reducers...);
   else
-    function(static_cast<item<D> &&>(it), reducers...);
+    call_with(function, it, reducers...);
 }
 
 template <class Function> struct task_body {
   Function function;
-  void operator()() const { function(); }
+  void operator()() const {
+    if constexpr (std::conjunction_v<std::negation<std::is_invocable<const Function &>>,
+                                     std::is_invocable<const Function &, kernel_handler &>>)
+      call_with(function, builder::make<kernel_handler>(nullptr));
+    else
+      function();
+  }
 };
 
 /// The launch is rounded up to whole groups, so some work-items lie past `extent`.

@@ -6,23 +6,46 @@
 
 namespace sycl::detail {
 
-/// The base of what is shared. It begins with one owner.
-class counted {
+/// A count of owners, which begins with one.
+class tally {
 public:
-  counted() = default;
-  counted(const counted &) = delete;
-  virtual ~counted() = default;
+  tally() = default;
+  tally(const tally &) = delete;
 
   void retain() noexcept { __atomic_add_fetch(&owners_, 1, __ATOMIC_RELAXED); }
-  [[gnu::noinline]] void release() noexcept {
-    if (__atomic_sub_fetch(&owners_, 1, __ATOMIC_ACQ_REL) == 0) delete this;
-  }
+
+protected:
+  /// True if that was the last.
+  bool drop() noexcept { return __atomic_sub_fetch(&owners_, 1, __ATOMIC_ACQ_REL) == 0; }
 
 private:
   long owners_ = 1;
 };
 
-/// `T` derives from `counted`, and need be complete only where it is reached.
+/// The base of what is shared among owners that do not know its type.
+class counted : public tally {
+public:
+  virtual ~counted() = default;
+
+  [[gnu::noinline]] void release() noexcept {
+    if (drop()) delete this;
+  }
+};
+
+/// The base of what may outlive the library that made it. It has no vtable, so its last owner
+/// destroys it with code of that owner's own.
+template <class T> class self_counted : public tally {
+public:
+  [[gnu::noinline]] void release() noexcept {
+    if (drop()) delete static_cast<T *>(this);
+  }
+
+private:
+  friend T;
+  self_counted() = default;
+};
+
+/// `T` derives from one of those two.
 template <class T> class ref_ptr {
 public:
   ref_ptr() = default;
@@ -40,12 +63,12 @@ public:
     if (object_) object_->release();
   }
 
-  T *get() const noexcept { return static_cast<T *>(object_); }
+  T *get() const noexcept { return object_; }
   T *operator->() const noexcept { return get(); }
   explicit operator bool() const noexcept { return object_ != nullptr; }
 
 private:
-  counted *object_ = nullptr;
+  T *object_ = nullptr;
 };
 
 } // namespace sycl::detail

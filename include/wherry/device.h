@@ -183,6 +183,21 @@ WHR_API whr_status whr_device_select(const char *selector, whr_device **out_devi
 
 WHR_API whr_status whr_device_get_info(whr_device *device, whr_device_info *out_info);
 
+/// The bytes of the device's memory that are free now. Few drivers tell: with the others this is
+/// `WHR_ERROR_UNSUPPORTED`.
+WHR_API whr_status whr_device_get_free_memory(whr_device *device, uint64_t *out_size);
+
+/// Lists the sub-devices that `how` splits `device` into. They last as long as the process, and an
+/// equal request gives the same ones. No other list has them, and their `index` is their root's. A
+/// way that the device does not offer is `WHR_ERROR_UNSUPPORTED`, and more compute units or
+/// sub-devices than it has `WHR_ERROR_INVALID_VALUE`.
+///
+/// A sub-device may be given wherever a context has it or an ancestor of it, and it reaches the
+/// memory of every device with the same root.
+WHR_API whr_status whr_device_partition(whr_device *device, const whr_partition *how,
+                                        size_t capacity, whr_device **out_devices,
+                                        size_t *out_count);
+
 WHR_API whr_status whr_skipped_list(size_t capacity, whr_skipped *out_skipped, size_t *out_count);
 
 #endif

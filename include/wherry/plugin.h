@@ -164,6 +164,15 @@ struct whr_plugin_identity {
   void (*add_variables)(whr_plugin_identity *identity, const char *pattern);
 };
 
+/// The runtime zeroes it and sets `struct_size`.
+typedef struct whr_plugin_native_code {
+  size_t struct_size;
+  whr_plugin_module module; ///< SPIR-V or OpenCL C
+  char *options;            ///< that it was built with, or NULL
+  char *kernel_name;        ///< of a kernel
+  bool compiled, linked;    ///< how far the driver has taken it
+} whr_plugin_native_code;
+
 /// Every entry is required unless it says otherwise.
 typedef struct whr_plugin {
   size_t struct_size;
@@ -266,12 +275,11 @@ typedef struct whr_plugin {
   /// The driver's handle of `object`, which is the plugin's own struct of that kind: for a platform
   /// one of its devices, and for a queue a stream. The handle is lent for the object's life. A
   /// number, such as a `CUdevice`, is cast to a pointer. The program may put work on a stream's
-  /// handle between any two entries: `stream_mark` and `stream_finish` must cover it, and so must
-  /// `stream_destroy` unless the handle is borrowed.
+  /// handle between any two entries. After a `stream_fence`, marks and waits must cover that work.
   whr_status (*native_get)(whr_native_kind kind, void *object, void **out_handle);
   /// Adds a reference for the program, on a driver that counts them.
   whr_status (*native_retain)(whr_native_kind kind, void *handle);
-  /// For a context, a queue or an event.
+  /// For a context, a queue or an event. Of the other kinds it may give the `context`.
   whr_status (*native_describe)(whr_native_kind kind, void *handle, whr_plugin_native_info *info);
   /// Called before and after each command on a stream whose handle the program has. Makes all later
   /// work on the handle follow all earlier work. Not needed if the driver's queues are in order.
@@ -297,6 +305,21 @@ typedef struct whr_plugin {
   /// device's binaries on disk, and fetch each on another thread right after its build.
   /// `WHR_ERROR_UNSUPPORTED` with the reason if the inputs are not known or it does not pay.
   whr_status (*device_identify)(whr_plugin_device *device, whr_plugin_identity *identity);
+
+  /// Memory of the program's, which is a pointer or the driver's own kind of buffer.
+  whr_status (*native_memory_get_size)(whr_plugin_context *context, void *handle, size_t *out_size);
+  /// Copies `size` bytes, not 0, to or from its start, and waits. `pointer` is as in `stream_copy`.
+  whr_status (*native_memory_copy)(whr_plugin_context *context, whr_plugin_device *device,
+                                   void *handle, void *pointer, size_t size, bool to_native);
+  /// Drops a reference, or frees it if the driver counts none.
+  void (*native_memory_release)(whr_plugin_context *context, void *handle);
+  /// Only for a driver whose libraries take its own kind of buffer in place of a pointer.
+  whr_status (*native_memory_create)(whr_plugin_context *context, size_t size, void **out_handle);
+
+  /// What a program or kernel of the program's was made from. The caller passes the texts and the
+  /// module's data to `free`, after a failure too.
+  whr_status (*native_get_code)(whr_plugin_device *device, whr_native_kind kind, void *handle,
+                                whr_plugin_native_code *out_code);
 } whr_plugin;
 
 /// Called once. Checks `host->abi_version`, finds the devices, and gives a table that lasts as long

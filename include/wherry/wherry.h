@@ -18,6 +18,7 @@
 #include <wherry/event.h>
 #include <wherry/image.h>
 #include <wherry/memory.h>
+#include <wherry/native.h>
 #include <wherry/print.h>
 #include <wherry/queue.h>
 #include <wherry/registration.h>

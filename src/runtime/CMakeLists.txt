@@ -21,6 +21,10 @@ add_library(wherry SHARED
   mapping.c
   memory.c
   options.c
+  native.c
+  native_import.c
+  native_memory.c
+  native_task.c
   parking.c
   pool.c
   print.c
@@ -36,6 +40,7 @@ add_library(wherry SHARED
   source.c
   stats.c
   stream.c
+  sub_device.c
   submission.c
   submit.c
   transfer.c

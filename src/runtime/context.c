@@ -25,7 +25,8 @@ static whr_status check_devices(const whr_context_desc *desc) {
   return WHR_OK;
 }
 
-static whr_status open_context(whr_context *context, const whr_context_desc *desc) {
+static whr_status open_context(whr_context *context, const whr_context_desc *desc,
+                               const whr_native_desc *native) {
   context->plugin = desc->devices[0]->plugin;
   context->device_count = desc->device_count;
   context->devices = calloc(desc->device_count, sizeof(whr_device *));
@@ -35,8 +36,11 @@ static whr_status open_context(whr_context *context, const whr_context_desc *des
     context->devices[i] = desc->devices[i];
     handles[i] = desc->devices[i]->desc.handle;
   }
-  if (status == WHR_OK) status = whr_memory_init(context);
-  if (status == WHR_OK)
+  if (status == WHR_OK) whr_memory_init(context);
+  if (status == WHR_OK && native)
+    status = context->plugin->context_import(native->handle, native->flags & WHR_NATIVE_TRANSFER,
+                                             desc->device_count, handles, &context->handle);
+  else if (status == WHR_OK)
     status = context->plugin->context_create(desc->device_count, handles, &context->handle);
   free(handles);
   return status;
@@ -51,6 +55,11 @@ static void free_context(whr_context *context) {
 static void unbind_dropped(void *context) { whr_binding_sweep(context); }
 
 whr_status whr_context_create(const whr_context_desc *desc, whr_context **out_context) {
+  return whr_context_open(desc, NULL, out_context);
+}
+
+whr_status whr_context_open(const whr_context_desc *desc, const whr_native_desc *native,
+                            whr_context **out_context) {
   WHR_CLEAR_OUT(out_context);
   whr_context_desc wanted;
   WHR_READ_STRUCT(wanted, desc);
@@ -64,7 +73,7 @@ whr_status whr_context_create(const whr_context_desc *desc, whr_context **out_co
 
   whr_context *context = whr_calloc_lines(sizeof *context);
   if (!context) return whr_fail_no_memory();
-  whr_status status = open_context(context, &wanted);
+  whr_status status = open_context(context, &wanted, native);
   if (status != WHR_OK) {
     whr_memory_destroy(context);
     free_context(context);
@@ -107,14 +116,20 @@ whr_status whr_context_get_devices(whr_context *context, size_t capacity, whr_de
   return WHR_OK;
 }
 
+bool whr_context_has_device(const whr_context *context, const whr_device *device) {
+  for (; device; device = device->info.parent)
+    for (size_t i = 0; i < context->device_count; i++)
+      if (context->devices[i] == device) return true;
+  return false;
+}
+
 whr_status whr_context_resolve_device(whr_context *context, whr_device **device) {
   if (!*device && context->device_count > 1)
     return whr_fail(WHR_ERROR_INVALID_HANDLE, "the device is NULL, and the context has %zu",
                     context->device_count);
   if (!*device) *device = context->devices[0];
   WHR_CHECK_HANDLE(*device, DEVICE);
-  for (size_t i = 0; i < context->device_count; i++)
-    if (context->devices[i] == *device) return WHR_OK;
+  if (whr_context_has_device(context, *device)) return WHR_OK;
   return whr_fail(WHR_ERROR_INVALID_HANDLE, WHR_DEVICE_FORMAT " is not a device of the context",
                   WHR_DEVICE_ARGS(*device));
 }

@@ -10,6 +10,7 @@
 #include "runtime/memory.h"
 
 #include <wherry/context.h>
+#include <wherry/native.h>
 
 struct whr_context {
   // Launches read this line, so nothing that changes often is on it.
@@ -63,7 +64,14 @@ static inline whr_status whr_context_note(whr_context *context, whr_status statu
   whr_context_note(context, (context)->plugin->entry(__VA_ARGS__))
 #define WHR_CALL(context, entry, ...) WHR_TRY(whr_call(context, entry, __VA_ARGS__))
 
-/// Checks that `*device` is the context's, or makes a NULL one its only device.
+/// `whr_context_create`, over the program's handle unless `native` is NULL.
+whr_status whr_context_open(const whr_context_desc *desc, const whr_native_desc *native,
+                            whr_context **out_context);
+
+/// True of the context's devices and their descendants.
+bool whr_context_has_device(const whr_context *context, const whr_device *device);
+
+/// Checks that the context has `*device`, or makes a NULL one its only device.
 whr_status whr_context_resolve_device(whr_context *context, whr_device **device);
 
 /// Waits for all that the driver has been given, and lets go of what that held. This and the

@@ -37,6 +37,15 @@ whr_status whr_device_get_info(whr_device *device, whr_device_info *out_info) {
   return whr_write_struct(out_info, device->info);
 }
 
+whr_status whr_device_get_free_memory(whr_device *device, uint64_t *out_size) {
+  WHR_CLEAR_OUT(out_size);
+  WHR_CHECK_HANDLE(device, DEVICE);
+  if (!device->plugin->device_get_free_memory)
+    return whr_fail(WHR_ERROR_UNSUPPORTED, WHR_DEVICE_FORMAT " does not tell its free memory",
+                    WHR_DEVICE_ARGS(device));
+  return device->plugin->device_get_free_memory(device->desc.handle, out_size);
+}
+
 whr_status whr_skipped_list(size_t capacity, whr_skipped *out_skipped, size_t *out_count) {
   WHR_CHECK_LIST(capacity, out_skipped, out_count);
   const whr_inventory *inventory;

@@ -1,4 +1,4 @@
-// Platforms and devices. All of it is fixed once discovery has run.
+// Platforms and devices. All of it is fixed once discovery has run, or a sub-device is made.
 #ifndef WHR_RUNTIME_DEVICE_H
 #define WHR_RUNTIME_DEVICE_H
 
@@ -20,7 +20,8 @@ struct whr_device {
   const whr_plugin *plugin;
   whr_plugin_device_desc desc;
   whr_device_info info;
-  whr_device *next;
+  whr_device *root; ///< itself, or its first ancestor
+  whr_device *next; ///< among the roots, or among the sub-devices
 };
 
 typedef struct whr_skip {
@@ -41,6 +42,15 @@ whr_status whr_discover(const whr_inventory **out_inventory);
 /// Parses a selector, and refuses a back end that is neither Wherry's nor a plugin's.
 whr_status whr_inventory_parse_selector(const whr_inventory *inventory, const char *string,
                                         whr_status bad_status, whr_selector *out_selector);
+
+/// Reads what a plugin says of a device, and gives it an id. Gives why it is unusable, or NULL.
+const char *whr_device_adopt(whr_device *device, const whr_plugin *plugin,
+                             const whr_plugin_device_desc *desc);
+
+/// Whether `device` can use memory that was allocated for `owner`, which is NULL for the host.
+static inline bool whr_device_reaches(const whr_device *device, const whr_device *owner) {
+  return !owner || owner->root == device->root;
+}
 
 /// Names a device in a message.
 #define WHR_DEVICE_FORMAT "'%s' (%s:%u)"

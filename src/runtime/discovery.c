@@ -66,6 +66,8 @@ static whr_platform *platform_of(const whr_backend *backend, const whr_platform_
   platform->identity = identity;
   whr_struct_adopt(&platform->info, sizeof platform->info, identity);
   platform->info.backend = backend->name;
+  if (!platform->info.extensions) platform->info.extensions = "";
+  if (!platform->info.profile) platform->info.profile = "";
   LL_APPEND(found.platforms, platform);
   return platform;
 }
@@ -80,13 +82,26 @@ static const char *why_unusable(const whr_device *device) {
   return NULL;
 }
 
+const char *whr_device_adopt(whr_device *device, const whr_plugin *plugin,
+                             const whr_plugin_device_desc *desc) {
+  static _Atomic uint32_t next_id;
+  *device = (whr_device){.tag = WHR_TAG_DEVICE, .id = next_id++, .plugin = plugin};
+  whr_struct_adopt(&device->desc, sizeof device->desc, desc);
+  whr_device_info *info = &device->info;
+  whr_struct_adopt(info, sizeof *info, device->desc.info);
+  if (!info->version) info->version = "";
+  if (!info->extensions) info->extensions = "";
+  if (!info->language) info->language = "";
+  if (!plugin->device_partition) info->partition_kinds = info->domains = info->max_sub_devices = 0;
+  return why_unusable(device);
+}
+
 static whr_status add_device(const whr_backend *backend, const whr_device *described) {
-  static uint32_t next_id;
   whr_platform *platform = platform_of(backend, described->desc.platform);
   whr_device *device = platform ? malloc(sizeof *device) : NULL;
   if (!device) return whr_fail_no_memory();
   *device = *described;
-  device->id = next_id++;
+  device->root = device;
   device->info.platform = platform;
   LL_APPEND(found.devices, device);
   whr_log(WHR_LOG_INFO, "found " WHR_DEVICE_FORMAT, WHR_DEVICE_ARGS(device));
@@ -98,10 +113,8 @@ static whr_status add_devices(whr_backend *backend, const whr_selector *selector
   if (whr_backend_load(backend) != WHR_OK) return skip(backend->name, NULL);
   uint32_t index = 0;
   for (size_t i = 0; i < backend->plugin.device_count; i++) {
-    whr_device device = {.tag = WHR_TAG_DEVICE, .plugin = &backend->plugin};
-    whr_struct_adopt(&device.desc, sizeof device.desc, backend->plugin.devices[i]);
-    whr_struct_adopt(&device.info, sizeof device.info, device.desc.info);
-    const char *reason = why_unusable(&device);
+    whr_device device;
+    const char *reason = whr_device_adopt(&device, &backend->plugin, backend->plugin.devices[i]);
     if (reason) {
       whr_error_set("%s", reason);
       WHR_TRY(skip(backend->name, device.info.name ? device.info.name : "a device"));
@@ -109,8 +122,6 @@ static whr_status add_devices(whr_backend *backend, const whr_selector *selector
     }
     device.info.backend = backend->name;
     device.info.index = index++;
-    if (!device.info.version) device.info.version = "";
-    if (!device.info.extensions) device.info.extensions = "";
     if (whr_selector_accepts(selector, &device.info)) WHR_TRY(add_device(backend, &device));
   }
   return WHR_OK;

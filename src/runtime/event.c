@@ -151,7 +151,8 @@ whr_status whr_event_get_profile(whr_event *event, whr_event_profile *out_profil
   whr_event *opening = event;
   while (opening->previous_step) WHR_TRY(whr_event_wait(opening = opening->previous_step));
   whr_plugin_times first, last;
-  WHR_TRY(get_times(opening, opening->first ? opening->first : opening->handle, &first));
+  WHR_TRY(get_times(opening, opening->handle && opening->first ? opening->first : opening->handle,
+                    &first));
   WHR_TRY(get_times(closing, closing->handle, &last));
   whr_event_profile profile = {sizeof profile, first.submit, first.start, last.end};
   return whr_write_struct(out_profile, profile);

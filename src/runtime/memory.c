@@ -18,20 +18,29 @@ static uint64_t feature_for(whr_memory_kind kind) {
                                    : WHR_FEATURE_SHARED_MEMORY;
 }
 
-whr_status whr_memory_init(whr_context *context) {
-  whr_heap *heaps = calloc(1 + 2 * context->device_count, sizeof *heaps);
-  if (!heaps) return whr_fail_no_memory();
-  heaps[0] = (whr_heap){.kind = WHR_MEMORY_HOST, .max_slab_size = SIZE_MAX};
+void whr_memory_init(whr_context *context) {
+  whr_heap *host = &context->memory.host_heap;
+  *host = (whr_heap){.kind = WHR_MEMORY_HOST, .max_slab_size = SIZE_MAX};
   for (size_t i = 0; i < context->device_count; i++) {
-    whr_device *device = context->devices[i];
+    size_t most = context->devices[i]->info.max_allocation_size;
+    if (most < host->max_slab_size) host->max_slab_size = most;
+  }
+}
+
+// NULL if host memory ran out.
+static whr_device_heaps *heaps_of(whr_memory *memory, whr_device *device) {
+  whr_device_heaps *heaps;
+  whr_lock_take(&memory->lock);
+  LL_SEARCH_SCALAR(memory->device_heaps, heaps, device.device, device);
+  if (!heaps && (heaps = calloc(1, sizeof *heaps))) {
     size_t most = device->info.max_allocation_size;
     bool moves_whole = device->desc.flags & WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS;
-    if (most < heaps[0].max_slab_size) heaps[0].max_slab_size = most;
-    heaps[1 + 2 * i] = (whr_heap){.kind = WHR_MEMORY_DEVICE, device, most};
-    heaps[2 + 2 * i] = (whr_heap){.kind = WHR_MEMORY_SHARED, device, most, moves_whole};
+    heaps->device = (whr_heap){.kind = WHR_MEMORY_DEVICE, device, most};
+    heaps->shared = (whr_heap){.kind = WHR_MEMORY_SHARED, device, most, moves_whole};
+    LL_PREPEND(memory->device_heaps, heaps);
   }
-  context->memory.heaps = heaps;
-  return WHR_OK;
+  whr_lock_drop(&memory->lock);
+  return heaps;
 }
 
 static void free_base(void *owner, void *base) {
@@ -52,7 +61,15 @@ void whr_memory_destroy(whr_context *context) {
   whr_memory_free_slabs(context, memory->open.slabs);
   whr_memory_free_slabs(context, memory->sealed.slabs);
   whr_pool_destroy(&memory->pool, free_base, context);
-  free(memory->heaps);
+  whr_device_heaps *heaps, *next;
+  LL_FOREACH_SAFE (memory->device_heaps, heaps, next) free(heaps);
+}
+
+static whr_status check_offered(const whr_device *device, whr_memory_kind kind) {
+  if (device->info.features & feature_for(kind)) return WHR_OK;
+  return whr_fail(WHR_ERROR_UNSUPPORTED,
+                  WHR_DEVICE_FORMAT " has no %s memory: use device memory and copies",
+                  WHR_DEVICE_ARGS(device), whr_memory_kind_name(kind));
 }
 
 static whr_status choose_heap(whr_context *context, whr_device *device, whr_memory_kind kind,
@@ -60,16 +77,16 @@ static whr_status choose_heap(whr_context *context, whr_device *device, whr_memo
   if (kind < WHR_MEMORY_DEVICE || kind > WHR_MEMORY_SHARED)
     return whr_fail(WHR_ERROR_INVALID_VALUE, "%d is no kind of memory to allocate", (int)kind);
   if (device || kind != WHR_MEMORY_HOST) WHR_TRY(whr_context_resolve_device(context, &device));
-  *out_heap = context->memory.heaps;
-  for (size_t i = 0; i < context->device_count; i++) {
-    const whr_device *user = context->devices[i];
-    if (kind != WHR_MEMORY_HOST && user != device) continue;
-    if (!(user->info.features & feature_for(kind)))
-      return whr_fail(WHR_ERROR_UNSUPPORTED,
-                      WHR_DEVICE_FORMAT " has no %s memory: use device memory and copies",
-                      WHR_DEVICE_ARGS(user), whr_memory_kind_name(kind));
-    if (kind != WHR_MEMORY_HOST) *out_heap += 1 + 2 * i + (kind == WHR_MEMORY_SHARED);
+  if (kind == WHR_MEMORY_HOST) {
+    for (size_t i = 0; i < context->device_count; i++)
+      WHR_TRY(check_offered(context->devices[i], kind));
+    *out_heap = &context->memory.host_heap;
+    return WHR_OK;
   }
+  WHR_TRY(check_offered(device, kind));
+  whr_device_heaps *heaps = heaps_of(&context->memory, device);
+  if (!heaps) return whr_fail_no_memory();
+  *out_heap = kind == WHR_MEMORY_SHARED ? &heaps->shared : &heaps->device;
   return WHR_OK;
 }
 

@@ -12,10 +12,17 @@ typedef struct whr_batch {
   size_t block_bytes;
 } whr_batch;
 
+/// The heaps of one device. They are added when it first asks for memory.
+typedef struct whr_device_heaps {
+  whr_heap device, shared;
+  struct whr_device_heaps *next;
+} whr_device_heaps;
+
 typedef struct whr_memory {
   whr_lock lock; // guards all but the atomics, and is taken last
   whr_pool pool;
-  whr_heap *heaps;           ///< host, then device and shared for each device
+  whr_heap host_heap;
+  whr_device_heaps *device_heaps;
   whr_batch open;            ///< collects what is freed
   whr_batch sealed;          ///< waits for the commands that were unfinished when it was sealed
   atomic_size_t busy_queues; ///< that `sealed` still waits for
@@ -37,7 +44,7 @@ typedef struct whr_place {
   whr_device *device;
 } whr_place;
 
-whr_status whr_memory_init(whr_context *context);
+void whr_memory_init(whr_context *context);
 
 /// No command is left.
 void whr_memory_destroy(whr_context *context);

@@ -1,5 +1,7 @@
 #include "runtime/parking.h"
 
+#include "runtime/native.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -11,6 +13,7 @@ struct whr_parked {
   uint64_t serial;
   whr_command command;
   whr_deps deps;
+  bool needs_host;    // it is a host task, or follows what is parked elsewhere or foreign; fixed
   size_t deps_passed; // how many are known not to be parked
 
   // Guarded by the queue's lock.
@@ -28,6 +31,12 @@ void whr_parking_add_hold(whr_queue *queue, whr_hold *hold) {
 void whr_parking_wait(whr_queue *queue) {
   for (uint64_t end = queue->parked_total; queue->parked && queue->parked->serial < end;)
     whr_signal_wait(&queue->unparked, &queue->lock);
+}
+
+void whr_parking_settle(whr_queue *queue) {
+  for (const whr_parked *parked = queue->parked; parked; parked = parked->next)
+    if (parked->needs_host) return;
+  whr_parking_wait(queue);
 }
 
 void whr_parking_forget_event(whr_parked *parked) { parked->event = NULL; }
@@ -91,6 +100,7 @@ static whr_status await_on_host(whr_queue *queue, whr_deps *deps) {
   bool out_of_order = queue->flags & WHR_QUEUE_OUT_OF_ORDER;
   // Later barriers wait for this command, so none replaces this one.
   whr_plugin_event *barrier = queue->barrier;
+  if (!out_of_order && queue->shared) WHR_TRY(whr_stream_admit_native(queue));
   if (!out_of_order) WHR_TRY(whr_queue_finish(queue));
   if (barrier) WHR_TRY(whr_stream_flush(queue, queue->streams));
   whr_lock_drop(&queue->lock);
@@ -125,14 +135,19 @@ static uint64_t host_time(void) {
 static whr_status run_task(whr_parked *parked) {
   const whr_host_task *task = parked->command.data;
   uint64_t start = host_time();
+  whr_native_task native = {.queue = parked->queue};
+  whr_native_task_begin(&native);
   const char *reason = task->run(task->argument);
+  whr_status status =
+      reason ? whr_fail(WHR_ERROR_HOST_TASK, "a host task failed: %s", reason) : WHR_OK;
+  whr_status ended = whr_native_task_end(&native);
   uint64_t end = host_time();
   whr_lock_take(&parked->queue->lock);
   if (parked->event) {
     parked->event->task_times.start = start;
     parked->event->task_times.end = end;
   }
-  return reason ? whr_fail(WHR_ERROR_HOST_TASK, "a host task failed: %s", reason) : WHR_OK;
+  return ended == WHR_OK ? status : ended;
 }
 
 static whr_status issue(whr_parked *parked, whr_stream *stream) {
@@ -196,7 +211,7 @@ static void leave(whr_parked *parked) {
   whr_hold *hold, *next;
   DL_FOREACH_SAFE (parked->holds, hold, next) whr_queue_hold_issued(queue, hold);
   if (queue->parked_barrier == parked) queue->parked_barrier = NULL;
-  queue->direct = !queue->parked && !(queue->flags & WHR_QUEUE_OUT_OF_ORDER);
+  whr_queue_choose_path(queue);
 
   if (parked->event) unpark_event(parked->event);
   post_all(&parked->followers);
@@ -243,6 +258,7 @@ whr_status whr_parking_add(whr_queue *queue, const whr_command *command, const w
   parked->job.run = serve;
   parked->queue = queue;
   parked->serial = queue->parked_total++;
+  parked->needs_host = command->is_host_task || deps->must_park;
   parked->event = event;
   if (event) event->parked = parked;
   if (event && command->is_host_task) event->task_times.submit = host_time();

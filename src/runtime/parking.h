@@ -20,6 +20,9 @@ void whr_parking_add_hold(whr_queue *queue, whr_hold *hold);
 /// Waits until every command that is parked now has left. Drops the lock meanwhile.
 void whr_parking_wait(whr_queue *queue);
 
+/// The same, unless one of them waits for what only the host can end.
+void whr_parking_settle(whr_queue *queue);
+
 void whr_parking_forget_event(whr_parked *parked);
 
 /// An event of no context, which finishes when the host opens it. These two need no lock, and the

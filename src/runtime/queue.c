@@ -57,6 +57,11 @@ static whr_status check_desc(whr_context *context, whr_queue_desc *desc) {
 
 whr_status whr_queue_create(whr_context *context, const whr_queue_desc *desc,
                             whr_queue **out_queue) {
+  return whr_queue_open(context, desc, NULL, out_queue);
+}
+
+whr_status whr_queue_open(whr_context *context, const whr_queue_desc *desc,
+                          const whr_native_desc *native, whr_queue **out_queue) {
   WHR_CLEAR_OUT(out_queue);
   WHR_CHECK_HANDLE(context, CONTEXT);
   whr_queue_desc wanted;
@@ -70,10 +75,11 @@ whr_status whr_queue_create(whr_context *context, const whr_queue_desc *desc,
   queue->device = wanted.device;
   queue->flags = wanted.flags;
   queue->launch = context->plugin->stream_launch;
-  queue->direct = !(wanted.flags & WHR_QUEUE_OUT_OF_ORDER);
+  queue->shared = queue->imported = native != NULL;
+  whr_queue_choose_path(queue);
   atomic_init(&queue->refs, 1);
   whr_status status;
-  whr_with_room(context, status, whr_stream_open(queue));
+  whr_with_room(context, status, whr_stream_open(queue, native));
   if (status != WHR_OK) {
     free(queue);
     return whr_fail_in(status, "cannot create a queue on " WHR_DEVICE_FORMAT,
@@ -138,6 +144,9 @@ static void retire(whr_queue *queue) {
   whr_context *context = queue->context;
   if (queue->dispose) queue->dispose(queue->user_data);
   whr_lock_take(&queue->lock);
+  // The program may destroy its handle next, so the stream must not linger. It has no user to tell
+  // of a failure.
+  if (queue->imported && !whr_queue_is_idle(queue)) (void)whr_stream_finish(queue, queue->streams);
   queue->tag = WHR_TAG_DEAD;
   queue->released = true;
   whr_binding_drop_all(queue);
@@ -189,6 +198,7 @@ whr_status whr_queue_flush(whr_queue *queue) {
   WHR_CHECK_HANDLE(queue, QUEUE);
   whr_status status = whr_context_check_alive(queue->context);
   whr_lock_take(&queue->lock);
+  if (status == WHR_OK && queue->shared) status = whr_stream_admit_native(queue);
   for (size_t i = 0; status == WHR_OK && i < queue->stream_count; i++)
     status = whr_stream_flush(queue, &queue->streams[i]);
   if (status == WHR_OK) whr_queue_poll(queue);
@@ -200,7 +210,8 @@ whr_status whr_queue_wait(whr_queue *queue) {
   WHR_CHECK_HANDLE(queue, QUEUE);
   whr_lock_take(&queue->lock);
   whr_parking_wait(queue);
-  whr_status status = whr_queue_finish(queue);
+  whr_status status = queue->shared ? whr_stream_admit_native(queue) : WHR_OK;
+  if (status == WHR_OK) status = whr_queue_finish(queue);
   whr_lock_drop(&queue->lock);
   WHR_TRY(status);
   whr_memory_tend(queue->context);

@@ -50,7 +50,9 @@ struct whr_queue {
   __typeof__(((whr_plugin *)0)->stream_launch) launch; ///< the plugin's, a load nearer
 
   whr_lock lock;           // guards all below but `refs` and the list, and the queue's events
-  bool direct;             ///< in order, with nothing parked: commands go straight to stream 0
+  bool direct;             ///< see `whr_queue_choose_path`
+  bool shared;             ///< the program has stream 0's handle, and all commands go there
+  bool imported;           ///< the program made that handle; fixed
   whr_instance *instances; ///< borrowed, by kernel id
   uint64_t hits;           ///< on `instances`
   whr_stream streams[WHR_MAX_STREAMS];
@@ -95,7 +97,9 @@ struct whr_event {
   whr_stream *stream;
   uint64_t position;
   whr_plugin_event *handle; ///< once set, fixed until the event dies
-  whr_plugin_event *first;  ///< for the profile of a command that is several to the driver
+  /// For the profile of a command that is several to the driver. Of a finished command without a
+  /// `handle`, the mark that the program was given in its place.
+  whr_plugin_event *first;
   bool needed;
   whr_plugin_times task_times; ///< of a host task
   whr_event *next_spare;
@@ -107,7 +111,11 @@ struct whr_event {
 
 // ---- stream.c. These need the queue's lock.
 
-whr_status whr_stream_open(whr_queue *queue);
+/// Over the program's handle, unless `native` is NULL.
+whr_status whr_stream_open(whr_queue *queue, const whr_native_desc *native);
+
+/// Counts whatever the program has put on stream 0's handle as one command.
+whr_status whr_stream_admit_native(whr_queue *queue);
 
 /// Waits for the stream's commands, and frees all that it and its queue's holds keep.
 void whr_streams_close(whr_queue *queue);
@@ -134,7 +142,8 @@ void whr_stream_reached(whr_queue *queue, whr_stream *stream, uint64_t position)
 /// Records that the last command writes to ordinary host memory.
 void whr_stream_note_host_write(whr_queue *queue, whr_stream *stream);
 
-/// Waits for all that the driver has been given. Drops the lock while it waits.
+/// These wait for all that the driver has been given, and drop the lock meanwhile.
+whr_status whr_stream_finish(whr_queue *queue, whr_stream *stream);
 whr_status whr_queue_finish(whr_queue *queue);
 
 bool whr_queue_is_idle(const whr_queue *queue);
@@ -149,6 +158,15 @@ void whr_queue_hold_issued(whr_queue *queue, whr_hold *hold);
 void whr_queue_poll(whr_queue *queue);
 
 // ---- queue.c
+
+/// `whr_queue_create`, over the program's handle unless `native` is NULL.
+whr_status whr_queue_open(whr_context *context, const whr_queue_desc *desc,
+                          const whr_native_desc *native, whr_queue **out_queue);
+
+/// Says whether commands can go straight to stream 0. Needs the queue's lock.
+static inline void whr_queue_choose_path(whr_queue *queue) {
+  queue->direct = !queue->parked && !queue->shared && !(queue->flags & WHR_QUEUE_OUT_OF_ORDER);
+}
 
 /// Keeps the thread's failure for `whr_queue_take_error`. Needs the queue's lock.
 void whr_queue_keep_error(whr_queue *queue, whr_status status);

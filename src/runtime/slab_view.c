@@ -24,7 +24,7 @@ whr_status whr_slab_view_update(whr_slab_view *view, whr_context *context,
     view->count = 0;
     for (size_t i = 0; i < pool->stats.slabs; i++) {
       const whr_slab *slab = pool->slabs[i];
-      if (slab->heap->device && slab->heap->device != device) continue;
+      if (!whr_device_reaches(device, slab->heap->device)) continue;
       view->bases[view->count] = slab->base;
       view->sizes[view->count++] = slab->size;
     }

@@ -4,18 +4,30 @@
 // With a mark before its last command, a stream is still flushed within the plugin ABI's 64.
 enum { CHECKPOINT_INTERVAL = 62 };
 
-whr_status whr_stream_open(whr_queue *queue) {
+whr_status whr_stream_open(whr_queue *queue, const whr_native_desc *native) {
   whr_context *context = queue->context;
   uint64_t flags = queue->flags & WHR_QUEUE_PROFILING ? WHR_PLUGIN_STREAM_PROFILING : 0;
   whr_stream *stream = &queue->streams[queue->stream_count];
-  WHR_CALL(context, stream_create, context->handle, queue->device->desc.handle, flags,
-           &stream->handle);
+  whr_plugin_device *device = queue->device->desc.handle;
+  if (native)
+    WHR_CALL(context, stream_import, context->handle, device, flags, native->handle,
+             native->flags & WHR_NATIVE_TRANSFER, &stream->handle);
+  else
+    WHR_CALL(context, stream_create, context->handle, device, flags, &stream->handle);
   static _Atomic uint64_t last_id;
   stream->id = atomic_fetch_add(&last_id, 1) + 1;
   stream->budget = CHECKPOINT_INTERVAL;
   stream->eager = flags != 0;
   stream->behind_barrier = queue->barrier != NULL;
   queue->stream_count++;
+  return WHR_OK;
+}
+
+whr_status whr_stream_admit_native(whr_queue *queue) {
+  whr_context *context = queue->context;
+  WHR_TRY(whr_context_check_alive(context));
+  if (context->plugin->stream_fence) WHR_CALL(context, stream_fence, queue->streams[0].handle);
+  whr_stream_advance(queue, queue->streams);
   return WHR_OK;
 }
 
@@ -132,7 +144,7 @@ bool whr_queue_is_idle(const whr_queue *queue) {
   return !queue->parked;
 }
 
-static whr_status finish_stream(whr_queue *queue, whr_stream *stream) {
+whr_status whr_stream_finish(whr_queue *queue, whr_stream *stream) {
   whr_context *context = queue->context;
   uint64_t position = stream->submitted;
   whr_plugin_event *mark = NULL;
@@ -156,6 +168,7 @@ whr_status whr_queue_finish(whr_queue *queue) {
   for (size_t i = 1; i < queue->stream_count; i++)
     WHR_TRY(whr_stream_flush(queue, &queue->streams[i]));
   for (size_t i = 0; i < queue->stream_count; i++)
-    if (!whr_stream_is_idle(&queue->streams[i])) WHR_TRY(finish_stream(queue, &queue->streams[i]));
+    if (!whr_stream_is_idle(&queue->streams[i]))
+      WHR_TRY(whr_stream_finish(queue, &queue->streams[i]));
   return WHR_OK;
 }

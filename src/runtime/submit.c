@@ -72,7 +72,7 @@ static whr_status choose_stream(whr_queue *queue, const whr_deps *deps, whr_stre
   if (index == WHR_MAX_STREAMS)
     index = queue->next_stream++ % WHR_MAX_STREAMS;
   else if (index == queue->stream_count)
-    WHR_TRY(whr_stream_open(queue));
+    WHR_TRY(whr_stream_open(queue, NULL));
   *out_stream = &queue->streams[index];
   return WHR_OK;
 }
@@ -119,6 +119,17 @@ static whr_status raise_barrier(whr_queue *queue) {
   return whr_stream_flush(queue, queue->streams);
 }
 
+whr_status whr_submit_share(whr_queue *queue) {
+  if (queue->shared) return WHR_OK;
+  WHR_TRY(whr_context_check_alive(queue->context));
+  WHR_TRY(join_streams(queue));
+  WHR_TRY(close_tail(queue->streams));
+  WHR_TRY(whr_stream_admit_native(queue));
+  queue->shared = true;
+  whr_queue_choose_path(queue);
+  return WHR_OK;
+}
+
 static bool is_barrier_up(const whr_queue *queue) {
   return queue->barrier_position > queue->streams[0].finished;
 }
@@ -128,7 +139,10 @@ whr_status whr_submit_order(whr_queue *queue, const whr_command *command, const 
   bool out_of_order = queue->flags & WHR_QUEUE_OUT_OF_ORDER;
   whr_stream *stream = queue->streams;
   WHR_TRY(whr_context_check_alive(queue->context));
-  if (out_of_order && !command->is_barrier) WHR_TRY(choose_stream(queue, deps, &stream));
+  if (WHR_UNLIKELY(queue->shared))
+    WHR_TRY(whr_stream_admit_native(queue));
+  else if (out_of_order && !command->is_barrier)
+    WHR_TRY(choose_stream(queue, deps, &stream));
   if (stream->behind_barrier && is_barrier_up(queue)) {
     WHR_TRY(whr_stream_flush(queue, queue->streams));
     WHR_TRY(wait_for(queue, stream, queue->barrier));
@@ -148,7 +162,8 @@ whr_status whr_submit_issue(whr_queue *queue, whr_stream *stream, const whr_comm
                             whr_event *event) {
   WHR_TRY(close_tail(stream));
   whr_command_events events = {0};
-  if (event && stream->eager) events.last = &event->handle;
+  // A later mark would cover the program's own work too.
+  if (event && (stream->eager || queue->shared)) events.last = &event->handle;
   if (event && (queue->flags & WHR_QUEUE_PROFILING)) events.first = &event->first;
 
   if (command->issue) {
@@ -159,6 +174,9 @@ whr_status whr_submit_issue(whr_queue *queue, whr_stream *stream, const whr_comm
   }
   if (command->writes_host) whr_stream_note_host_write(queue, stream);
   if (event) whr_event_place(event, stream);
+  // The command was taken, so this failure is not its own. The next wait fences again and sees it.
+  if (WHR_UNLIKELY(queue->shared) && queue->context->plugin->stream_fence)
+    (void)whr_call(queue->context, stream_fence, stream->handle);
   return WHR_OK;
 }
 
@@ -209,6 +227,7 @@ static whr_status submit_once(whr_queue *queue, const whr_command *command, whr_
   WHR_TRY(whr_deps_prepare(queue, &deps));
   whr_lock_take(&queue->lock);
   whr_status status = whr_submit_locked(queue, command, &deps, out_event);
+  if (WHR_UNLIKELY(queue->shared) && status == WHR_OK) whr_parking_settle(queue);
   whr_lock_drop(&queue->lock);
   return status;
 }

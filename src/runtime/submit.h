@@ -62,6 +62,9 @@ whr_status whr_submit_order(whr_queue *queue, const whr_command *command, const 
 whr_status whr_submit_issue(whr_queue *queue, whr_stream *stream, const whr_command *command,
                             whr_event *event);
 
+/// Sends all later commands to stream 0, behind those so far, for the program to add its own work.
+whr_status whr_submit_share(whr_queue *queue);
+
 /// All of a submit, for a caller that holds no lock.
 whr_status whr_submit(whr_queue *queue, const whr_command *command, const whr_deps *deps,
                       whr_event **out_event);

@@ -112,7 +112,7 @@ whr_status whr_step_fill(whr_queue *queue, void *destination, const void *patter
   if (!size) return whr_submit(queue, &(whr_command){0}, deps, out_event);
   whr_place place;
   WHR_TRY(locate(queue, "destination of a fill", destination, size, &place));
-  if (place.kind == WHR_MEMORY_UNKNOWN || (place.device && place.device != queue->device))
+  if (place.kind == WHR_MEMORY_UNKNOWN || !whr_device_reaches(queue->device, place.device))
     return whr_fail(WHR_ERROR_INVALID_POINTER,
                     "the destination of a fill, %p, is not memory that this context allocated for "
                     "the host or for " WHR_DEVICE_FORMAT,

@@ -234,6 +234,11 @@ static cl_int group_info(cl_kernel kernel, cl_device_id device, cl_uint paramete
   }
 }
 
+static cl_int sub_group_info(cl_kernel kernel, cl_device_id device, cl_uint parameter,
+                             size_t input_size, const void *input, INFO_TAIL) {
+  return CL_INVALID_OPERATION;
+}
+
 static cl_int set_exec_info(cl_kernel kernel, cl_uint parameter, size_t size, const void *value) {
   if (!size) return CL_INVALID_VALUE;
   if (parameter == CL_KERNEL_EXEC_INFO_SVM_PTRS)
@@ -350,6 +355,7 @@ static cl_icd_dispatch table = {
     .clCreateKernel = create_kernel,
     .clGetKernelInfo = kernel_info,
     .clGetKernelWorkGroupInfo = group_info,
+    .clGetKernelSubGroupInfo = sub_group_info,
     .clSetKernelExecInfo = set_exec_info,
     .clSetKernelArg = set_value,
     .clSetKernelArgSVMPointer = set_pointer,

@@ -4,19 +4,27 @@
 
 whr_status lz_context_create(size_t device_count, whr_plugin_device *const *devices,
                              whr_plugin_context **out_context) {
+  const ze_context_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+  ze_context_handle_t handle = NULL;
+  whr_status status = LZ_CHECK(zeContextCreate, devices[0]->driver->handle, &desc, &handle);
+  if (status != WHR_OK) return status;
+  status = lz_context_import(handle, true, device_count, devices, out_context);
+  if (status != WHR_OK) LZ_RELEASE(zeContextDestroy, handle);
+  return status;
+}
+
+whr_status lz_context_import(void *handle, bool owned, size_t device_count,
+                             whr_plugin_device *const *devices, whr_plugin_context **out_context) {
   whr_plugin_context *context = calloc(1, sizeof *context + device_count * sizeof(void *));
   ze_device_handle_t *handles = calloc(device_count, sizeof(ze_device_handle_t));
-  const ze_context_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
-  lz_driver *driver = devices[0]->driver;
-  whr_status status = context && handles
-                          ? LZ_CHECK(zeContextCreate, driver->handle, &desc, &context->handle)
-                          : lz_out_of_memory("a context");
-  if (status != WHR_OK) {
+  if (!context || !handles) {
     free(handles);
     free(context);
-    return status;
+    return lz_out_of_memory("a context");
   }
-  context->driver = driver;
+  context->handle = handle;
+  context->borrowed = !owned;
+  context->driver = devices[0]->driver;
   context->device_count = (uint32_t)device_count;
   context->handles = handles;
   for (size_t i = 0; i < device_count; i++) {
@@ -32,7 +40,7 @@ whr_status lz_context_create(size_t device_count, whr_plugin_device *const *devi
 void lz_context_destroy(whr_plugin_context *context) {
   lz_shelf_destroy(&context->plain_events);
   lz_shelf_destroy(&context->timed_events);
-  LZ_RELEASE(zeContextDestroy, context->handle);
+  if (!context->borrowed) LZ_RELEASE(zeContextDestroy, context->handle);
   free(context->handles);
   free(context);
 }
@@ -45,8 +53,7 @@ whr_status lz_context_fail(whr_plugin_context *context, const char *call, ze_res
 static bool needs_relaxed_limits(const whr_plugin_context *context, const whr_plugin_device *device,
                                  size_t size) {
   for (uint32_t i = 0; context->driver->has_relaxed_limits && i < context->device_count; i++) {
-    const whr_plugin_device *user = context->devices[i];
-    if (device && device != user) continue;
+    const whr_plugin_device *user = device ? device : context->devices[i];
     if (size > lz_min(user->plain_allocation_limit, LZ_LARGE_ALLOCATION)) return true;
   }
   return false;

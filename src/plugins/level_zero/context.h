@@ -9,6 +9,7 @@
 struct whr_plugin_context {
   ze_context_handle_t handle;
   lz_driver *driver;
+  bool borrowed;    // the program destroys the handle
   atomic_bool lost; // a command has failed, so others may never finish
   lz_shelf plain_events, timed_events;
   uint32_t device_count;
@@ -18,6 +19,8 @@ struct whr_plugin_context {
 
 whr_status lz_context_create(size_t device_count, whr_plugin_device *const *devices,
                              whr_plugin_context **out_context);
+whr_status lz_context_import(void *handle, bool owned, size_t device_count,
+                             whr_plugin_device *const *devices, whr_plugin_context **out_context);
 void lz_context_destroy(whr_plugin_context *context);
 
 /// Like `lz_fail`, and remembers a loss.

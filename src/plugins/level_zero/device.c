@@ -52,7 +52,9 @@ static whr_status read_driver(lz_driver *driver) {
                                          .name = "Level Zero",
                                          .vendor = "",
                                          .version = driver->api_text};
-  return read_extensions(driver);
+  status = read_extensions(driver);
+  driver->platform.extensions = driver->extensions;
+  return status;
 }
 
 // Records why the device cannot be used.
@@ -94,6 +96,7 @@ static bool read_identity(whr_plugin_device *device) {
            properties.deviceId);
   info->type = type_of(properties.type);
   info->vendor_id = properties.vendorId;
+  info->device_id = properties.deviceId;
   info->compute_units =
       properties.numSlices * properties.numSubslicesPerSlice * properties.numEUsPerSubslice;
   info->clock_mhz = properties.coreClockRate;
@@ -227,6 +230,10 @@ static bool read_memory_size(whr_plugin_device *device) {
   bool ok = ASK(device, zeDeviceGetMemoryProperties, &count, banks);
   whr_device_info *info = &device->info;
   for (uint32_t i = 0; ok && i < count; i++) info->global_memory_size += banks[i].totalSize;
+  if (ok && count) {
+    info->memory_clock_mhz = banks->maxClockRate;
+    info->memory_bus_width = banks->maxBusWidth;
+  }
   free(banks);
 
   uint64_t limit = device->plain_allocation_limit;
@@ -260,11 +267,19 @@ static bool read_engine(whr_plugin_device *device) {
   return ok;
 }
 
-static whr_status add_device(lz_driver *driver, ze_device_handle_t handle) {
-  const whr_plugin_device_desc **grown = realloc(descs, (desc_count + 1) * sizeof(void *));
-  if (grown) descs = grown;
-  whr_plugin_device *device = grown ? calloc(1, sizeof *device) : NULL;
-  if (!device) return lz_out_of_memory("a device");
+// Level Zero splits a device in one way, into the parts that have memory of their own.
+static void read_partitions(whr_plugin_device *device) {
+  uint32_t count = 0;
+  if (lz.zeDeviceGetSubDevices(device->handle, &count, NULL) != ZE_RESULT_SUCCESS || count < 2)
+    return;
+  device->info.partition_kinds = WHR_PARTITION_BY_DOMAIN;
+  device->info.domains = WHR_DOMAIN_NUMA | WHR_DOMAIN_NEXT;
+  device->info.max_sub_devices = count;
+}
+
+whr_plugin_device *lz_device_create(lz_driver *driver, ze_device_handle_t handle) {
+  whr_plugin_device *device = calloc(1, sizeof *device);
+  if (!device) return NULL;
   device->handle = handle;
   device->driver = driver;
   snprintf(device->name, sizeof device->name, "unnamed device");
@@ -279,14 +294,29 @@ static whr_status add_device(lz_driver *driver, ze_device_handle_t handle) {
   device->desc = (whr_plugin_device_desc){.struct_size = sizeof device->desc,
                                           .handle = device,
                                           .platform = &driver->platform,
-                                          .info = &device->info};
-  descs[desc_count++] = &device->desc;
+                                          .info = &device->info,
+                                          .flags = WHR_PLUGIN_DEVICE_EXCLUSIVE_STREAMS};
   bool usable = read_identity(device) && read_limits(device) && read_code_features(device) &&
                 read_memory_kinds(device) && read_memory_size(device) && read_engine(device);
-  if (!usable) return WHR_OK;
-  driver->platform.vendor = device->vendor;
+  if (!usable) return device;
   read_cache(device);
+  read_partitions(device);
+  return device;
+}
+
+static whr_status add_device(lz_driver *driver, ze_device_handle_t handle) {
+  const whr_plugin_device_desc **grown = realloc(descs, (desc_count + 1) * sizeof(void *));
+  if (grown) descs = grown;
+  whr_plugin_device *device = grown ? lz_device_create(driver, handle) : NULL;
+  if (!device) return lz_out_of_memory("a device");
+  descs[desc_count++] = &device->desc;
+  if (!device->desc.unusable) driver->platform.vendor = device->vendor;
   return WHR_OK;
+}
+
+const whr_plugin_device_desc *const *lz_devices(size_t *out_count) {
+  *out_count = desc_count;
+  return descs;
 }
 
 static whr_status add_driver(lz_driver *driver) {

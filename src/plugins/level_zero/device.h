@@ -33,9 +33,27 @@ struct whr_plugin_device {
   whr_plugin_device_desc desc;
   whr_device_info info;
   char name[ZE_MAX_DEVICE_NAME], vendor[24], architecture[24], unusable[128];
+  whr_plugin_device *parent;
+  // Made when first asked for, which the runtime does one call at a time.
+  whr_plugin_device *_Atomic first_child;
+  whr_plugin_device *next_sibling;
 };
 
 /// Fills in the table's devices, which are never freed.
 whr_status lz_discover(whr_plugin *table);
+
+/// A described device, which may be unusable. NULL if host memory ran out.
+whr_plugin_device *lz_device_create(lz_driver *driver, ze_device_handle_t handle);
+
+/// The device with this handle among `root` and the sub-devices made of it so far, or NULL.
+whr_plugin_device *lz_device_find(whr_plugin_device *root, ze_device_handle_t handle);
+
+/// The root devices.
+const whr_plugin_device_desc *const *lz_devices(size_t *out_count);
+
+whr_status lz_device_partition(whr_plugin_device *device, const whr_partition *how,
+                               const whr_plugin_device_desc ***out_devices, size_t *out_count);
+whr_status lz_device_import(void *handle, const whr_plugin_device_desc **out_device,
+                            void **out_parent);
 
 #endif

@@ -97,6 +97,11 @@ void lz_shelf_put(lz_shelf *shelf, whr_plugin_event *list) {
 bool lz_event_drop(whr_plugin_event *event) {
   if (event->counted) {
     if (atomic_fetch_sub_explicit(&event->references, 1, memory_order_acq_rel) != 1) return false;
+    if (event->imported) {
+      if (!event->borrowed) LZ_RELEASE(zeEventDestroy, event->handle);
+      free(event);
+      return false;
+    }
     lz_event_release(event->opening);
     event->opening = NULL;
     event->counted = false;
@@ -111,6 +116,20 @@ void lz_event_release(whr_plugin_event *event) {
   if (!event || !lz_event_drop(event)) return;
   event->next = NULL;
   lz_shelf_put(event->shelf, event);
+}
+
+whr_status lz_event_import(whr_plugin_context *context, void *handle, bool owned,
+                           whr_plugin_event **out_event) {
+  whr_plugin_event *event = malloc(sizeof *event);
+  if (!event) return lz_out_of_memory("an event");
+  *event = (whr_plugin_event){.handle = handle,
+                              .shelf = &context->plain_events,
+                              .imported = true,
+                              .borrowed = !owned,
+                              .counted = true,
+                              .references = 1};
+  *out_event = event;
+  return WHR_OK;
 }
 
 // Whatever the code, a command that did not finish leaves its stream's order broken.

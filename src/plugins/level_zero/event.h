@@ -23,6 +23,7 @@ typedef struct lz_shelf {
 struct whr_plugin_event {
   ze_event_handle_t handle;
   lz_shelf *shelf;
+  bool imported, borrowed; // the first is in no pool, and the program destroys the second
 
   // These belong to the stream that has the event; `next` to the shelf while it is idle.
   whr_plugin_event *next;
@@ -62,6 +63,8 @@ bool lz_event_drop(whr_plugin_event *event);
 /// Drops a reference, and shelves the event if it was the last. Accepts NULL.
 void lz_event_release(whr_plugin_event *event);
 
+whr_status lz_event_import(whr_plugin_context *context, void *handle, bool owned,
+                           whr_plugin_event **out_event);
 whr_status lz_event_wait(whr_plugin_event *event);
 whr_status lz_event_query(whr_plugin_event *event, bool *out_finished);
 whr_status lz_event_get_times(whr_plugin_event *event, whr_plugin_times *out_times);

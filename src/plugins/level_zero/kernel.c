@@ -45,7 +45,17 @@ static void describe(const whr_device_info *device, const ze_kernel_properties_t
   info->max_group_size = most ? lz_min(most, device->max_group_size) : device->max_group_size;
   info->preferred_group_multiple = multiple ? multiple : 1;
   info->local_memory_size = properties->localMemSize;
+  info->private_memory_size = properties->privateMemSize;
+  info->required_group_size[0] = properties->requiredGroupSizeX;
+  info->required_group_size[1] = properties->requiredGroupSizeY;
+  info->required_group_size[2] = properties->requiredGroupSizeZ;
+  info->max_sub_group_size = properties->maxSubgroupSize;
+  info->max_sub_groups = properties->maxNumSubgroups;
+  info->required_sub_group_size = properties->requiredSubgroupSize;
+  info->required_sub_groups = properties->requiredNumSubGroups;
 }
+
+ze_kernel_handle_t lz_kernel_handle(const whr_plugin_kernel *kernel) { return kernel->handle; }
 
 whr_status lz_kernel_create(whr_plugin_program *program, const char *name,
                             whr_plugin_kernel **out_kernel, whr_plugin_kernel_info *out_info) {

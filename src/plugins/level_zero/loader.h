@@ -28,6 +28,7 @@
   X(zeDeviceGetMemoryProperties)                                                                   \
   X(zeDeviceGetModuleProperties)                                                                   \
   X(zeDeviceGetProperties)                                                                         \
+  X(zeDeviceGetSubDevices)                                                                         \
   X(zeDriverGet)                                                                                   \
   X(zeDriverGetApiVersion)                                                                         \
   X(zeDriverGetExtensionProperties)                                                                \
@@ -53,6 +54,7 @@
   X(zeMemAllocHost)                                                                                \
   X(zeMemAllocShared)                                                                              \
   X(zeMemFree)                                                                                     \
+  X(zeMemGetAddressRange)                                                                          \
   X(zeMemGetAllocProperties)                                                                       \
   X(zeModuleBuildLogDestroy)                                                                       \
   X(zeModuleBuildLogGetString)                                                                     \

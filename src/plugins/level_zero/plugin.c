@@ -1,5 +1,7 @@
 // The Level Zero plugin's table.
+#include "identity.h"
 #include "kernel.h"
+#include "native.h"
 #include "program.h"
 #include "stream.h"
 
@@ -31,6 +33,17 @@ static whr_plugin table = {
     .event_get_times = lz_event_get_times,
     .event_destroy = lz_event_release,
     .program_get_log = lz_program_get_log,
+    .device_partition = lz_device_partition,
+    .native_get = lz_native_get,
+    .stream_fence = lz_stream_fence,
+    .device_import = lz_device_import,
+    .context_import = lz_context_import,
+    .stream_import = lz_stream_import,
+    .event_import = lz_event_import,
+    .native_memory_get_size = lz_native_memory_get_size,
+    .native_memory_copy = lz_native_memory_copy,
+    .native_memory_release = lz_memory_free,
+    .device_identify = lz_device_identify,
 };
 
 whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_plugin) {

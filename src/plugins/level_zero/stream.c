@@ -43,8 +43,10 @@ static whr_status check_clock(const whr_plugin_context *context, whr_plugin_devi
                        device->name);
 }
 
-whr_status lz_stream_create(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
-                            whr_plugin_stream **out_stream) {
+// With a NULL `handle` it makes a list.
+static whr_status open_stream(whr_plugin_context *context, whr_plugin_device *device,
+                              uint64_t flags, void *handle, bool owned,
+                              whr_plugin_stream **out_stream) {
   bool timed = flags & WHR_PLUGIN_STREAM_PROFILING;
   whr_status status = timed ? check_clock(context, device) : WHR_OK;
   if (status != WHR_OK) return status;
@@ -55,7 +57,10 @@ whr_status lz_stream_create(whr_plugin_context *context, whr_plugin_device *devi
   stream->newest = stream->flushed = &stream->origin;
   stream->shelf = timed ? &context->timed_events : &context->plain_events;
   status = lz_shelf_take(stream->shelf, &stream->farewell);
-  if (status == WHR_OK) status = create_list(stream);
+  stream->list = handle;
+  stream->borrowed = !owned;
+  stream->chained = true; // a list cannot be asked whether it is in order
+  if (status == WHR_OK && !handle) status = create_list(stream);
   if (status != WHR_OK) {
     lz_shelf_put(stream->shelf, stream->farewell);
     free(stream);
@@ -66,6 +71,18 @@ whr_status lz_stream_create(whr_plugin_context *context, whr_plugin_device *devi
                stream->chained ? "chained by events" : "an in-order list");
   *out_stream = stream;
   return WHR_OK;
+}
+
+whr_status lz_stream_create(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
+                            whr_plugin_stream **out_stream) {
+  return open_stream(context, device, flags, NULL, true, out_stream);
+}
+
+whr_status lz_stream_import(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
+                            void *handle, bool owned, whr_plugin_stream **out_stream) {
+  if (!handle)
+    return lz_host->fail(WHR_ERROR_INVALID_VALUE, "the ze_command_list_handle_t is NULL");
+  return open_stream(context, device, flags, handle, owned, out_stream);
 }
 
 // Lets go of what a finished command needed.
@@ -167,11 +184,23 @@ whr_status lz_stream_wait_event(whr_plugin_stream *stream, whr_plugin_event *eve
   return lz_stream_join(stream, event, NULL);
 }
 
+// The program's commands are no part of the chain. Only a barrier without events waits for them.
+whr_status lz_stream_fence(whr_plugin_stream *stream) {
+  if (!stream->chained) return WHR_OK;
+  uint32_t wait_count = stream->wait_count;
+  stream->wait_count = 0;
+  whr_status status = lz_stream_mark(stream, NULL);
+  if (status != WHR_OK) stream->wait_count = wait_count;
+  return status;
+}
+
 static void drain(whr_plugin_stream *stream) {
   stream->farewell->next = stream->spare;
   stream->spare = stream->farewell;
   // Without the mark, the newest event is the best that is left. On a chain it is the last command.
-  bool marked = lz_stream_mark(stream, NULL) == WHR_OK;
+  // It waits for no event, so that it covers the program's commands too.
+  stream->wait_count = 0;
+  bool marked = !stream->borrowed && lz_stream_mark(stream, NULL) == WHR_OK;
   if (stream->newest != &stream->origin) lz_event_wait(stream->newest);
   if (!marked && !stream->chained && !atomic_load(&stream->context->lost))
     lz_host->log(WHR_LOG_WARNING,
@@ -181,7 +210,7 @@ static void drain(whr_plugin_stream *stream) {
 void lz_stream_destroy(whr_plugin_stream *stream) {
   for (whr_plugin_stream *each = stream; each; each = each->helper) drain(each);
   while (stream) {
-    LZ_RELEASE(zeCommandListDestroy, stream->list);
+    if (!stream->borrowed) LZ_RELEASE(zeCommandListDestroy, stream->list);
     stream->newest->next = NULL;
     for (whr_plugin_event *event = stream->origin.next, *next; event; event = next) {
       next = event->next;

@@ -15,6 +15,7 @@
 struct whr_plugin_stream {
   ze_command_list_handle_t list;
   bool chained;
+  bool borrowed;                // the program destroys the list
   uint32_t wait_count;          // 1 once a chained stream has a command, else 0
   ze_event_handle_t previous;   // that of the newest event
   whr_plugin_event *spare;      // unsignalled, for the next commands
@@ -32,6 +33,9 @@ struct whr_plugin_stream {
 
 whr_status lz_stream_create(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
                             whr_plugin_stream **out_stream);
+whr_status lz_stream_import(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
+                            void *handle, bool owned, whr_plugin_stream **out_stream);
+whr_status lz_stream_fence(whr_plugin_stream *stream);
 void lz_stream_destroy(whr_plugin_stream *stream);
 whr_status lz_stream_mark(whr_plugin_stream *stream, whr_plugin_event **out_event);
 whr_status lz_stream_wait_event(whr_plugin_stream *stream, whr_plugin_event *event);

@@ -52,9 +52,9 @@ static whr_status find_toucher(const whr_plugin_stream *stream, const void *poin
   if (memory.type != ZE_MEMORY_TYPE_DEVICE && memory.type != ZE_MEMORY_TYPE_SHARED) return WHR_OK;
   if (memory.type == ZE_MEMORY_TYPE_DEVICE && owner != stream->device->handle)
     status = LZ_CHECK(zeDeviceCanAccessPeer, stream->device->handle, owner, &reachable);
-  if (reachable) owner = stream->device->handle;
-  for (uint32_t i = 0; i < context->device_count; i++)
-    if (context->handles[i] == owner) *out_device = context->devices[i];
+  if (reachable || owner == stream->device->handle) *out_device = stream->device;
+  for (uint32_t i = 0; !*out_device && i < context->device_count; i++)
+    *out_device = lz_device_find(context->devices[i], owner);
   return status;
 }
 

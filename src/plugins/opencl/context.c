@@ -13,36 +13,58 @@ static void CL_CALLBACK log_driver_message(const char *message, const void *deta
   ocl_host->log(WHR_LOG_INFO, "the OpenCL driver says: %s", message);
 }
 
-whr_status ocl_context_create(size_t device_count, whr_plugin_device *const *devices,
-                              whr_plugin_context **out_context) {
-  whr_plugin_context *context = malloc(sizeof *context);
-  cl_device_id *ids = calloc(device_count, sizeof(cl_device_id));
-  if (!context || !ids) {
-    free(context);
-    free(ids);
-    return ocl_fail_memory("a context");
-  }
-  for (size_t i = 0; i < device_count; i++) ids[i] = devices[i]->id;
-  const ocl_platform *platform = devices[0]->platform;
-  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                              (cl_context_properties)platform->id, 0};
-  cl_int code;
-  context->handle =
-      clCreateContext(properties, (cl_uint)device_count, ids, log_driver_message, NULL, &code);
-  free(ids);
-  if (code != CL_SUCCESS) {
-    free(context);
-    return ocl_fail("clCreateContext", code);
-  }
-
+/// All but its handle.
+static whr_plugin_context *new_context(size_t device_count, whr_plugin_device *const *devices) {
+  whr_plugin_context *context = malloc(sizeof *context + device_count * sizeof(cl_device_id));
+  if (!context) return NULL;
   const ocl_pointer_calls svm = {clSetKernelArgSVMPointer, clEnqueueSVMMemcpy,
                                  clEnqueueSVMMemFill,      "clSetKernelArgSVMPointer",
                                  "clEnqueueSVMMemcpy",     "clEnqueueSVMMemFill"};
-  context->platform = platform;
+  context->platform = devices[0]->platform;
   context->memory = devices[0]->memory;
-  context->calls = context->memory == OCL_MEMORY_USM ? platform->usm.calls : svm;
+  context->calls = context->memory == OCL_MEMORY_USM ? context->platform->usm.calls : svm;
+  context->device_count = device_count;
+  for (size_t i = 0; i < device_count; i++) context->devices[i] = devices[i]->id;
+  return context;
+}
+
+static whr_status finish_context(whr_plugin_context *context, const char *call, cl_int code,
+                                 whr_plugin_context **out_context) {
+  if (code != CL_SUCCESS) {
+    free(context);
+    return ocl_fail(call, code);
+  }
   *out_context = context;
   return WHR_OK;
+}
+
+whr_status ocl_context_create(size_t device_count, whr_plugin_device *const *devices,
+                              whr_plugin_context **out_context) {
+  whr_plugin_context *context = new_context(device_count, devices);
+  if (!context) return ocl_fail_memory("a context");
+  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                              (cl_context_properties)context->platform->id, 0};
+  cl_int code;
+  context->handle = clCreateContext(properties, (cl_uint)device_count, context->devices,
+                                    log_driver_message, NULL, &code);
+  return finish_context(context, "clCreateContext", code, out_context);
+}
+
+whr_status ocl_context_import(void *handle, bool owned, size_t device_count,
+                              whr_plugin_device *const *devices, whr_plugin_context **out_context) {
+  whr_plugin_context *context = new_context(device_count, devices);
+  if (!context) return ocl_fail_memory("a context");
+  context->handle = handle;
+  return finish_context(context, "clRetainContext", owned ? CL_SUCCESS : clRetainContext(handle),
+                        out_context);
+}
+
+cl_device_id ocl_context_target(const whr_plugin_context *context,
+                                const whr_plugin_device *device) {
+  for (cl_device_id id = device->id; id; id = ocl_device_parent(id))
+    for (size_t i = 0; i < context->device_count; i++)
+      if (context->devices[i] == id) return id;
+  return device->id;
 }
 
 void ocl_context_destroy(whr_plugin_context *context) {
@@ -67,7 +89,8 @@ static whr_status alloc_usm(const whr_plugin_context *context, const whr_plugin_
     bool shared = kind == WHR_MEMORY_SHARED;
     call = shared ? "clSharedMemAllocINTEL" : "clDeviceMemAllocINTEL";
     pointer = (shared ? platform->usm.alloc_shared : platform->usm.alloc_device)(
-        context->handle, device->id, NULL, size, WHR_PLUGIN_ALIGNMENT, &code);
+        context->handle, ocl_context_target(context, device), NULL, size, WHR_PLUGIN_ALIGNMENT,
+        &code);
   }
   if (pointer) {
     *out_pointer = pointer;

@@ -1,6 +1,7 @@
 // The facts about a device that only users ask for. What the driver does not answer stays zero.
 #include "query.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,6 +64,20 @@ static uint64_t read_traits(ocl_query *query) {
   return traits;
 }
 
+static void read_bus(ocl_query *query, whr_device_info *info) {
+  if (!info->extensions) return;
+  if (strstr(info->extensions, "cl_intel_device_attribute_query"))
+    info->device_id = ocl_query_uint(query, CL_DEVICE_ID_INTEL);
+  if (!strstr(info->extensions, "cl_khr_pci_bus_info")) return;
+  ocl_query own = {.device = query->device};
+  cl_device_pci_bus_info_khr bus;
+  ocl_query_bytes(&own, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof bus, &bus);
+  if (own.code == CL_SUCCESS)
+    snprintf(info->pci_address, sizeof info->pci_address, "%04x:%02x:%02x.%x",
+             bus.pci_domain & 0xffff, bus.pci_bus & 0xff, bus.pci_device & 0xff,
+             bus.pci_function & 7);
+}
+
 void ocl_device_read_details(whr_plugin_device *device, cl_version version) {
   ocl_query query = {.device = device->id};
   whr_device_info *info = &device->info;
@@ -77,5 +92,9 @@ void ocl_device_read_details(whr_plugin_device *device, cl_version version) {
   info->max_constant_size = ocl_query_ulong(&query, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
   info->max_constant_args = ocl_query_uint(&query, CL_DEVICE_MAX_CONSTANT_ARGS);
   info->timer_resolution = (uint32_t)ocl_query_size(&query, CL_DEVICE_PROFILING_TIMER_RESOLUTION);
+  info->language = ocl_query_string(&query, CL_DEVICE_OPENCL_C_VERSION);
+  info->base_alignment = ocl_query_uint(&query, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
   read_scalars(&query, info);
+  read_bus(&query, info);
+  ocl_device_read_partitions(device);
 }

@@ -1,5 +1,6 @@
 // The plugin's entry: finds the platforms and their devices, and gives the table.
 #include "error.h"
+#include "identity.h"
 #include "query.h"
 
 #include <dlfcn.h>
@@ -11,6 +12,7 @@ const whr_plugin_host *ocl_host;
 
 // These last as long as the process, and do not change after `whr_plugin_init`.
 static ocl_platform *platforms;
+static cl_uint platforms_found;
 static const whr_plugin_device_desc **devices;
 static whr_plugin table = {
     .struct_size = sizeof table,
@@ -39,6 +41,21 @@ static whr_plugin table = {
     .event_get_times = ocl_event_get_times,
     .event_destroy = ocl_event_destroy,
     .program_get_log = ocl_program_get_log,
+    .device_partition = ocl_device_partition,
+    .native_get = ocl_native_get,
+    .native_retain = ocl_native_retain,
+    .native_describe = ocl_native_describe,
+    .stream_fence = ocl_stream_fence,
+    .device_import = ocl_device_import,
+    .context_import = ocl_context_import,
+    .stream_import = ocl_stream_import,
+    .event_import = ocl_event_import,
+    .native_memory_get_size = ocl_native_memory_get_size,
+    .native_memory_copy = ocl_native_memory_copy,
+    .native_memory_release = ocl_native_memory_release,
+    .native_memory_create = ocl_native_memory_create,
+    .native_get_code = ocl_native_get_code,
+    .device_identify = ocl_device_identify,
 };
 
 #define EXTENSION(platform, name)                                                                  \
@@ -82,20 +99,26 @@ static void describe_platform(ocl_platform *platform) {
   whr_platform_info info = {.struct_size = sizeof info,
                             .name = platform_text(&query, CL_PLATFORM_NAME),
                             .vendor = platform_text(&query, CL_PLATFORM_VENDOR),
-                            .version = platform_text(&query, CL_PLATFORM_VERSION)};
+                            .version = platform_text(&query, CL_PLATFORM_VERSION),
+                            .extensions = ocl_query_string(&query, CL_PLATFORM_EXTENSIONS),
+                            .profile = ocl_query_string(&query, CL_PLATFORM_PROFILE)};
   for (size_t i = 0; i < OCL_MEMORY_MODELS; i++) platform->infos[i] = info;
   platform->version = ocl_query_version(&query, CL_PLATFORM_VERSION, "OpenCL ");
   // An older driver's table ends before the entry that gives extension functions.
   if (platform->version < CL_MAKE_VERSION(1, 2, 0)) return;
   find_usm(platform);
   find_spirv(platform);
+  if (platform->version >= CL_MAKE_VERSION(2, 1, 0))
+    platform->get_sub_group_info = NEWER_CALL(platform, clGetKernelSubGroupInfo);
 }
 
-static whr_plugin_device *add_device(const ocl_platform *platform, cl_device_id id) {
-  const whr_plugin_device_desc **grown =
-      realloc(devices, (table.device_count + 1) * sizeof(whr_plugin_device_desc *));
-  if (!grown) return NULL;
-  table.devices = devices = grown;
+const ocl_platform *ocl_platform_find(cl_platform_id id) {
+  for (cl_uint i = 0; i < platforms_found; i++)
+    if (platforms[i].id == id) return &platforms[i];
+  return NULL;
+}
+
+whr_plugin_device *ocl_device_create(const ocl_platform *platform, cl_device_id id) {
   whr_plugin_device *device = calloc(1, sizeof *device);
   if (!device) return NULL;
   device->platform = platform;
@@ -105,7 +128,16 @@ static whr_plugin_device *add_device(const ocl_platform *platform, cl_device_id 
                                           .handle = device,
                                           .platform = platform->infos,
                                           .info = &device->info};
-  devices[table.device_count++] = &device->desc;
+  return device;
+}
+
+static whr_plugin_device *add_device(const ocl_platform *platform, cl_device_id id) {
+  const whr_plugin_device_desc **grown =
+      realloc(devices, (table.device_count + 1) * sizeof(whr_plugin_device_desc *));
+  if (!grown) return NULL;
+  table.devices = devices = grown;
+  whr_plugin_device *device = ocl_device_create(platform, id);
+  if (device) devices[table.device_count++] = &device->desc;
   return device;
 }
 
@@ -158,7 +190,9 @@ static cl_device_id device_of(cl_event event) {
 bool ocl_event_borrows_waiters(cl_event event) {
   for (size_t i = 0; i < table.device_count; i++) {
     const whr_plugin_device *device = devices[i]->handle;
-    if (device->borrows_waiters && device->id == device_of(event)) return true;
+    if (!device->borrows_waiters) continue;
+    for (cl_device_id id = device_of(event); id; id = ocl_device_parent(id))
+      if (id == device->id) return true;
   }
   return false;
 }
@@ -189,7 +223,7 @@ whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_p
   bool ok = ids && platforms;
   if (ok) code = clGetPlatformIDs(count, ids, NULL);
   for (cl_uint i = 0; ok && code == CL_SUCCESS && i < count; i++) {
-    platforms[i].id = ids[i];
+    platforms[platforms_found++].id = ids[i];
     describe_platform(&platforms[i]);
     ok = add_devices(&platforms[i]);
   }

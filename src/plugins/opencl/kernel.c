@@ -57,6 +57,38 @@ static whr_status create_handle(const whr_plugin_program *program, const char *n
   return ocl_fail("clSetKernelExecInfo", code);
 }
 
+static uint32_t ask_sub_groups(const whr_plugin_kernel *kernel, cl_kernel_sub_group_info parameter,
+                               size_t local_size) {
+  size_t value = 0;
+  kernel->program->device->platform->get_sub_group_info(
+      kernel->handle, kernel->program->target, parameter, local_size ? sizeof local_size : 0,
+      local_size ? &local_size : NULL, sizeof value, &value, NULL);
+  return (uint32_t)value;
+}
+
+/// No launch needs these, so what the driver does not answer stays 0.
+static void add_details(const whr_plugin_kernel *kernel, whr_plugin_kernel_info *info) {
+  const whr_plugin_device *device = kernel->program->device;
+  cl_ulong private_size = 0;
+  clGetKernelWorkGroupInfo(kernel->handle, kernel->program->target, CL_KERNEL_PRIVATE_MEM_SIZE,
+                           sizeof private_size, &private_size, NULL);
+  info->private_memory_size = private_size;
+  const size_t *required = kernel->required_local;
+  memcpy(info->required_group_size, required, sizeof info->required_group_size);
+  if (!(device->info.features & WHR_FEATURE_SUB_GROUPS) || !device->platform->get_sub_group_info)
+    return;
+  size_t items = required[0] ? required[0] * required[1] * required[2] : info->max_group_size;
+  info->max_sub_group_size =
+      ask_sub_groups(kernel, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, items);
+  info->max_sub_groups = ask_sub_groups(kernel, CL_KERNEL_MAX_NUM_SUB_GROUPS, 0);
+  info->required_sub_groups = ask_sub_groups(kernel, CL_KERNEL_COMPILE_NUM_SUB_GROUPS, 0);
+  if (device->info.sub_group_sizes)
+    info->required_sub_group_size =
+        ask_sub_groups(kernel, CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, 0);
+}
+
+cl_kernel ocl_kernel_handle(const whr_plugin_kernel *kernel) { return kernel->handle; }
+
 static whr_status describe(whr_plugin_kernel *kernel, whr_plugin_kernel_info *info) {
   const whr_plugin_device *device = kernel->program->device;
   cl_ulong local_size = 0;
@@ -72,8 +104,9 @@ static whr_status describe(whr_plugin_kernel *kernel, whr_plugin_kernel_info *in
       {CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof kernel->required_local, kernel->required_local},
   };
   for (size_t i = 0; i < sizeof queries / sizeof *queries; i++) {
-    cl_int code = clGetKernelWorkGroupInfo(kernel->handle, device->id, queries[i].parameter,
-                                           queries[i].size, queries[i].value, NULL);
+    cl_int code =
+        clGetKernelWorkGroupInfo(kernel->handle, kernel->program->target, queries[i].parameter,
+                                 queries[i].size, queries[i].value, NULL);
     if (code != CL_SUCCESS) return ocl_fail("clGetKernelWorkGroupInfo", code);
   }
   if (kernel->required_local[0]) kernel->default_local = kernel->required_local;
@@ -81,6 +114,7 @@ static whr_status describe(whr_plugin_kernel *kernel, whr_plugin_kernel_info *in
   // NVIDIA's driver says 256 work-items of every kernel, and 1 byte of one without local memory.
   info->max_group_size = device->nvidia ? device->info.max_group_size : kernel->driver_group_size;
   info->local_memory_size = device->nvidia && local_size == 1 ? 0 : local_size;
+  add_details(kernel, info);
   return WHR_OK;
 }
 

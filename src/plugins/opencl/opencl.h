@@ -34,6 +34,7 @@ typedef struct ocl_platform {
 
   // Each is NULL if the driver lacks it.
   cl_api_clCreateProgramWithIL create_program_with_il;
+  cl_api_clGetKernelSubGroupInfo get_sub_group_info;
   struct {
     clHostMemAllocINTEL_fn alloc_host;
     clDeviceMemAllocINTEL_fn alloc_device;
@@ -55,6 +56,7 @@ struct whr_plugin_device {
   bool borrows_waiters; ///< a thread in clWaitForEvents is put to work, on later commands too
   char architecture[16];
   char unusable[256];
+  whr_plugin_device *next_made; ///< keeps the sub-devices reachable
 };
 
 struct whr_plugin_context {
@@ -62,12 +64,15 @@ struct whr_plugin_context {
   const ocl_platform *platform;
   ocl_memory_model memory;
   ocl_pointer_calls calls;
+  size_t device_count;
+  cl_device_id devices[];
 };
 
 struct whr_plugin_program {
   cl_program handle;
   const whr_plugin_context *context;
   const whr_plugin_device *device;
+  cl_device_id target; ///< see `ocl_context_target`
 };
 
 struct whr_plugin_stream {
@@ -76,9 +81,23 @@ struct whr_plugin_stream {
   /// The only thread that has flushed it, 0 for none, or a mark for several. Atomic, as
   /// `stream_finish` reads it while others submit.
   _Atomic uintptr_t feeder;
+  bool unordered; ///< the program made the queue, out of order
 };
 
 // A `whr_plugin_event *` is the `cl_event` itself, so an event costs the plugin no allocation.
+
+/// A device that is not described yet. NULL if host memory ran out.
+whr_plugin_device *ocl_device_create(const ocl_platform *platform, cl_device_id id);
+
+/// The known platform with this id, or NULL.
+const ocl_platform *ocl_platform_find(cl_platform_id id);
+
+/// NULL for a root device.
+cl_device_id ocl_device_parent(cl_device_id id);
+
+/// The device to name in a call on `context`. OpenCL does not let a context use a sub-device that
+/// it was not made with, so for such a one this is its nearest ancestor there.
+cl_device_id ocl_context_target(const whr_plugin_context *context, const whr_plugin_device *device);
 
 /// Fills in `device`, whose `id` and `platform` are set. One that cannot be used gets the reason.
 void ocl_device_describe(whr_plugin_device *device);
@@ -131,5 +150,31 @@ whr_status ocl_event_wait(whr_plugin_event *event);
 whr_status ocl_event_query(whr_plugin_event *event, bool *out_finished);
 whr_status ocl_event_get_times(whr_plugin_event *event, whr_plugin_times *out_times);
 void ocl_event_destroy(whr_plugin_event *event);
+
+whr_status ocl_device_partition(whr_plugin_device *device, const whr_partition *how,
+                                const whr_plugin_device_desc ***out_devices, size_t *out_count);
+whr_status ocl_device_import(void *handle, const whr_plugin_device_desc **out_device,
+                             void **out_parent);
+/// Adds how the device can be split, and how it was.
+void ocl_device_read_partitions(whr_plugin_device *device);
+
+cl_kernel ocl_kernel_handle(const whr_plugin_kernel *kernel);
+whr_status ocl_native_get(whr_native_kind kind, void *object, void **out_handle);
+whr_status ocl_native_retain(whr_native_kind kind, void *handle);
+whr_status ocl_native_describe(whr_native_kind kind, void *handle, whr_plugin_native_info *info);
+whr_status ocl_native_get_code(whr_plugin_device *device, whr_native_kind kind, void *handle,
+                               whr_plugin_native_code *out_code);
+whr_status ocl_stream_fence(whr_plugin_stream *stream);
+whr_status ocl_context_import(void *handle, bool owned, size_t device_count,
+                              whr_plugin_device *const *devices, whr_plugin_context **out_context);
+whr_status ocl_stream_import(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
+                             void *handle, bool owned, whr_plugin_stream **out_stream);
+whr_status ocl_event_import(whr_plugin_context *context, void *handle, bool owned,
+                            whr_plugin_event **out_event);
+whr_status ocl_native_memory_get_size(whr_plugin_context *context, void *handle, size_t *out_size);
+whr_status ocl_native_memory_copy(whr_plugin_context *context, whr_plugin_device *device,
+                                  void *handle, void *pointer, size_t size, bool to_native);
+void ocl_native_memory_release(whr_plugin_context *context, void *handle);
+whr_status ocl_native_memory_create(whr_plugin_context *context, size_t size, void **out_handle);
 
 #endif

@@ -49,7 +49,7 @@ static whr_status load(const whr_plugin_program *program, const whr_plugin_modul
   } else {
     call = "clCreateProgramWithBinary";
     const unsigned char *binary = module->data;
-    *out_handle = clCreateProgramWithBinary(context->handle, 1, &program->device->id, &module->size,
+    *out_handle = clCreateProgramWithBinary(context->handle, 1, &program->target, &module->size,
                                             &binary, NULL, &code);
   }
   return code == CL_SUCCESS ? WHR_OK : fail_build(call, code, NULL);
@@ -59,9 +59,9 @@ static whr_status build_one(whr_plugin_program *program, const whr_plugin_build 
                             const char *options) {
   whr_status status = load(program, build->modules, &program->handle);
   if (status != WHR_OK) return status;
-  cl_int code = clBuildProgram(program->handle, 1, &program->device->id, options, NULL, NULL);
+  cl_int code = clBuildProgram(program->handle, 1, &program->target, options, NULL, NULL);
   if (code == CL_SUCCESS) return WHR_OK;
-  return fail_build("clBuildProgram", code, read_log(program->handle, program->device->id));
+  return fail_build("clBuildProgram", code, read_log(program->handle, program->target));
 }
 
 typedef struct link_report {
@@ -75,7 +75,7 @@ static void CL_CALLBACK keep_log(cl_program handle, void *user) {
 }
 
 static whr_status link_parts(whr_plugin_program *program, size_t count, const cl_program *parts) {
-  link_report report = {.device = program->device->id};
+  link_report report = {.device = program->target};
   cl_int code;
   // PoCL returns no program from a failed link, so only a callback can read the log. It calls back
   // before it returns, which other drivers need not.
@@ -93,7 +93,7 @@ static whr_status link_parts(whr_plugin_program *program, size_t count, const cl
 
 static whr_status build_linked(whr_plugin_program *program, const whr_plugin_build *build,
                                const char *options) {
-  const cl_device_id *device = &program->device->id;
+  const cl_device_id *device = &program->target;
   cl_program *parts = calloc(build->module_count, sizeof(cl_program));
   if (!parts) return ocl_fail_memory("a program's modules");
   whr_status status = WHR_OK;
@@ -145,7 +145,7 @@ static cl_int find_binary(const whr_plugin_program *program, binary_place *out_p
                             NULL);
   for (size_t i = 0; code == CL_SUCCESS && i < count; i++) {
     // PoCL lists all the context's devices, yet packs the binaries that it built at the front.
-    if (sizes[i] && (ids[i] == program->device->id || !out_place->size))
+    if (sizes[i] && (ids[i] == program->target || !out_place->size))
       *out_place = (binary_place){count, i, sizes[i]};
   }
   free(ids);
@@ -163,7 +163,8 @@ whr_status ocl_program_build(whr_plugin_context *context, whr_plugin_device *dev
     free(options);
     return ocl_fail_memory("a program");
   }
-  *program = (whr_plugin_program){.context = context, .device = device};
+  *program = (whr_plugin_program){
+      .context = context, .device = device, .target = ocl_context_target(context, device)};
   whr_status status = build->module_count == 1 ? build_one(program, build, options)
                                                : build_linked(program, build, options);
   free(options);
@@ -208,7 +209,7 @@ whr_status ocl_program_get_binary(whr_plugin_program *program, void **out_data, 
 }
 
 whr_status ocl_program_get_log(whr_plugin_program *program, char **out_log) {
-  *out_log = read_log(program->handle, program->device->id);
+  *out_log = read_log(program->handle, program->target);
   return WHR_OK;
 }
 

@@ -10,21 +10,56 @@
 
 #define SEVERAL_FEEDERS ((uintptr_t)1)
 
-whr_status ocl_stream_create(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
-                             whr_plugin_stream **out_stream) {
-  whr_plugin_stream *stream = malloc(sizeof *stream);
-  if (!stream) return ocl_fail_memory("a stream");
-  const cl_queue_properties profiling[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
-  cl_int code;
+static whr_plugin_stream *new_stream(whr_plugin_context *context, const whr_plugin_device *device) {
+  whr_plugin_stream *stream = calloc(1, sizeof *stream);
+  if (!stream) return NULL;
   stream->context = context;
   // A mark adds little to a wait on PoCL, so there `stream_finish` always takes one.
   atomic_init(&stream->feeder, device->pocl ? SEVERAL_FEEDERS : 0);
+  return stream;
+}
+
+whr_status ocl_stream_create(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
+                             whr_plugin_stream **out_stream) {
+  whr_plugin_stream *stream = new_stream(context, device);
+  if (!stream) return ocl_fail_memory("a stream");
+  cl_device_id target = ocl_context_target(context, device);
+  if (target != device->id)
+    ocl_host->log(WHR_LOG_WARNING,
+                  "a queue on a sub-device of '%s' runs on its ancestor in the context. To keep it "
+                  "to its own compute units, make the context with the sub-device",
+                  device->info.name);
+  const cl_queue_properties profiling[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
+  cl_int code;
   stream->queue = clCreateCommandQueueWithProperties(
-      context->handle, device->id, flags & WHR_PLUGIN_STREAM_PROFILING ? profiling : NULL, &code);
+      context->handle, target, flags & WHR_PLUGIN_STREAM_PROFILING ? profiling : NULL, &code);
   if (code != CL_SUCCESS) {
     free(stream);
     return ocl_fail("clCreateCommandQueueWithProperties", code);
   }
+  *out_stream = stream;
+  return WHR_OK;
+}
+
+whr_status ocl_stream_import(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
+                             void *handle, bool owned, whr_plugin_stream **out_stream) {
+  whr_plugin_native_info info = {.struct_size = sizeof info};
+  whr_status status = ocl_native_describe(WHR_NATIVE_QUEUE, handle, &info);
+  if (status != WHR_OK) return status;
+  if (info.context != context->handle)
+    return ocl_host->fail(WHR_ERROR_INVALID_HANDLE, "the cl_command_queue is of another context");
+  if (flags & ~info.stream_flags)
+    return ocl_host->fail(WHR_ERROR_INVALID_VALUE,
+                          "the cl_command_queue was made without CL_QUEUE_PROFILING_ENABLE");
+  whr_plugin_stream *stream = new_stream(context, device);
+  if (!stream) return ocl_fail_memory("a stream");
+  status = owned ? WHR_OK : ocl_native_retain(WHR_NATIVE_QUEUE, handle);
+  if (status != WHR_OK) {
+    free(stream);
+    return status;
+  }
+  stream->queue = handle;
+  stream->unordered = info.out_of_order;
   *out_stream = stream;
   return WHR_OK;
 }
@@ -43,9 +78,18 @@ static whr_status waited(const char *call, cl_int code) {
   return code == CL_SUCCESS ? WHR_OK : ocl_fail_wait(call, code);
 }
 
+whr_status ocl_stream_fence(whr_plugin_stream *stream) {
+  if (!stream->unordered) return WHR_OK;
+  return submitted(stream, "clEnqueueBarrierWithWaitList",
+                   clEnqueueBarrierWithWaitList(stream->queue, 0, NULL, NULL));
+}
+
+// One command of the runtime's may be several copies and fills, with no fence between them.
 whr_status ocl_stream_copy(whr_plugin_stream *stream, void *destination, const void *source,
                            size_t size, whr_plugin_event **out_event) {
   const ocl_pointer_calls *calls = &stream->context->calls;
+  whr_status status = ocl_stream_fence(stream);
+  if (status != WHR_OK) return status;
   return submitted(stream, calls->copy_name,
                    calls->copy(stream->queue, CL_FALSE, destination, source, size, 0, NULL,
                                (cl_event *)out_event));
@@ -54,6 +98,8 @@ whr_status ocl_stream_copy(whr_plugin_stream *stream, void *destination, const v
 whr_status ocl_stream_fill(whr_plugin_stream *stream, void *destination, const void *pattern,
                            size_t pattern_size, size_t size, whr_plugin_event **out_event) {
   const ocl_pointer_calls *calls = &stream->context->calls;
+  whr_status status = ocl_stream_fence(stream);
+  if (status != WHR_OK) return status;
   return submitted(stream, calls->fill_name,
                    calls->fill(stream->queue, destination, pattern, pattern_size, size, 0, NULL,
                                (cl_event *)out_event));

@@ -33,8 +33,8 @@ zt_allocation *zt_allocation_find(const void *pointer) {
 ze_result_t zt_allocation_check(const zt_allocation *allocation, const zt_context *context,
                                 const zt_device *device, const void *pointer, size_t size) {
   ZT_TRY(zt_check_context(&allocation->object, context));
-  ZT_REQUIRE(allocation->type != ZE_MEMORY_TYPE_DEVICE || allocation->device == device ||
-                 zt_config.peer,
+  ZT_REQUIRE(allocation->type != ZE_MEMORY_TYPE_DEVICE ||
+                 allocation->device->index == device->index || zt_config.peer,
              INVALID_ARGUMENT, "device", "device %u has no peer access to the memory of device %u",
              device->index, allocation->device->index);
   size_t offset = (size_t)((const char *)pointer - allocation->base);

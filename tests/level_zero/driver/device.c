@@ -54,6 +54,11 @@ static ze_result_t start(void) {
     devices[i] = zt_object_create(ZT_KIND_device, sizeof(zt_device), NULL);
     devices[i]->index = i;
   }
+  // Only the first device has them.
+  for (unsigned i = 0; i < ZT_SUB_DEVICES; i++) {
+    devices[0]->children[i] = zt_object_create(ZT_KIND_device, sizeof(zt_device), NULL);
+    devices[0]->children[i]->parent = devices[0];
+  }
   return ZE_RESULT_SUCCESS;
 }
 
@@ -153,7 +158,9 @@ ze_result_t zeDeviceGetSubDevices(ze_device_handle_t hDevice, uint32_t *pCount,
   ZT_ENTER;
   ZT_GET(device, device, hDevice);
   ZT_POINTER(pCount);
-  zt_enumerate(pCount, phSubdevices, 0);
+  uint32_t count = zt_enumerate(pCount, phSubdevices, device->children[0] ? ZT_SUB_DEVICES : 0);
+  for (uint32_t i = 0; i < count && i < ZT_SUB_DEVICES; i++)
+    phSubdevices[i] = (ze_device_handle_t)device->children[i];
   return ZE_RESULT_SUCCESS;
 }
 
@@ -174,7 +181,8 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t hDevice,
   out->numThreadsPerEU = 7;
   out->physicalEUSimdWidth = 8;
   out->numEUsPerSubslice = 4;
-  out->numSubslicesPerSlice = 2;
+  out->numSubslicesPerSlice = device->parent ? 1 : ZT_SUB_DEVICES;
+  out->flags = device->parent ? ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE : 0;
   out->numSlices = 1;
   out->timerResolution = in_hertz ? 1000000000 / NS_PER_TICK : NS_PER_TICK;
   out->timestampValidBits = GLOBAL_STAMP_BITS;
@@ -311,7 +319,7 @@ ze_result_t zeDeviceCanAccessPeer(ze_device_handle_t hDevice, ze_device_handle_t
   ZT_GET(device, device, hDevice);
   ZT_GET(device, peer, hPeerDevice);
   ZT_POINTER(value);
-  *value = device == peer || zt_config.peer;
+  *value = device->index == peer->index || zt_config.peer;
   return ZE_RESULT_SUCCESS;
 }
 

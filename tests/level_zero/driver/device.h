@@ -9,12 +9,14 @@ enum {
   ZT_MAX_SUBGROUP_SIZE = 32,
   ZT_MAX_FILL_PATTERN = 128,
   ZT_QUEUE_GROUPS = 2,
+  ZT_SUB_DEVICES = 2,
 };
 #define ZT_MAX_ALLOCATION (4ULL << 30)
 
 typedef struct zt_device {
   zt_object object;
-  unsigned index;
+  unsigned index; // A sub-device has its root's, and shares its memory.
+  struct zt_device *parent, *children[ZT_SUB_DEVICES];
   uint64_t allocated;
   size_t lost_contexts; // The device counts as lost until these are destroyed.
 } zt_device;

@@ -8,8 +8,8 @@
 #include <xxhash.h>
 
 const char *const whr_key_names[WHR_KEY_COUNT] = {
-    "wherry.checksum", "triple",          "arch", "wherry.format", "wherry.unit",
-    "wherry.options",  "wherry.following"};
+    "wherry.checksum",  "triple",          "arch", "wherry.format", "wherry.unit", "wherry.options",
+    "wherry.following", "wherry.constants"};
 
 typedef struct walker {
   whr_budget *budget;
@@ -26,7 +26,8 @@ typedef struct walker {
 whr_checksum whr_entry_checksum(const whr_entry *entry) {
   uint64_t hash = XXH3_64bits_withSeed(entry->code, entry->size, entry->kind);
   for (size_t key = WHR_KEY_CHECKSUM + 1; key < WHR_KEY_COUNT; key++)
-    hash = XXH3_64bits_withSeed(entry->values[key].data, entry->values[key].size, hash);
+    if (key < WHR_KEY_CONSTANTS || entry->values[key].size)
+      hash = XXH3_64bits_withSeed(entry->values[key].data, entry->values[key].size, hash);
   whr_checksum checksum;
   (void)snprintf(checksum.digits, sizeof checksum.digits, "%016" PRIx64, hash);
   return checksum;

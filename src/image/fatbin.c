@@ -1,10 +1,15 @@
 #include "image/fatbin.h"
 
+#include "image/constants.h"
 #include "image/container.h"
+#include "image/symbols.h"
 #include "image/writer.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 enum { BUDGET_FACTOR = 16, BUDGET_FLOOR = 64 << 20 };
 
@@ -50,6 +55,14 @@ static whr_status copy_value(const whr_entry *entry, size_t key, const char *fal
   return *out_copy ? WHR_OK : whr_fail_no_memory();
 }
 
+static whr_digest digest_of(const whr_variant *variant) {
+  XXH128_hash_t parts[] = {XXH3_128bits_withSeed(variant->code, variant->size, variant->format),
+                           XXH3_128bits(variant->options, strlen(variant->options)),
+                           XXH3_128bits(variant->constants, strlen(variant->constants))};
+  XXH128_hash_t all = XXH3_128bits(parts, sizeof parts);
+  return (whr_digest){all.low64, all.high64};
+}
+
 static whr_status add_variant(collector *all, const whr_entry *entry, whr_format format) {
   whr_fatbin *fatbin = all->fatbin;
   WHR_TRY(whr_array_grow((void *)&fatbin->variants, fatbin->variant_count, sizeof(whr_variant)));
@@ -75,9 +88,13 @@ static whr_status add_variant(collector *all, const whr_entry *entry, whr_format
   WHR_TRY(copy_value(entry, WHR_KEY_ARCH, target.arch, &variant->arch));
   WHR_TRY(copy_value(entry, WHR_KEY_UNIT, "", &variant->unit));
   WHR_TRY(copy_value(entry, WHR_KEY_OPTIONS, "", &variant->options));
+WHR_TRY(copy_value(entry, WHR_KEY_CONSTANTS, "", &variant->constants));
 
-  if (format == WHR_FORMAT_SPIRV) return whr_spirv_read(variant, &all->budget);
-  return format == WHR_FORMAT_PTX ? whr_ptx_read(variant) : WHR_OK;
+  if (format == WHR_FORMAT_SPIRV) WHR_TRY(whr_spirv_read(variant, &all->budget));
+  if (format == WHR_FORMAT_PTX) WHR_TRY(whr_ptx_read(variant));
+  variant->digest = digest_of(variant);
+  whr_symbols_sort(variant);
+  return whr_specs_read_names(variant, &all->budget);
 }
 
 static whr_status collect(const whr_entry *entry, void *user) {
@@ -176,11 +193,20 @@ void whr_fatbin_free(whr_fatbin *fatbin) {
     whr_variant *variant = &fatbin->variants[i];
     while (variant->kernel_count) whr_variant_drop_kernel(variant);
     free(variant->kernels);
+    for (size_t s = 0; s < variant->symbol_count; s++) free(variant->symbols[s].name);
+    for (size_t s = 0; s < variant->spec_count; s++) {
+      free(variant->specs[s].name);
+      free(variant->specs[s].leaves);
+    }
+    free(variant->symbols);
+    free(variant->slots);
+    free(variant->specs);
     free(variant->code);
     free(variant->triple);
     free(variant->arch);
     free(variant->unit);
     free(variant->options);
+free(variant->constants);
   }
   free(fatbin->variants);
   *fatbin = (whr_fatbin){0};

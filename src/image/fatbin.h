@@ -24,6 +24,46 @@ typedef struct whr_signature {
   bool count_unknown;
 } whr_signature;
 
+/// How a module holds a name. Of several definitions, the one of the lowest kind is linked to.
+typedef enum whr_symbol_kind {
+  WHR_SYMBOL_STRONG,
+  WHR_SYMBOL_WEAK,    ///< inline or from a template: all its definitions mean the same
+  WHR_SYMBOL_KERNEL,  ///< that other modules may call; they may have their own of that name
+  WHR_SYMBOL_PRIVATE, ///< nobody may import it, but it takes up its name
+  WHR_SYMBOL_IMPORT   ///< used, and neither defined here nor provided by drivers
+} whr_symbol_kind;
+
+typedef struct whr_symbol {
+  char *name;
+  whr_symbol_kind kind;
+  size_t place; ///< its id in SPIR-V; the offset of its definition in PTX
+} whr_symbol;
+
+/// A place in the code that holds a scalar of a specialization constant.
+typedef struct whr_slot {
+  uint32_t id, size;
+  size_t position; ///< in bytes: of the instruction in SPIR-V, of the digits in PTX
+  uint64_t initial;
+} whr_slot;
+
+/// The bytes of a constant's value that go into a slot.
+typedef struct whr_leaf {
+  size_t slot;
+  uint32_t offset, size;
+} whr_leaf;
+
+/// A specialization constant. A scalar may also be a leaf of a composite.
+typedef struct whr_spec {
+  char *name; ///< may be NULL
+  uint32_t id, size;
+  size_t leaf_count;
+  whr_leaf *leaves;
+} whr_spec;
+
+typedef struct whr_digest {
+  uint64_t low, high;
+} whr_digest;
+
 /// One module in one format. Several may have one format, and their kernels may differ.
 typedef struct whr_variant {
   whr_format format;
@@ -33,6 +73,7 @@ typedef struct whr_variant {
   char *arch;    ///< never NULL; a native variant suits only the device of this architecture
   char *unit;    ///< never NULL; variants compiled from one source share a name here
   char *options; ///< never NULL; for the driver's compiler
+  char *constants; ///< never NULL; the table of `whr_pack_item`
 
   uint64_t features;      ///< the `whr_feature`s that the module needs
   uint32_t spirv_version; ///< as in the module's header, or 0
@@ -42,6 +83,13 @@ typedef struct whr_variant {
 
   size_t kernel_count;
   whr_signature *kernels; ///< with distinct names
+
+  whr_digest digest; ///< of the code, the options and the names of the constants
+  size_t symbol_count, import_count;
+  whr_symbol *symbols; ///< of SPIR-V and PTX, sorted by their distinct names
+  size_t slot_count, spec_count;
+  whr_slot *slots;
+  whr_spec *specs;
 } whr_variant;
 
 typedef struct whr_fatbin {

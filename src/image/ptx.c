@@ -1,6 +1,5 @@
 // Reads a PTX module's target and entries. Of the bodies it notes only the special registers.
-#include "image/ptx_scanner.h"
-#include "image/reader.h"
+#include "image/ptx_symbols.h"
 
 typedef struct parser {
   scanner in;
@@ -96,10 +95,6 @@ static uint64_t type_size(const scanner *in) {
   size_t skip = starts(in, ".bf") ? 3 : 2, used;
   uint64_t bits = digits(in, skip, 10, &used);
   return bits / 8 * (in->length - skip - used == 2 ? 2 : 1);
-}
-
-static bool is_name(const scanner *in) {
-  return in->length && !is_digit(*in->token) && (is_word(*in->token) || *in->token == '%');
 }
 
 static whr_status read_param(parser *p, whr_param *out_param) {
@@ -205,5 +200,6 @@ whr_status whr_ptx_read(whr_variant *variant) {
   for (size_t k = 0; k < variant->kernel_count && p.marks_pointers; k++)
     for (size_t i = 0; i < variant->kernels[k].param_count; i++)
       if (!variant->kernels[k].params[i].kind) variant->kernels[k].params[i].kind = WHR_ARG_VALUE;
-  return WHR_OK;
+  WHR_TRY(whr_ptx_read_symbols(variant));
+  return whr_ptx_read_constants(variant);
 }

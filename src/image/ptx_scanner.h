@@ -75,6 +75,10 @@ static inline bool is_any(const scanner *in, const char *const *texts) {
 
 #define IS_ANY(in, ...) is_any(in, (const char *const[]){__VA_ARGS__, NULL})
 
+static inline bool is_name(const scanner *in) {
+  return in->length && !is_digit(*in->token) && (is_word(*in->token) || *in->token == '%');
+}
+
 static inline bool accept(scanner *in, const char *text) {
   if (!is(in, text)) return false;
   advance(in);

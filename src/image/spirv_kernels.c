@@ -131,14 +131,11 @@ static whr_param classify(const whr_spirv_module *module, const whr_spirv_def *p
 
 static whr_status read_entry_point(const whr_spirv_module *module, const uint32_t *at,
                                    whr_variant *variant, whr_budget *budget) {
-  size_t length = 0;
-  while (whr_spirv_char(at + 3, length)) length++;
-  if (!length) return whr_fail_image("a kernel has no name");
-  char *name = malloc(length);
+  if (!whr_spirv_char(at + 3, 0)) return whr_fail_image("a kernel has no name");
+  char *name = whr_spirv_string(at + 3);
   if (!name) return whr_fail_no_memory();
-  for (size_t i = 0; i < length; i++) name[i] = whr_spirv_char(at + 3, i);
   whr_signature *kernel;
-  whr_status status = whr_variant_add_kernel(variant, name, length, &kernel);
+  whr_status status = whr_variant_add_kernel(variant, name, strlen(name), &kernel);
   free(name);
   WHR_TRY(status);
 
@@ -172,7 +169,8 @@ static whr_status read_module(whr_spirv_module *module, whr_variant *variant, wh
   WHR_SPIRV_EACH(module, at) {
     if (whr_spirv_op(at) == SpvOpEntryPoint) WHR_TRY(read_entry_point(module, at, variant, budget));
   }
-  return WHR_OK;
+  WHR_TRY(whr_spirv_read_symbols(module, variant));
+  return whr_spirv_read_constants(module, variant, budget);
 }
 
 whr_status whr_spirv_read(whr_variant *variant, whr_budget *budget) {

@@ -38,6 +38,10 @@ typedef struct whr_spirv_def {
   uint32_t size;         ///< of a type; 0 if unknown
   uint32_t alignment;
 
+  const uint32_t *name; ///< the string of its OpName, or NULL
+  size_t slot;          ///< of a specialization constant, plus 1
+  bool used, built_in;
+
   bool has_body;              ///< of a function
   bool indirect;              ///< a function, or a constant, that makes up a global pointer
   uint32_t required_local[3]; ///< of an entry point's function
@@ -87,6 +91,9 @@ static inline char whr_spirv_char(const uint32_t *words, size_t index) {
   return (char)(words[index / 4] >> (index % 4 * 8));
 }
 
+/// A string operand, for the caller to free; NULL if out of memory.
+char *whr_spirv_string(const uint32_t *words);
+
 /// Applies decorations, refuses cycles, and gives each type its size under OpenCL's rules.
 whr_status whr_spirv_lay_out_types(whr_spirv_module *module);
 
@@ -98,5 +105,10 @@ uint64_t whr_spirv_constant(const whr_spirv_module *module, uint32_t id);
 
 /// Sets `indirect` on each function.
 whr_status whr_spirv_trace_pointers(whr_spirv_module *module);
+
+/// These two fill in the variant of a module whose types are laid out.
+whr_status whr_spirv_read_symbols(whr_spirv_module *module, whr_variant *variant);
+whr_status whr_spirv_read_constants(whr_spirv_module *module, whr_variant *variant,
+                                    whr_budget *budget);
 
 #endif

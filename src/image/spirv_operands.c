@@ -1,6 +1,8 @@
 // The operands of SPIR-V's instructions, by the grammar of SPIRV-Headers.
 #include "image/spirv_module.h"
 
+#include <stdlib.h>
+
 whr_spirv_form whr_spirv_form_of(uint32_t op) {
   switch (op) {
   case WHR_OP_TYPE_UNTYPED_POINTER: return (whr_spirv_form){"OpTypeUntypedPointerKHR", "rn"};
@@ -27,6 +29,14 @@ whr_spirv_form whr_spirv_form_of(uint32_t op) {
 whr_spirv_cursor whr_spirv_operands(const uint32_t *words) {
   const char *form = whr_spirv_form_of(whr_spirv_op(words)).operands;
   return (whr_spirv_cursor){.words = words, .form = form ? form : "e*", .next = 1};
+}
+
+char *whr_spirv_string(const uint32_t *words) {
+  size_t length = 0;
+  while (whr_spirv_char(words, length)) length++;
+  char *text = malloc(length + 1);
+  for (size_t i = 0; text && i <= length; i++) text[i] = whr_spirv_char(words, i);
+  return text;
 }
 
 static bool has_nul(uint32_t word) { return ((word - 0x01010101U) & ~word & 0x80808080U) != 0; }

@@ -72,6 +72,7 @@ static size_t write_item(const whr_pack_item *item, size_t following, unsigned c
   entry.values[WHR_KEY_FORMAT] = text_or(whr_format_name(item->format), "");
   entry.values[WHR_KEY_UNIT] = text_or(item->unit, "");
   entry.values[WHR_KEY_OPTIONS] = text_or(item->options, "");
+  entry.values[WHR_KEY_CONSTANTS] = text_or(item->constants, "");
   entry.values[WHR_KEY_FOLLOWING] = text_or(count, "");
   whr_checksum checksum = blob ? whr_entry_checksum(&entry) : (whr_checksum){0};
   entry.values[WHR_KEY_CHECKSUM] = (whr_entry_text){checksum.digits, sizeof checksum.digits - 1};

@@ -88,7 +88,7 @@ static whr_status add_fatbin(job *self, input *in) {
     const whr_variant *v = &in->alone.variants[i];
     WHR_TRY(add_item(
         self, (origin){in->path, v},
-        (whr_pack_item){v->format, v->code, v->size, v->triple, v->arch, v->unit, v->options}));
+        (whr_pack_item){v->format, v->code, v->size, v->triple, v->arch, v->unit, v->options, v->constants}));
   }
   return WHR_OK;
 }

@@ -9,7 +9,7 @@ static void what_is_written_is_read_back(void **state) {
   (void)state;
   bytes code = spirv();
   const whr_fatbin *fatbin =
-      read_all(PACK({WHR_FORMAT_SPIRV, code.data, code.size, "t", "a", "dir/k.cl", "-DX=\"1 2\""},
+      read_all(PACK({.format = WHR_FORMAT_SPIRV, code.data, code.size, "t", "a", "dir/k.cl", "-DX=\"1 2\""},
                     item_of(WHR_FORMAT_PTX, ptx(), NULL)));
   assert_int_equal(fatbin->container_version, 1);
   assert_int_equal(fatbin->variant_count, 2);

@@ -24,7 +24,7 @@ static bytes small_fatbin(void) {
   bytes source = bytes_copy(macro_source, strlen(macro_source));
   return PACK(item_of(WHR_FORMAT_SPIRV, bytes_load(MODULES "FP64.spv"), "u"),
               item_of(WHR_FORMAT_PTX, bytes_copy(ptx, strlen(ptx)), "u"),
-              {WHR_FORMAT_OPENCL_C, "kernel", 6, NULL, NULL, "u", "-DA"},
+              {.format = WHR_FORMAT_OPENCL_C, "kernel", 6, NULL, NULL, "u", "-DA"},
               item_of(WHR_FORMAT_OPENCL_C, source, "alone"));
 }
 

@@ -94,7 +94,7 @@ static bool may_be_predefined(whr_token name) {
 
 // Whether the driver's compiler, or a file that was included, decides what `name` is.
 static bool is_open(const whr_pass *pass, whr_token name) {
-  const whr_symbol *symbol = whr_pass_find(pass, name);
+  const whr_identifier *symbol = whr_pass_find(pass, name);
   if (symbol && symbol->mentioned) return symbol->includes_before != pass->includes;
   return pass->includes || may_be_predefined(name);
 }
@@ -102,7 +102,7 @@ static bool is_open(const whr_pass *pass, whr_token name) {
 static bool is_defined(whr_pass *pass, whr_token name) {
   if (whr_token_is(name, "__OPENCL_VERSION__")) return true;
   if (is_open(pass, name)) return ask(pass, (whr_tokens){&name, 1}, 2 * pass->includes);
-  const whr_symbol *symbol = whr_pass_find(pass, name);
+  const whr_identifier *symbol = whr_pass_find(pass, name);
   return symbol && symbol->is_macro;
 }
 
@@ -157,7 +157,7 @@ static void choose_branch(whr_pass *pass, whr_tokens line) {
 }
 
 static void define(whr_pass *pass, whr_tokens line, bool is_macro) {
-  whr_symbol *macro = whr_pass_declare(pass, whr_tokens_at(whr_tokens_take(&line, 1), 0));
+  whr_identifier *macro = whr_pass_declare(pass, whr_tokens_at(whr_tokens_take(&line, 1), 0));
   if (!macro) return;
   macro->mentioned = true;
   macro->includes_before = pass->includes;

@@ -54,7 +54,7 @@ static whr_status record(findings *found, whr_token name, const whr_signature *s
   return whr_fail_no_memory();
 }
 
-static void read_attributes(whr_tokens list, whr_symbol *function) {
+static void read_attributes(whr_tokens list, whr_identifier *function) {
   for (whr_tokens arguments; list.count;) {
     whr_token name = whr_take_attribute(&list, &arguments);
     int32_t sizes[3];
@@ -103,7 +103,7 @@ static void read_function(whr_pass *pass, whr_tokens head, bool is_definition, f
     params = list;
     settled = after_void && is_kernel;
   }
-  whr_symbol *function = whr_pass_declare(pass, name);
+  whr_identifier *function = whr_pass_declare(pass, name);
   if (!function) return;
   function->is_kernel |= is_kernel;
   while (head.count) {

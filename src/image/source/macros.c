@@ -20,9 +20,9 @@ static whr_token next_unexpanded(whr_pass *pass) {
 }
 
 // Gives NULL unless the token is a macro to expand. Within its own expansion it never again is.
-static whr_symbol *macro_of(whr_pass *pass, whr_token *token) {
+static whr_identifier *macro_of(whr_pass *pass, whr_token *token) {
   if (!whr_pass_check(pass, whr_budget_spend(pass->budget, 1 + token->length / 8))) return NULL;
-  whr_symbol *symbol = token->final ? NULL : whr_pass_find(pass, *token);
+  whr_identifier *symbol = token->final ? NULL : whr_pass_find(pass, *token);
   if (!symbol || !symbol->is_macro) return NULL;
   token->final = symbol->expanding;
   return token->final ? NULL : symbol;
@@ -49,7 +49,7 @@ void whr_pass_expand(whr_pass *pass, whr_tokens tokens, whr_tokens *out) {
 
 /// One use of a macro.
 typedef struct call {
-  whr_symbol macro;     ///< a copy, as a directive among the arguments may redefine it
+  whr_identifier macro; ///< a copy, as a directive among the arguments may redefine it
   whr_tokens arguments; ///< with an end token for each comma between them
   whr_tokens result;
   bool doubtful;
@@ -135,7 +135,7 @@ static void substitute(whr_pass *pass, call *use) {
 }
 
 // A function's body is read only to find its end, and its macros can expand a thousandfold.
-static bool may_end_body(whr_pass *pass, whr_symbol *macro, size_t depth) {
+static bool may_end_body(whr_pass *pass, whr_identifier *macro, size_t depth) {
   if (!macro || !macro->is_macro) return false;
   if (macro->judged_at == pass->definitions) return macro->may_end_body;
   macro->judged_at = pass->definitions;
@@ -152,7 +152,7 @@ static bool may_end_body(whr_pass *pass, whr_symbol *macro, size_t depth) {
 whr_token whr_pass_next(whr_pass *pass) {
   for (;;) {
     whr_token name = next_unexpanded(pass);
-    whr_symbol *macro = macro_of(pass, &name);
+    whr_identifier *macro = macro_of(pass, &name);
     if (!macro || (pass->in_body && !pass->depth && !may_end_body(pass, macro, 0))) return name;
 
     call use = {.macro = *macro,

@@ -29,15 +29,15 @@ void *whr_pass_alloc(whr_pass *pass, size_t size) {
   return block->data;
 }
 
-whr_symbol *whr_pass_find(const whr_pass *pass, whr_token name) {
-  whr_symbol *symbol = NULL;
+whr_identifier *whr_pass_find(const whr_pass *pass, whr_token name) {
+  whr_identifier *symbol = NULL;
   if (name.kind == WHR_TOKEN_NAME || name.kind == WHR_TOKEN_MACRO_END)
     HASH_FIND(hh, pass->symbols, name.text, name.length, symbol);
   return symbol;
 }
 
-whr_symbol *whr_pass_declare(whr_pass *pass, whr_token name) {
-  whr_symbol *symbol = whr_pass_find(pass, name);
+whr_identifier *whr_pass_declare(whr_pass *pass, whr_token name) {
+  whr_identifier *symbol = whr_pass_find(pass, name);
   if (symbol || name.kind != WHR_TOKEN_NAME) return symbol;
   symbol = whr_pass_alloc(pass, sizeof *symbol);
   if (!symbol) return NULL;

@@ -32,11 +32,11 @@ typedef struct whr_type {
   whr_type_class class;
   uint32_t size, alignment; ///< 0 if unknown
   uint32_t space, target;   ///< the `whr_arg_kind` of a pointer to it, and of itself as a pointer
-  const struct whr_symbol *tag; ///< of a struct whose members were not yet known
+  const struct whr_identifier *tag; ///< of a struct whose members were not yet known
 } whr_type;
 
 /// All that a name means. C keeps macros, tags and other names apart, so it can be each at once.
-typedef struct whr_symbol {
+typedef struct whr_identifier {
   UT_hash_handle hh;
 
   bool mentioned; ///< by a #define or an #undef
@@ -51,13 +51,13 @@ typedef struct whr_symbol {
   whr_type type, tagged;
   size_t required_local[3];
   uint32_t required_sub_group;
-} whr_symbol;
+} whr_identifier;
 
 typedef struct whr_pass {
   whr_status status; ///< after a failure the tokens end
   whr_budget *budget;
   whr_answers *answers;
-  whr_symbol *symbols;
+  whr_identifier *symbols;
   struct whr_block *blocks;
 
   whr_tokens source;  ///< what is left of it
@@ -74,9 +74,9 @@ typedef struct whr_pass {
 bool whr_pass_check(whr_pass *pass, whr_status status);
 bool whr_pass_add(whr_pass *pass, whr_tokens *tokens, whr_token token);
 void *whr_pass_alloc(whr_pass *pass, size_t size); ///< zeroed; lasts as long as the pass
-whr_symbol *whr_pass_declare(whr_pass *pass, whr_token name);
+whr_identifier *whr_pass_declare(whr_pass *pass, whr_token name);
 
-whr_symbol *whr_pass_find(const whr_pass *pass, whr_token name);
+whr_identifier *whr_pass_find(const whr_pass *pass, whr_token name);
 void whr_pass_free(whr_pass *pass);
 
 /// The directives that `options` stand for, which the caller frees; NULL if out of memory.

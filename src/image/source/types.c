@@ -200,7 +200,7 @@ static whr_type read_tagged(whr_pass *pass, whr_tokens *tokens) {
   whr_token keyword = whr_tokens_at(whr_tokens_take(tokens, 1), 0);
   layout_hints hints = {0};
   read_hints(tokens, &hints);
-  whr_symbol *tag = whr_pass_declare(pass, whr_tokens_at(*tokens, 0));
+  whr_identifier *tag = whr_pass_declare(pass, whr_tokens_at(*tokens, 0));
   whr_tokens_take(tokens, tag != NULL);
 
   whr_type type = {.class = WHR_TYPE_VALUE, .tag = tag};
@@ -243,7 +243,7 @@ static specifiers read_specifiers(whr_pass *pass, whr_tokens *tokens) {
       longs += whr_token_is(token, "long");
       if (whr_token_is(token, "char short")) width = *token.text == 'c' ? 1 : 2;
     } else if (token.kind == WHR_TOKEN_NAME && !named && !words) {
-      const whr_symbol *symbol = whr_pass_find(pass, token);
+      const whr_identifier *symbol = whr_pass_find(pass, token);
       if (symbol && symbol->is_typedef)
         all.type = symbol->type;
       else
@@ -269,7 +269,7 @@ void whr_pass_declare_types(whr_pass *pass, whr_tokens declaration) {
   while (base.is_typedef && declaration.count) {
     whr_type type;
     whr_token name = declare(pass, base, whr_tokens_take_until(&declaration, ","), &type);
-    whr_symbol *symbol = whr_pass_declare(pass, name);
+    whr_identifier *symbol = whr_pass_declare(pass, name);
     if (!symbol) continue;
     symbol->is_typedef = true;
     symbol->type = type;

@@ -1,0 +1,113 @@
+#include "image/constants.h"
+
+#include "base/text.h"
+#include "image/spirv_module.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { WORD = sizeof(uint32_t) };
+
+whr_status whr_slots_add(whr_variant *variant, whr_slot slot) {
+  WHR_TRY(whr_array_grow((void *)&variant->slots, variant->slot_count, sizeof slot));
+  variant->slots[variant->slot_count++] = slot;
+  return WHR_OK;
+}
+
+whr_status whr_specs_add(whr_variant *variant, whr_spec spec) {
+  whr_status status = whr_array_grow((void *)&variant->specs, variant->spec_count, sizeof spec);
+  if (status == WHR_OK)
+    variant->specs[variant->spec_count++] = spec;
+  else
+    free(spec.name);
+  return status;
+}
+
+whr_status whr_specs_add_leaf(whr_variant *variant, whr_leaf leaf) {
+  whr_spec *spec = &variant->specs[variant->spec_count - 1];
+  WHR_TRY(whr_array_grow((void *)&spec->leaves, spec->leaf_count, sizeof leaf));
+  spec->leaves[spec->leaf_count++] = leaf;
+  return WHR_OK;
+}
+
+static whr_status read_name(whr_variant *variant, whr_text line, whr_budget *budget) {
+  size_t first, size;
+  bool valid = whr_text_take_number(&line, &first) && first <= UINT32_MAX;
+  valid = valid && whr_text_take_number(&line, &size) && size && size <= UINT32_MAX;
+  if (!valid || !line.size)
+    return whr_fail_image("a line of its constants is not '<first id> <size> <name>'");
+  WHR_TRY(whr_budget_spend(budget, sizeof(whr_spec) + variant->slot_count));
+  char *name = strndup(line.data, (size_t)line.size);
+  if (!name) return whr_fail_no_memory();
+  WHR_TRY(whr_specs_add(variant, (whr_spec){.name = name, (uint32_t)first, (uint32_t)size}));
+
+  for (size_t s = 0; s < variant->slot_count; s++) {
+    const whr_slot *slot = &variant->slots[s];
+    if (slot->id < first || (slot->id - first) * WORD >= size) continue;
+    if (slot->size != WORD)
+      return whr_fail_image("id %u of the constant '%s' is not of 32 bits", slot->id, name);
+    uint32_t offset = (uint32_t)(slot->id - first) * WORD;
+    WHR_TRY(whr_budget_spend(budget, sizeof(whr_leaf)));
+    WHR_TRY(whr_specs_add_leaf(
+        variant, (whr_leaf){s, offset, size - offset < WORD ? (uint32_t)(size - offset) : WORD}));
+  }
+  return WHR_OK;
+}
+
+whr_status whr_specs_read_names(whr_variant *variant, whr_budget *budget) {
+  whr_text rest = whr_text_of(variant->constants), line;
+  for (bool more = true; more;) {
+    more = whr_text_cut(&rest, '\n', &line);
+    if (line.size) WHR_TRY(read_name(variant, line, budget));
+  }
+  return WHR_OK;
+}
+
+const whr_spec *whr_spec_find(const whr_variant *variant, const char *name, uint32_t id,
+                              size_t size) {
+  const whr_spec *found = NULL;
+  // From the end, where the container's names are: those are exact, and an OpName is a hint.
+  for (size_t s = variant->spec_count; s--;) {
+    const whr_spec *spec = &variant->specs[s];
+    if (name ? !spec->name || strcmp(spec->name, name) != 0 : spec->id != id) continue;
+    if (spec->size == size) return spec;
+    found = spec;
+  }
+  return found;
+}
+
+static bool is_bool(const whr_variant *variant, const whr_slot *slot) {
+  return variant->format == WHR_FORMAT_SPIRV &&
+         whr_spirv_op((const uint32_t *)variant->code + slot->position / WORD) != SpvOpSpecConstant;
+}
+
+uint64_t whr_leaf_bits(const whr_variant *variant, const whr_leaf *leaf, const void *value) {
+  const whr_slot *slot = &variant->slots[leaf->slot];
+  uint64_t bits = whr_load((const unsigned char *)value + leaf->offset, leaf->size);
+  return is_bool(variant, slot) ? bits != 0 : bits;
+}
+
+void whr_spec_get_initial(const whr_variant *variant, const whr_spec *spec, void *out_value) {
+  for (const whr_leaf *leaf = spec->leaves; leaf < spec->leaves + spec->leaf_count; leaf++)
+    for (uint32_t i = 0; i < leaf->size; i++)
+      ((unsigned char *)out_value)[leaf->offset + i] =
+          (unsigned char)(variant->slots[leaf->slot].initial >> 8 * i);
+}
+
+void whr_slots_patch(const whr_variant *variant, const uint64_t *bits, void *code) {
+  for (size_t s = 0; s < variant->slot_count; s++) {
+    const whr_slot *slot = &variant->slots[s];
+    if (variant->format == WHR_FORMAT_PTX) {
+      for (size_t i = 0; i < 8; i++)
+        ((char *)code)[slot->position + i] = "0123456789ABCDEF"[bits[s] >> (28 - 4 * i) & 15];
+      continue;
+    }
+    uint32_t *at = (uint32_t *)code + slot->position / WORD;
+    if (is_bool(variant, slot)) {
+      *at = (*at & ~SpvOpCodeMask) | (bits[s] ? SpvOpSpecConstantTrue : SpvOpSpecConstantFalse);
+      continue;
+    }
+    at[3] = (uint32_t)bits[s];
+    if (slot->size > WORD) at[4] = (uint32_t)(bits[s] >> 32);
+  }
+}

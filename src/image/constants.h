@@ -1,0 +1,32 @@
+// Specialization constants. A value is written into a copy of the code, so every driver takes it,
+// and ids need not be unique beyond their module.
+#ifndef WHR_IMAGE_CONSTANTS_H
+#define WHR_IMAGE_CONSTANTS_H
+
+#include "image/reader.h"
+
+/// The constant called `name`, or if that is NULL the one with `id`; else NULL. Where an id begins
+/// several, it prefers the one of `size` bytes.
+const whr_spec *whr_spec_find(const whr_variant *variant, const char *name, uint32_t id,
+                              size_t size);
+
+/// What a leaf's slot gets of a constant's `value`.
+uint64_t whr_leaf_bits(const whr_variant *variant, const whr_leaf *leaf, const void *value);
+
+/// Writes the code's own value to the bytes of `out_value` that it reads.
+void whr_spec_get_initial(const whr_variant *variant, const whr_spec *spec, void *out_value);
+
+/// Gives each slot its entry of `bits`, in a copy of the variant's code.
+void whr_slots_patch(const whr_variant *variant, const uint64_t *bits, void *code);
+
+// The rest is for the readers.
+
+whr_status whr_slots_add(whr_variant *variant, whr_slot slot);
+/// Takes over `spec.name`. Leaves are added to the last constant.
+whr_status whr_specs_add(whr_variant *variant, whr_spec spec);
+whr_status whr_specs_add_leaf(whr_variant *variant, whr_leaf leaf);
+
+/// Reads the variant's table, whose lines are "<first id> <size> <name>".
+whr_status whr_specs_read_names(whr_variant *variant, whr_budget *budget);
+
+#endif

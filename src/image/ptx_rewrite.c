@@ -1,0 +1,132 @@
+// Renames the symbols of a PTX module, and merges modules for a driver that links none.
+#include "base/hash.h"
+#include "image/ptx_symbols.h"
+#include "image/symbols.h"
+
+#include <stdlib.h>
+
+static void write_span(const char *begin, const char *end, FILE *out) {
+  (void)fwrite(begin, 1, (size_t)(end - begin), out);
+}
+
+// A function may be called `add` or `min`, so the first word of an instruction is left alone.
+void whr_ptx_rename(const whr_variant *variant, const void *code, const bool *chosen,
+                    const char *suffix, FILE *out) {
+  scanner in = scan(code, variant->size);
+  const char *written = code;
+  bool at_opcode = false, in_guard = false, in_initializer = false;
+  for (; in.length; advance(&in)) {
+    char first = *in.token;
+    const whr_symbol *symbol = at_opcode ? NULL : whr_symbol_find(variant, in.token, in.length);
+    if (symbol && chosen[symbol - variant->symbols]) {
+      write_span(written, in.at, out);
+      (void)fputs(suffix, out);
+      written = in.at;
+    }
+    in_initializer = first == '=' || (in_initializer && first != ';');
+    at_opcode = in_guard || first == '@' || (!in_initializer && strchr(";{}:", first));
+    in_guard = first == '@' || (in_guard && first == '!');
+  }
+  write_span(written, in.end, out);
+}
+
+typedef struct declared {
+  whr_symbol_kind kind;
+  bool written;
+  UT_hash_handle hh;
+} declared;
+
+typedef struct merger {
+  size_t count;
+  const whr_ptx_text *modules;
+  declared *names;
+  FILE *out;
+} merger;
+
+static declared *find(const merger *m, const whr_ptx_statement *statement) {
+  declared *found = NULL;
+  if (statement->name) HASH_FIND(hh, m->names, statement->name, statement->name_length, found);
+  return found;
+}
+
+static whr_status list_names(merger *m, const whr_ptx_text *module) {
+  scanner in = scan(module->text, module->size);
+  for (whr_ptx_statement each; whr_ptx_next_statement(&in, &each);) {
+    declared *name = find(m, &each);
+    if (name && each.kind < name->kind) name->kind = each.kind;
+    if (name || !each.name) continue;
+    name = calloc(1, sizeof *name);
+    if (!name) return whr_fail_no_memory();
+    name->kind = each.kind;
+    HASH_ADD_KEYPTR(hh, m->names, each.name, each.name_length, name);
+    if (name->hh.tbl) continue;
+    free(name);
+    return whr_fail_no_memory();
+  }
+  return WHR_OK;
+}
+
+// The newest .version and the highest .target, which all the modules' code is valid under.
+static void write_header(const merger *m) {
+  static const char *const directives[] = {".version", ".target", ".address_size"};
+  for (size_t d = 0; d < WHR_COUNT(directives); d++) {
+    whr_ptx_statement best = {0}, each;
+    double highest = -1;
+    for (size_t i = 0; i < m->count; i++) {
+      scanner in = scan(m->modules[i].text, m->modules[i].size);
+      while (whr_ptx_next_statement(&in, &each) && each.is_header) {
+        if (strncmp(each.begin, directives[d], strlen(directives[d])) != 0) continue;
+        char *rest;
+        double rank = (double)strtoul(each.begin + strcspn(each.begin, "0123456789"), &rest, 10);
+        rank += *rest == '.' ? (double)strtoul(rest + 1, NULL, 10) / 100 : is_word(*rest) * 0.5;
+        if (rank <= highest) continue;
+        highest = rank;
+        best = each;
+      }
+    }
+    if (best.begin) write_span(best.begin, best.end, m->out);
+    (void)fputc('\n', m->out);
+  }
+}
+
+/// PTX wants each name declared before its use, so the modules are written in three passes.
+typedef enum pass { PASS_PROTOTYPES, PASS_VARIABLES, PASS_FUNCTIONS, PASS_COUNT } pass;
+
+static void write_statement(const merger *m, whr_ptx_statement *each, pass now) {
+  pass its = each->has_body ? PASS_FUNCTIONS : each->is_function ? PASS_PROTOTYPES : PASS_VARIABLES;
+  if (each->is_header || its != now) return;
+  declared *name = find(m, each);
+  bool resolved = each->kind == WHR_SYMBOL_IMPORT && name && name->kind != WHR_SYMBOL_IMPORT;
+  if (name && !each->has_body) {
+    if (name->written || (resolved && !each->is_function)) return;
+    name->written = true;
+  }
+  if (resolved) {
+    (void)fputs(name->kind == WHR_SYMBOL_WEAK ? ".weak" : ".visible", m->out);
+    each->begin += strlen(".extern");
+  }
+  write_span(each->begin, each->end, m->out);
+  (void)fputc('\n', m->out);
+}
+
+whr_status whr_ptx_merge(size_t count, const whr_ptx_text *modules, char **out_code,
+                         size_t *out_size) {
+  *out_code = NULL;
+  merger m = {count, modules, NULL, open_memstream(out_code, out_size)};
+  whr_status status = m.out ? WHR_OK : whr_fail_no_memory();
+  for (size_t i = 0; i < count && status == WHR_OK; i++) status = list_names(&m, &modules[i]);
+  if (status == WHR_OK) write_header(&m);
+  for (pass now = 0; now < PASS_COUNT && status == WHR_OK; now++)
+    for (size_t i = 0; i < count; i++) {
+      scanner in = scan(modules[i].text, modules[i].size);
+      for (whr_ptx_statement each; whr_ptx_next_statement(&in, &each);)
+        write_statement(&m, &each, now);
+    }
+  declared *name = m.names;
+  HASH_CLEAR(hh, m.names);
+  for (declared *next; name; name = next) {
+    next = name->hh.next;
+    free(name);
+  }
+  return whr_memory_stream_close(m.out, status, out_code);
+}

@@ -92,14 +92,19 @@ WHR_API whr_status whr_bundle_get_constant(whr_bundle *bundle, const whr_constan
 /// Whether the bundle has an image's `kernel` for `device`, or for any device if that is NULL.
 WHR_API bool whr_bundle_has_kernel(whr_bundle *bundle, whr_kernel *kernel, whr_device *device);
 
-/// Gives an executable bundle's kernel by its name, or by one of its `registered_names`. It keeps
-/// the bundle alive until the caller releases it, and runs in the bundle's context only. If several
-/// of the bundle's images define the name, this is `WHR_ERROR_AMBIGUOUS_KERNEL`.
-WHR_API whr_status whr_bundle_get_kernel(whr_bundle *bundle, const char *name,
-                                         whr_kernel **out_kernel);
+/// Finds one of the bundle's `kernels` by its name, or by one of its `registered_names`. It is not
+/// retained. If several of the bundle's images define the name, this is
+/// `WHR_ERROR_AMBIGUOUS_KERNEL`.
+WHR_API whr_status whr_bundle_find_kernel(whr_bundle *bundle, const char *name,
+                                          whr_kernel **out_kernel);
 
-/// The same for a kernel as its image has it, which is never ambiguous. It allocates nothing.
+/// Gives an executable bundle's counterpart of an image's `kernel`, to launch. It keeps the bundle
+/// alive until the caller releases it, and runs in the bundle's context only. Allocates nothing.
 WHR_API whr_status whr_bundle_get_kernel_of(whr_bundle *bundle, whr_kernel *kernel,
                                             whr_kernel **out_kernel);
+
+/// The two above in one step.
+WHR_API whr_status whr_bundle_get_kernel(whr_bundle *bundle, const char *name,
+                                         whr_kernel **out_kernel);
 
 #endif

@@ -1,8 +1,9 @@
 /// A context's cache of programs and kernels, keyed by (context, device, image, kernel name).
 ///
-/// A program is one module of an image built for one device. It owns its kernels, so they are
-/// cached, pinned and evicted together. Eviction never harms a launch in flight; the next launch
-/// builds again. In these calls a NULL `device` means every device of the context.
+/// A program is a module of an image, with all that it imports, built for one device with one set
+/// of options and constants. It owns its kernels, so they are cached, pinned and evicted together.
+/// Eviction never harms a launch in flight; the next launch builds again. In these calls a NULL
+/// `device` means every device of the context.
 #ifndef WHERRY_CACHE_H
 #define WHERRY_CACHE_H
 
@@ -23,7 +24,7 @@ typedef struct whr_cache_stats {
   uint64_t hits;      ///< launches and other uses that found their program, built or being built
   uint64_t misses;    ///< those that did not
   uint64_t builds;    ///< programs that the driver was asked to build
-  uint64_t disk_hits; ///< misses served from disk; 0, as programs are cached in memory only
+  uint64_t disk_hits; ///< misses that the disk cache served
   uint64_t evictions; ///< by the limits, by request, or to make room in a full device
   size_t programs;    ///< cached now
   size_t bytes;       ///< their size
@@ -63,8 +64,9 @@ WHR_API whr_status whr_context_pin_kernel(whr_context *context, whr_device *devi
 WHR_API whr_status whr_context_unpin_kernel(whr_context *context, whr_device *device,
                                             whr_kernel *kernel);
 
-/// Drop the unpinned programs that hold `kernel`, that came from `image`, or all of them, and
-/// forget their failed builds. `out_count`, which may be NULL, gets how many programs went.
+/// Drop the unpinned programs that hold `kernel` (however specialized), that `image` is part of, or
+/// all of them, and forget their failed builds. `out_count`, which may be NULL, gets how many
+/// programs went.
 WHR_API whr_status whr_context_evict_kernel(whr_context *context, whr_device *device,
                                             whr_kernel *kernel, size_t *out_count);
 WHR_API whr_status whr_context_evict_image(whr_context *context, whr_image *image,

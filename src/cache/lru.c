@@ -76,18 +76,20 @@ static void pin(whr_lru *lru, whr_lru_entry *entry) {
 // Called with the lock held, and returns with it free. `entry` is in the table.
 static void build(whr_lru *lru, whr_lru_entry *entry, const whr_lru_request *request) {
   whr_lock_drop(&lru->lock);
-  size_t cost = 0;
-  whr_status status = request->build(request->argument, &entry->value, &cost);
+  whr_lru_product product = {0};
+  whr_status status = request->build(request->argument, &product);
   whr_lock_take(&lru->lock);
 
   whr_lru_entry *dropped = NULL;
-  lru->stats.builds++;
+  lru->stats.builds += product.source == WHR_LRU_BUILT;
+  lru->stats.disk_hits += product.source == WHR_LRU_FROM_DISK;
   whr_lru_touch(lru, entry);
   if (status == WHR_OK) {
     entry->state = WHR_LRU_READY;
-    entry->cost = cost;
+    entry->value = product.value;
+    entry->cost = product.cost;
     lru->stats.programs++;
-    lru->stats.bytes += cost;
+    lru->stats.bytes += product.cost;
     if (request->pin) pin(lru, entry);
   } else {
     entry->state = WHR_LRU_FAILED;
@@ -162,7 +164,7 @@ whr_status whr_lru_acquire(whr_lru *lru, const whr_lru_request *request,
 bool whr_lru_unpin(whr_lru *lru, whr_lru_filter filter, const void *argument) {
   whr_lock_take(&lru->lock);
   whr_lru_entry *entry = lru->entries;
-  while (entry && !(entry->pins && filter(entry->key, argument))) entry = entry->hh.next;
+  while (entry && !(entry->pins && filter(entry, argument))) entry = entry->hh.next;
   bool found = entry != NULL;
   if (found && --entry->pins == 0) lru->stats.pinned--;
   unlock_and_release(lru, trim(lru));
@@ -176,7 +178,7 @@ static size_t drop_matching(whr_lru *lru, whr_lru_filter filter, const void *arg
   size_t before = lru->stats.programs;
   HASH_ITER (hh, lru->entries, entry, next) {
     if (entry->state != WHR_LRU_BUILDING && !(is_eviction && entry->pins) &&
-        (!filter || filter(entry->key, argument)))
+        (!filter || filter(entry, argument)))
       drop(lru, entry, &dropped);
   }
   size_t count = before - lru->stats.programs;

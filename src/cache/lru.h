@@ -50,17 +50,26 @@ typedef struct whr_lru {
   whr_cache_stats stats;
 } whr_lru;
 
+typedef enum whr_lru_source { WHR_LRU_BUILT, WHR_LRU_FROM_DISK, WHR_LRU_KEPT } whr_lru_source;
+
+typedef struct whr_lru_product {
+  void *value;
+  size_t cost;
+  whr_lru_source source; ///< for the statistics; a kept value is one that its user still had
+} whr_lru_product;
+
 typedef struct whr_lru_request {
   const void *key;
   size_t key_size;
   bool pin;
   /// Runs without the lock, once a key however many threads ask. `WHR_ERROR_BUILD` is remembered;
   /// other failures are tried again.
-  whr_status (*build)(void *argument, void **out_value, size_t *out_cost);
+  whr_status (*build)(void *argument, whr_lru_product *out_product);
   void *argument;
 } whr_lru_request;
 
-typedef bool (*whr_lru_filter)(const void *key, const void *argument);
+/// Called under the lock, for an entry that is ready or has failed.
+typedef bool (*whr_lru_filter)(const whr_lru_entry *entry, const void *argument);
 
 void whr_lru_init(whr_lru *lru, const whr_lru_hooks *hooks, const whr_cache_limits *limits);
 

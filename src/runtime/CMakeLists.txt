@@ -4,6 +4,10 @@ add_library(wherry SHARED
   binding.c
   buffer.c
   build_key.c
+  bundle.c
+  bundle_programs.c
+  bundle_query.c
+  bundle_steps.c
   cache_control.c
   check.c
   context.c
@@ -16,8 +20,11 @@ add_library(wherry SHARED
   handle.c
   identity.c
   image.c
+  instance.c
+  kernel.c
   kernel_id.c
   launch.c
+  linker.c
   mapping.c
   memory.c
   options.c
@@ -26,10 +33,13 @@ add_library(wherry SHARED
   native_memory.c
   native_task.c
   parking.c
+  plan.c
+  plan_code.c
   pool.c
   print.c
   program.c
   queue.c
+  recipe.c
   reclaim.c
   registration.c
   registry.c
@@ -38,6 +48,7 @@ add_library(wherry SHARED
   selector.c
   slab_view.c
   source.c
+  specialize.c
   stats.c
   stream.c
   sub_device.c

@@ -34,13 +34,13 @@ void whr_binding_drop_all(whr_queue *queue) {
   while (queue->instances) unbind(queue, queue->instances);
 }
 
-void whr_binding_sweep(whr_context *context) {
+void whr_binding_forget(whr_context *context, uint64_t first_id, size_t count) {
   whr_lock_take(&context->queues_lock);
   for (whr_queue *queue = context->queues; queue; queue = queue->next) {
     whr_instance *instance, *next;
     whr_lock_take(&queue->lock);
     HASH_ITER (hh, queue->instances, instance, next) {
-      if (is_evicted(instance)) unbind(queue, instance);
+      if (is_evicted(instance) || instance->kernel_id - first_id < count) unbind(queue, instance);
     }
     whr_lock_drop(&queue->lock);
   }
@@ -48,6 +48,8 @@ void whr_binding_sweep(whr_context *context) {
   whr_queues_poll(context);
   whr_lock_drop(&context->queues_lock);
 }
+
+void whr_binding_sweep(whr_context *context) { whr_binding_forget(context, 0, 0); }
 
 whr_status whr_binding_refresh(whr_queue *queue, whr_instance *instance) {
   whr_context *context = queue->context;

@@ -39,4 +39,7 @@ void whr_binding_drop_all(whr_queue *queue);
 /// Takes evicted programs' instances from every queue. The caller holds no lock.
 void whr_binding_sweep(whr_context *context);
 
+/// The same for the instances of `count` kernels that have died, with ids from `first_id` on.
+void whr_binding_forget(whr_context *context, uint64_t first_id, size_t count);
+
 #endif

@@ -52,7 +52,7 @@ static whr_status warm(whr_context *context, whr_device *device, const whr_kerne
   if (status != WHR_OK) return whr_fail_in(status, WHR_KERNEL_FORMAT, WHR_KERNEL_ARGS(kernel));
   const whr_plugin_kernel_info *built = &instance->checker.built;
   if (out_info)
-    *out_info = (whr_kernel_build_info){.format = instance->program->variant->format,
+    *out_info = (whr_kernel_build_info){.format = instance->program->plan->members->variant->format,
                                         built->max_group_size,
                                         built->preferred_group_multiple,
                                         built->local_memory_size};
@@ -91,9 +91,15 @@ whr_status whr_context_get_build_info(whr_context *context, whr_device *device, 
   return whr_write_struct(out_info, info);
 }
 
+// A bundle's or specialized kernel has a program of its own among those of its origin.
 static bool unpin(whr_context *context, const whr_device *device, const whr_kernel *kernel) {
-  whr_program_filter filter = {device, kernel->image, kernel};
-  return whr_lru_unpin(&context->cache, whr_program_matches, &filter);
+  whr_plan *plan = NULL;
+  whr_program_filter filter = {.device = device, kernel->image, kernel, .plain = true};
+  if (kernel != kernel->origin && whr_kernel_plan(kernel, device, &plan) != WHR_OK) return false;
+  if (plan) filter = (whr_program_filter){.device = device, .plan = plan};
+  bool found = whr_lru_unpin(&context->cache, whr_program_matches, &filter);
+  whr_plan_release(plan);
+  return found;
 }
 
 whr_status whr_context_pin_kernel(whr_context *context, whr_device *device, whr_kernel *kernel) {
@@ -131,13 +137,21 @@ whr_status whr_context_evict_kernel(whr_context *context, whr_device *device, wh
   WHR_CHECK_HANDLE(context, CONTEXT);
   WHR_CHECK_HANDLE(kernel, KERNEL);
   if (device) WHR_TRY(whr_context_resolve_device(context, &device));
-  return evict(context, &(whr_program_filter){device, kernel->image, kernel}, out_count);
+  return evict(context, &(whr_program_filter){.device = device, kernel->image, kernel}, out_count);
 }
 
 whr_status whr_context_evict_image(whr_context *context, whr_image *image, size_t *out_count) {
   WHR_CHECK_HANDLE(context, CONTEXT);
   WHR_CHECK_HANDLE(image, IMAGE);
   return evict(context, &(whr_program_filter){.image = image}, out_count);
+}
+
+whr_status whr_context_evict_name(whr_context *context, whr_device *device, const char *name,
+                                  size_t *out_count) {
+  WHR_CHECK_HANDLE(context, CONTEXT);
+  WHR_CHECK_POINTER(name);
+  if (device) WHR_TRY(whr_context_resolve_device(context, &device));
+  return evict(context, &(whr_program_filter){.device = device, .name = name}, out_count);
 }
 
 whr_status whr_context_evict_all(whr_context *context, size_t *out_count) {

@@ -15,6 +15,7 @@ typedef enum whr_tag {
   WHR_TAG_IMAGE,
   WHR_TAG_KERNEL,
   WHR_TAG_KERNEL_ID,
+  WHR_TAG_BUNDLE,
   WHR_TAG_BUFFER
 } whr_tag;
 

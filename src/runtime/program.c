@@ -1,166 +1,135 @@
+// Building programs into a context's cache, and telling which ones to drop.
 #include "runtime/program.h"
 
 #include "base/log.h"
 #include "runtime/registry.h"
-#include "runtime/variant.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct build_job {
   whr_context *context;
   whr_device *device;
-  whr_image *image;
-  const whr_variant *variant;
+  whr_plan *plan;
+  whr_program *spare;
   uint64_t flags;
 } build_job;
 
-static uint64_t variant_index(const whr_image *image, const whr_variant *variant) {
-  return (uint64_t)(variant - image->fatbin.variants);
+static whr_status call_driver(const build_job *job, whr_driver_program *out_program) {
+  const whr_plan *plan = job->plan;
+  bool cacheable = true;
+  for (const whr_member *member = plan->members; member < plan->members + plan->count; member++) {
+    cacheable &= !member->image->origin.unrepeatable;
+    whr_log(WHR_LOG_INFO, "%s '%s' from %s for " WHR_DEVICE_FORMAT,
+            member == plan->members ? "building" : "and linking it with", member->image->name,
+            whr_format_name(member->variant->format), WHR_DEVICE_ARGS(job->device));
+  }
+  whr_plan_code code;
+  whr_status status = whr_plan_get_code(plan, false, &code);
+  whr_plugin_build desc = {sizeof desc, code.count, code.modules, plan->options, job->flags};
+  if (status == WHR_OK)
+    status = whr_driver_program_create(job->context, job->device, &desc, cacheable, out_program);
+  whr_plan_free_code(plan, &code);
+  if (status == WHR_OK) return status;
+  return whr_fail_in(status, "cannot build its %s for " WHR_DEVICE_FORMAT,
+                     whr_format_name(plan->members->variant->format), WHR_DEVICE_ARGS(job->device));
 }
 
-static whr_status build(void *argument, void **out_value, size_t *out_cost) {
+static whr_status build(void *argument, whr_lru_product *product) {
   const build_job *job = argument;
-  const whr_variant *variant = job->variant;
-  const char *format = whr_format_name(variant->format);
-  whr_program *program =
-      calloc(1, sizeof *program + variant->kernel_count * sizeof(whr_instance *));
+  whr_program *program = job->spare;
+  if (program && program->device == job->device && program->build_flags == job->flags) {
+    whr_refs_add(&program->refs);
+    *product = (whr_lru_product){program, program->driver.size, WHR_LRU_KEPT};
+    return WHR_OK;
+  }
+  program = calloc(1, sizeof *program + job->plan->kernel_count * sizeof(whr_instance *));
   if (!program) return whr_fail_no_memory();
-  *program = (whr_program){.context = job->context, job->image, variant, job->flags};
-
-  whr_plugin_module module = {variant->format, variant->code, variant->size};
-  whr_plugin_build desc = {.struct_size = sizeof desc,
-                           .module_count = 1,
-                           .modules = &module,
-                           .options = variant->options,
-                           .flags = job->flags};
-  *out_cost = variant->size;
-  whr_log(WHR_LOG_INFO, "building '%s' from %s for " WHR_DEVICE_FORMAT, job->image->name, format,
-          WHR_DEVICE_ARGS(job->device));
-  whr_status status = whr_call(job->context, program_build, job->context->handle,
-                               job->device->desc.handle, &desc, &program->handle, out_cost);
+  *program = (whr_program){.refs = 1, job->context, job->device, job->plan, job->flags};
+  whr_status status = call_driver(job, &program->driver);
   if (status != WHR_OK) {
     free(program);
-    return whr_fail_in(status, "cannot build its %s for " WHR_DEVICE_FORMAT, format,
-                       WHR_DEVICE_ARGS(job->device));
+    return status;
   }
-  whr_refs_add(&job->image->refs);
-  *out_value = program;
+  whr_refs_add(&job->plan->refs);
+  *product = (whr_lru_product){program, program->driver.size,
+                               program->driver.from_disk ? WHR_LRU_FROM_DISK : WHR_LRU_BUILT};
   return WHR_OK;
 }
 
-void whr_program_destroy(void *value) {
-  whr_program *program = value;
-  const whr_plugin *plugin = program->context->plugin;
-  whr_log(WHR_LOG_DEBUG, "destroying a program of '%s'", program->image->name);
-  for (size_t k = 0; k < program->variant->kernel_count; k++) {
+void whr_program_destroy(void *value) { whr_program_release(value); }
+
+void whr_program_release(whr_program *program) {
+  if (!program || !whr_refs_drop(&program->refs)) return;
+  whr_log(WHR_LOG_DEBUG, "destroying a program of '%s'", program->plan->members->image->name);
+  for (size_t k = 0; k < program->plan->kernel_count; k++) {
     whr_instance *instance, *next;
     LL_FOREACH_SAFE2 (program->idle[k], instance, next, next_idle) {
-      plugin->kernel_destroy(instance->handle);
+      program->context->plugin->kernel_destroy(instance->handle);
       free(instance);
     }
   }
-  plugin->program_destroy(program->handle);
-  whr_image_unref(program->image);
+  whr_driver_program_destroy(program->context, &program->driver);
+  whr_plan_release(program->plan);
   free(program);
 }
 
-// Gives the entry of the best variant that builds, and moves `*definition` to that variant.
-static whr_status acquire(build_job *job, bool pin, const whr_definition **definition,
-                          whr_lru_entry **out_entry) {
-  for (;;) {
-    job->variant = (*definition)->variant;
-    whr_program_key key = {job->device->id, job->image->id, variant_index(job->image, job->variant),
-                           job->flags};
-    whr_lru_request request = {&key, sizeof key, pin, build, job};
-    whr_status status = whr_lru_acquire(&job->context->cache, &request, out_entry);
-    // A native binary goes stale when the driver is upgraded. Portable code that fails is wrong,
-    // and falling back would hide that.
-    if (status != WHR_ERROR_BUILD || job->variant->format != WHR_FORMAT_NATIVE) return status;
-    *definition = whr_variant_first_suitable((*definition)->next, job->device);
-    if (!*definition) return status;
-    whr_log(WHR_LOG_WARNING, "trying the next variant of '%s': %s", job->image->name,
-            whr_error_message());
-  }
-}
-
-static whr_instance **idle_list(whr_program *program, const whr_signature *signature) {
-  return &program->idle[signature - program->variant->kernels];
-}
-
-static whr_status create_instance(whr_program *program, const whr_device *device,
-                                  const whr_signature *signature, whr_instance **out_instance) {
-  whr_context *context = program->context;
-  whr_plugin_kernel *handle;
-  whr_plugin_kernel_info info = {.struct_size = sizeof info};
-  WHR_CALL(context, kernel_create, program->handle, signature->name, &handle, &info);
-  bool agrees = signature->count_unknown || info.arg_count == signature->param_count;
-  whr_instance *instance =
-      agrees ? calloc(1, sizeof *instance + info.arg_count * sizeof(whr_arg_memo)) : NULL;
-  if (!instance) {
-    context->plugin->kernel_destroy(handle);
-    if (agrees) return whr_fail_no_memory();
-    return whr_fail(WHR_ERROR_INVALID_IMAGE,
-                    "the image gives it %zu arguments, but the driver built it with %zu",
-                    signature->param_count, info.arg_count);
-  }
-  instance->handle = handle;
-  instance->program = program;
-  whr_checker_init(&instance->checker, device, program->variant, signature, &info,
-                   (whr_arg_memo *)(instance + 1));
-  *out_instance = instance;
-  return WHR_OK;
-}
-
-whr_status whr_instance_borrow(whr_context *context, whr_device *device, const whr_kernel *kernel,
-                               bool pin, whr_instance **out_instance) {
+whr_status whr_program_acquire(whr_context *context, whr_device *device, whr_plan *plan,
+                               whr_program *spare, bool pin, whr_lru_entry **out_entry) {
   WHR_TRY(whr_context_check_alive(context));
-  const whr_definition *definition;
-  WHR_TRY(whr_variant_choose(kernel, device, &definition));
-  build_job job = {context, device, kernel->image, NULL, atomic_load(&context->build_flags)};
-  whr_lru_entry *entry;
-  WHR_TRY(acquire(&job, pin, &definition, &entry));
-
-  whr_program *program = entry->value;
-  whr_instance **idle = idle_list(program, definition->signature);
-  whr_lock_take(&program->lock);
-  whr_instance *instance = *idle;
-  if (instance) *idle = instance->next_idle;
-  whr_lock_drop(&program->lock);
-
-  whr_status status =
-      instance ? WHR_OK : create_instance(program, device, definition->signature, &instance);
-  if (status != WHR_OK) {
-    whr_program_filter filter = {device, kernel->image, kernel};
-    if (pin) whr_lru_unpin(&context->cache, whr_program_matches, &filter);
-    whr_lru_release(&context->cache, entry);
-    return status;
-  }
-  instance->entry = entry;
-  instance->kernel_id = kernel->id;
-  instance->epoch = 0;
-  *out_instance = instance;
-  return WHR_OK;
+  build_job job = {context, device, plan, spare, atomic_load(&context->build_flags)};
+  whr_program_key *key = malloc(plan->key_size);
+  if (!key) return whr_fail_no_memory();
+  memcpy(key, plan->key, plan->key_size);
+  key->device = device->id;
+  key->build_flags = job.flags;
+  whr_lru_request request = {key, plan->key_size, pin, build, &job};
+  whr_status status = whr_lru_acquire(&context->cache, &request, out_entry);
+  free(key);
+  return status;
 }
 
-void whr_instance_return(whr_instance *instance) {
-  whr_program *program = instance->program;
-  whr_lru_entry *entry = instance->entry;
-  whr_instance **idle = idle_list(program, instance->checker.signature);
-  whr_lock_take(&program->lock);
-  LL_PREPEND2(*idle, instance, next_idle);
-  whr_lock_drop(&program->lock);
-  whr_lru_release(&program->context->cache, entry);
-}
-
-bool whr_program_matches(const void *key, const void *filter) {
-  const whr_program_key *program = key;
-  const whr_program_filter *wanted = filter;
-  if (program->image != wanted->image->id) return false;
-  if (wanted->device && program->device != wanted->device->id) return false;
-  if (!wanted->kernel) return true;
-  for (const whr_definition *each = wanted->kernel->definitions; each; each = each->next)
-    if (program->variant == variant_index(wanted->image, each->variant)) return true;
+static bool has_member(const whr_program_key *key, const whr_image *image,
+                       const whr_variant *variant) {
+  whr_key_member wanted = whr_key_member_of(image, variant);
+  for (size_t m = 0; m < key->count; m++)
+    if (memcmp(&key->members[m], &wanted, sizeof wanted) == 0) return true;
   return false;
+}
+
+static bool has_image(const whr_program_key *key, const whr_image *image,
+                      const whr_kernel *kernel) {
+  for (size_t v = 0; !kernel && v < image->fatbin.variant_count; v++)
+    if (has_member(key, image, &image->fatbin.variants[v])) return true;
+  for (const whr_definition *each = kernel ? kernel->definitions : NULL; each; each = each->next)
+    if (has_member(key, image, each->variant)) return true;
+  return false;
+}
+
+static bool has_name(const whr_lru_entry *entry, const char *name) {
+  if (entry->state != WHR_LRU_READY) return false;
+  const whr_plan *plan = ((const whr_program *)entry->value)->plan;
+  for (const whr_member *member = plan->members; member < plan->members + plan->count; member++)
+    for (size_t k = 0; k < member->variant->kernel_count; k++)
+      if (strcmp(member->variant->kernels[k].name, name) == 0) return true;
+  return false;
+}
+
+static bool has_plan(const whr_lru_entry *entry, const whr_plan *plan) {
+  const size_t skip = offsetof(whr_program_key, is_plain);
+  return entry->hh.keylen == plan->key_size &&
+         memcmp((const char *)entry->key + skip, (const char *)plan->key + skip,
+                plan->key_size - skip) == 0;
+}
+
+bool whr_program_matches(const whr_lru_entry *entry, const void *filter) {
+  const whr_program_key *key = (const whr_program_key *)entry->key;
+  const whr_program_filter *wanted = filter;
+  return (!wanted->device || key->device == wanted->device->id) &&
+         (!wanted->plain || key->is_plain) &&
+         (!wanted->image || has_image(key, wanted->image, wanted->kernel)) &&
+         (!wanted->plan || has_plan(entry, wanted->plan)) &&
+         (!wanted->name || has_name(entry, wanted->name));
 }
 
 static void discard_in(whr_context *context, void *filter) {
@@ -169,4 +138,12 @@ static void discard_in(whr_context *context, void *filter) {
 
 void whr_program_discard_image(const whr_image *image) {
   whr_registry_visit(discard_in, &(whr_program_filter){.image = image});
+}
+
+void whr_program_discard_if_stale(whr_context *context, const whr_plan *plan) {
+  for (const whr_member *member = plan->members; member < plan->members + plan->count; member++)
+    if (member->was_registered && !atomic_load(&member->image->registered)) {
+      discard_in(context, &(whr_program_filter){.plan = plan});
+      return;
+    }
 }

@@ -1,8 +1,18 @@
 #include "runtime/variant.h"
 
+#include "base/log.h"
 #include "base/names.h"
+#include "runtime/recipe.h"
 
 #include <string.h>
+
+// Formats are numbered best first. Within one, newer code suits a device that takes it better.
+int whr_variant_order(const whr_variant *a, const whr_variant *b) {
+  if (a->format != b->format) return a->format < b->format ? -1 : 1;
+  if (a->ptx_target != b->ptx_target) return a->ptx_target > b->ptx_target ? -1 : 1;
+  if (a->ptx_exact != b->ptx_exact) return a->ptx_exact ? -1 : 1;
+  return (a->spirv_version < b->spirv_version) - (a->spirv_version > b->spirv_version);
+}
 
 static bool takes_code(const whr_device_info *device, const whr_variant *variant) {
   if (!(device->formats & variant->format)) return false;
@@ -27,24 +37,25 @@ static bool has_sub_group_size(const whr_device_info *device, uint32_t size) {
   return !size || (!(size & (size - 1)) && (device->sub_group_sizes & size));
 }
 
-const whr_definition *whr_variant_first_suitable(const whr_definition *first,
-                                                 const whr_device *device) {
-  const whr_device_info *info = &device->info;
-  while (first && !(takes_code(info, first->variant) && !missing_features(info, first->variant) &&
-                    has_sub_group_size(info, first->signature->required_sub_group)))
+bool whr_variant_suits(const whr_variant *variant, const whr_device *device) {
+  return takes_code(&device->info, variant) && !missing_features(&device->info, variant);
+}
+
+// The first from `first` on that the device can run and that has one of `formats`, or NULL.
+static const whr_definition *first_suitable(const whr_definition *first, const whr_device *device,
+                                            uint32_t formats) {
+  while (first &&
+         !((first->variant->format & formats) && whr_variant_suits(first->variant, device) &&
+           has_sub_group_size(&device->info, first->signature->required_sub_group)))
     first = first->next;
   return first;
 }
 
-static whr_status explain_features(const whr_definition *definition, const whr_device *device) {
-  uint64_t missing = missing_features(&device->info, definition->variant);
-  if (!missing)
-    return whr_fail(WHR_ERROR_UNSUPPORTED,
-                    "it needs sub-groups of %u, which " WHR_DEVICE_FORMAT " lacks",
-                    definition->signature->required_sub_group, WHR_DEVICE_ARGS(device));
+static whr_status explain_features(const whr_variant *variant, const whr_device *device) {
   whr_error_set("its module needs %s, which " WHR_DEVICE_FORMAT " lacks",
-                whr_feature_list(missing, "and").text, WHR_DEVICE_ARGS(device));
-  if (definition->variant->kernel_count > 1)
+                whr_feature_list(missing_features(&device->info, variant), "and").text,
+                WHR_DEVICE_ARGS(device));
+  if (variant->kernel_count > 1)
     whr_error_append(". If the need is another kernel's, give that one a source file of its own");
   return WHR_ERROR_UNSUPPORTED;
 }
@@ -78,11 +89,63 @@ static whr_status explain_formats(const whr_kernel *kernel, const whr_device *de
   return WHR_ERROR_NO_VARIANT;
 }
 
+whr_status whr_variant_explain(const whr_variant *variant, const whr_device *device) {
+  if (takes_code(&device->info, variant)) return explain_features(variant, device);
+  whr_error_set("its module does not suit " WHR_DEVICE_FORMAT ".", WHR_DEVICE_ARGS(device));
+  explain_mismatch(variant, &device->info);
+  return WHR_ERROR_NO_VARIANT;
+}
+
 whr_status whr_variant_choose(const whr_kernel *kernel, const whr_device *device,
                               const whr_definition **out_definition) {
-  *out_definition = whr_variant_first_suitable(kernel->definitions, device);
+  *out_definition = first_suitable(kernel->definitions, device, UINT32_MAX);
   if (*out_definition) return WHR_OK;
   const whr_definition *taken = kernel->definitions;
   while (taken && !takes_code(&device->info, taken->variant)) taken = taken->next;
-  return taken ? explain_features(taken, device) : explain_formats(kernel, device);
+  if (!taken) return explain_formats(kernel, device);
+  if (!whr_variant_suits(taken->variant, device)) return explain_features(taken->variant, device);
+  return whr_fail(WHR_ERROR_UNSUPPORTED,
+                  "it needs sub-groups of %u, which " WHR_DEVICE_FORMAT " lacks",
+                  taken->signature->required_sub_group, WHR_DEVICE_ARGS(device));
+}
+
+// The formats of the variants that have one of the recipe's constants, or that import code that
+// may. Native code and source have neither, though they come from the same text.
+static uint32_t formats_for_constants(const whr_kernel *kernel, const whr_recipe *recipe) {
+  for (const whr_definition *each = kernel->definitions; each && recipe; each = each->next)
+    for (size_t i = 0; i < recipe->count; i++) {
+      const whr_spec *spec;
+      (void)whr_value_find_spec(&recipe->values[i], kernel->image, each->variant, &spec);
+      if (spec || each->variant->import_count) return WHR_FORMAT_SPIRV | WHR_FORMAT_PTX;
+    }
+  return UINT32_MAX;
+}
+
+whr_status whr_variant_choose_for(const whr_kernel *kernel, const whr_device *device,
+                                  const whr_recipe *recipe, bool portable,
+                                  const whr_definition **out_definition) {
+  WHR_TRY(whr_variant_choose(kernel, device, out_definition));
+  uint32_t formats = formats_for_constants(kernel, recipe);
+  const whr_definition *best = *out_definition, *other = NULL;
+  // Native code has been compiled already, so options would do nothing to it.
+  if (portable || (recipe && *recipe->options))
+    other = first_suitable(best, device, formats & ~(uint32_t)WHR_FORMAT_NATIVE);
+  *out_definition = other ? other : first_suitable(best, device, formats);
+  if (*out_definition) return WHR_OK;
+  return whr_fail(WHR_ERROR_UNSUPPORTED,
+                  "its specialization constants need spirv or ptx, and " WHR_DEVICE_FORMAT
+                  " would get it as %s",
+                  WHR_DEVICE_ARGS(device), whr_format_name(best->variant->format));
+}
+
+// A native binary goes stale when the driver is upgraded. Portable code that fails is wrong, and
+// falling back would hide that.
+bool whr_variant_may_fall_back(whr_status status, const whr_kernel *kernel,
+                               const whr_variant *tried, const whr_device *device) {
+  if (status != WHR_ERROR_BUILD || tried->format != WHR_FORMAT_NATIVE ||
+      !first_suitable(kernel->definitions, device, ~(uint32_t)WHR_FORMAT_NATIVE))
+    return false;
+  whr_log(WHR_LOG_WARNING, "trying the next variant of '%s': %s", kernel->image->name,
+          whr_error_message());
+  return true;
 }

@@ -1,0 +1,227 @@
+#include "runtime/linker.h"
+
+#include "image/reader.h"
+#include "image/symbols.h"
+#include "runtime/registration.h"
+#include "runtime/variant.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/// The modules of one place that export a name.
+typedef struct search {
+  const char *name;
+  const whr_module *importer;
+  const whr_device *device;
+  size_t count;
+  whr_module *found; ///< each with one of its image's `refs`
+  whr_status status;
+} search;
+
+static const whr_symbol *export_of(const whr_variant *variant, const char *name) {
+  const whr_symbol *symbol = whr_symbol_find(variant, name, strlen(name));
+  return whr_symbol_is_exported(symbol) ? symbol : NULL;
+}
+
+static void add_found(search *s, whr_module module) {
+  if (s->status == WHR_OK) s->status = whr_array_grow((void *)&s->found, s->count, sizeof module);
+  if (s->status != WHR_OK) return;
+  whr_refs_add(&module.image->refs);
+  s->found[s->count++] = module;
+}
+
+static void search_image(whr_image *image, void *argument) {
+  search *s = argument;
+  for (size_t v = 0; v < image->fatbin.variant_count; v++)
+    if (export_of(&image->fatbin.variants[v], s->name))
+      add_found(s, (whr_module){image, &image->fatbin.variants[v], s->importer->recipe, image != s->importer->image});
+}
+
+static void search_library(whr_image *image, void *argument) {
+  const search *s = argument;
+  if (image->origin.library == s->importer->image->origin.library) search_image(image, argument);
+}
+
+static void end_search(search *s) {
+  for (size_t i = 0; i < s->count; i++) whr_image_unref(s->found[i].image);
+  free(s->found);
+}
+
+static bool is_usable(const search *s, const whr_module *module) {
+  return module->variant->format == s->importer->variant->format &&
+         whr_variant_suits(module->variant, s->device);
+}
+
+// One source, compiled for two targets.
+static bool are_alternatives(const whr_module *a, const whr_module *b) {
+  return a->image == b->image && (a->variant->ptx_target != b->variant->ptx_target ||
+                                  a->variant->ptx_exact != b->variant->ptx_exact ||
+                                  (*a->variant->unit && !strcmp(a->variant->unit, b->variant->unit)));
+}
+
+// A kernel ranks with the strong here: which of two to call is as open a question.
+static bool is_weak(const whr_module *module, const char *name) {
+  return export_of(module->variant, name)->kind == WHR_SYMBOL_WEAK;
+}
+
+static bool is_superseded(const search *s, const whr_module *module) {
+  for (const whr_module *other = s->found; other < s->found + s->count; other++)
+    if (are_alternatives(module, other) && is_usable(s, other) &&
+        whr_variant_order(other->variant, module->variant) < 0)
+      return true;
+  return false;
+}
+
+static whr_status refuse_unusable(const search *s) {
+  const whr_module *blamed = s->found;
+  whr_format format = s->importer->variant->format;
+  for (const whr_module *module = s->found; module < s->found + s->count; module++)
+    if (module->variant->format == format) blamed = module;
+  whr_status status = blamed->variant->format == format
+                          ? whr_variant_explain(blamed->variant, s->device)
+                          : whr_fail(WHR_ERROR_NO_VARIANT, "it is not there as %s: build both "
+                                     "for the same targets", whr_format_name(format));
+  return whr_fail_in(status, "the symbol '%s', which '%s' imports from '%s'", s->name,
+                     s->importer->image->name, blamed->image->name);
+}
+
+// Of modules that do the same, the digest picks one, so that every run makes the same program.
+static whr_status choose(const search *s, size_t *out_index) {
+  WHR_TRY(s->status);
+  const whr_module *best = NULL;
+  for (const whr_module *each = s->found; each < s->found + s->count; each++) {
+    if (!is_usable(s, each) || is_superseded(s, each)) continue;
+    bool weak = is_weak(each, s->name), best_weak = !best || is_weak(best, s->name);
+    if (!weak && !best_weak) WHR_TRY(whr_check_same_definition(best, each, s->name));
+    if (!best || weak < best_weak ||
+        (weak == best_weak && each->variant->digest.low < best->variant->digest.low))
+      best = each;
+  }
+  if (!best) return refuse_unusable(s);
+  *out_index = (size_t)(best - s->found);
+  return WHR_OK;
+}
+
+whr_status whr_offer_add(whr_offer *offer, const whr_module *module) {
+  for (size_t i = 0; i < module->variant->symbol_count; i++) {
+    const whr_symbol *symbol = &module->variant->symbols[i];
+    if (!whr_symbol_is_exported(symbol)) continue;
+    WHR_TRY(whr_array_grow((void *)&offer->exports, offer->count, sizeof(whr_export)));
+    offer->exports[offer->count++] = (whr_export){symbol, module};
+  }
+  return WHR_OK;
+}
+
+static int by_name(const void *left, const void *right) {
+  const whr_export *a = left, *b = right;
+  int order = strcmp(a->symbol->name, b->symbol->name);
+  if (!order) order = (int)a->symbol->kind - (int)b->symbol->kind;
+  return order ? order : whr_variant_order(a->module->variant, b->module->variant);
+}
+
+whr_status whr_offer_close(whr_offer *offer) {
+  if (!offer->count) return WHR_OK;
+  qsort(offer->exports, offer->count, sizeof(whr_export), by_name);
+  for (const whr_export *b = offer->exports + 1; b < offer->exports + offer->count; b++) {
+    const whr_export *a = b - 1;
+    const whr_variant *first = a->module->variant, *second = b->module->variant;
+    if (b->symbol->kind == WHR_SYMBOL_STRONG && a->module->image != b->module->image &&
+        first->format == second->format && first->ptx_target == second->ptx_target &&
+        strcmp(a->symbol->name, b->symbol->name) == 0)
+      WHR_TRY(whr_check_same_definition(a->module, b->module, b->symbol->name));
+  }
+  return WHR_OK;
+}
+
+whr_status whr_offer_find(const whr_offer *offer, const whr_module *importer, const char *name,
+                          const whr_device *device, const whr_module **out_module) {
+  *out_module = NULL;
+  size_t first = 0, index = 0;
+  for (size_t end = offer->count; first < end;) {
+    size_t middle = first + (end - first) / 2;
+    if (strcmp(offer->exports[middle].symbol->name, name) < 0)
+      first = middle + 1;
+    else
+      end = middle;
+  }
+  search s = {.name = name, importer, device};
+  for (size_t i = first; i < offer->count && !strcmp(offer->exports[i].symbol->name, name); i++)
+    add_found(&s, *offer->exports[i].module);
+  whr_status status = s.count ? choose(&s, &index) : s.status;
+  if (s.count && status == WHR_OK) *out_module = offer->exports[first + index].module;
+  end_search(&s);
+  return status;
+}
+
+typedef struct linker {
+  const whr_device *device;
+  const whr_offer *offer;
+  size_t count;
+  whr_module *modules; ///< each with one of its image's `refs`
+  bool has_loaded;
+} linker;
+
+static whr_status include(linker *l, const whr_module *module) {
+  WHR_TRY(whr_array_grow((void *)&l->modules, l->count, sizeof *module));
+  whr_refs_add(&module->image->refs);
+  l->modules[l->count++] = *module;
+  return WHR_OK;
+}
+
+static whr_status include_once(linker *l, const whr_module *module) {
+  for (size_t i = 0; i < l->count; i++)
+    if (l->modules[i].variant == module->variant) return WHR_OK;
+  return include(l, module);
+}
+
+static whr_status search_registry(linker *l, search *s) {
+  if (!l->has_loaded) WHR_TRY(whr_units_load(true));
+  l->has_loaded = true;
+  // A library that has been closed may have left its address to another.
+  const whr_image *importer = s->importer->image;
+  if (importer->origin.library && atomic_load(&importer->registered))
+    whr_images_visit(search_library, s);
+  if (!s->count) whr_images_visit(search_image, s);
+  if (s->count || s->status != WHR_OK) return WHR_OK;
+  return whr_fail(WHR_ERROR_LINK,
+                  "the symbol '%s', which '%s' imports, is defined by no registered image%s",
+                  s->name, importer->name, l->offer->count ? " and no input of the link" : "");
+}
+
+static whr_status resolve(linker *l, const whr_module *importer, const char *name) {
+  const whr_module *offered;
+  WHR_TRY(whr_offer_find(l->offer, importer, name, l->device, &offered));
+  if (offered) return include_once(l, offered);
+
+  search s = {.name = name, importer, l->device};
+  search_image(importer->image, &s);
+  whr_status status = s.count ? WHR_OK : search_registry(l, &s);
+  size_t index = 0;
+  if (status == WHR_OK) status = choose(&s, &index);
+  if (status == WHR_OK) status = include_once(l, &s.found[index]);
+  end_search(&s);
+  return status;
+}
+
+static whr_status close_over_imports(linker *l) {
+  for (size_t m = 0; m < l->count; m++) {
+    const whr_module importer = l->modules[m]; // the array moves
+    const whr_variant *variant = importer.variant;
+    for (size_t i = 0; i < variant->symbol_count && variant->import_count; i++)
+      if (variant->symbols[i].kind == WHR_SYMBOL_IMPORT)
+        WHR_TRY(resolve(l, &importer, variant->symbols[i].name));
+  }
+  return WHR_OK;
+}
+
+whr_status whr_link(const whr_device *device, size_t count, const whr_module *roots,
+                    const whr_offer *offer, whr_plan **out_plan) {
+  linker l = {.device = device, offer};
+  whr_status status = WHR_OK;
+  for (size_t i = 0; i < count && status == WHR_OK; i++) status = include(&l, &roots[i]);
+  if (status == WHR_OK) status = close_over_imports(&l);
+  if (status == WHR_OK) status = whr_plan_create(l.count, l.modules, out_plan);
+  for (size_t i = 0; i < l.count; i++) whr_image_unref(l.modules[i].image);
+  free(l.modules);
+  return status;
+}

@@ -13,6 +13,10 @@ enum class target {
   constant_buffer,
   local,
   host_buffer,
+  // SYCL 1.2.1's, which programs still name in a switch. No accessor takes them.
+  image,
+  image_array,
+  host_image,
   global_buffer = device,
 };
 

@@ -29,6 +29,7 @@ template <class DataT, int Dimensions, access_mode AccessMode, target AccessTarg
           access::placeholder IsPlaceholder>
 class accessor : public detail::buffer_elements<DataT, Dimensions, AccessMode,
                                                 detail::window_for<Dimensions, AccessTarget>> {
+  static_assert(AccessTarget < target::image, "images are not supported");
   static_assert(AccessTarget != target::constant_buffer || AccessMode == access_mode::read,
                 "an accessor with target::constant_buffer must have access_mode::read");
 

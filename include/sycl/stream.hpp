@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sycl/atomic_ref.hpp>
+#include <sycl/h_item.hpp>
 #include <sycl/handler.hpp>
 #include <sycl/nd_item.hpp>
 #include <sycl/property_list.hpp>
@@ -256,6 +257,12 @@ template <int D> const stream &operator<<(const stream &out, const nd_range<D> &
 template <int D> const stream &operator<<(const stream &out, const nd_item<D> &self) {
   return out << "nd_item(global_id: " << self.get_global_id()
              << ", local_id: " << self.get_local_id() << ')';
+}
+
+template <int D> const stream &operator<<(const stream &out, const h_item<D> &self) {
+  return out << "h_item(global_id: " << self.get_global_id()
+             << ", logical_local_id: " << self.get_logical_local_id()
+             << ", physical_local_id: " << self.get_physical_local_id() << ')';
 }
 
 template <int D> const stream &operator<<(const stream &out, const group<D> &self) {

@@ -104,8 +104,10 @@ using native_t =
 template <group_part Part, class Group, class T, class Op> T collect(Group g, const T &x, Op op) {
   constexpr operation kind = simplest<T>(operation_on<Op, T>);
   if constexpr (std::is_arithmetic_v<T> && has_native_collective<Group::fence_scope, kind>) {
-    // The instruction orders no memory, and SYCL's functions do.
-    if constexpr (!is_sub_group<Group>) sycl::group_barrier(g);
+    if constexpr (!is_sub_group<Group>)
+      sycl::group_barrier(g); // the instruction orders no memory, and SYCL's functions do
+    else if (!sub_group_collectives_are_sound())
+      return detail::collect_by_shuffles<Part>(x, op);
     return static_cast<T>(
         native_collective<Group::fence_scope, Part, kind>(static_cast<native_t<T>>(x)));
   } else if constexpr (is_sub_group<Group>) {

@@ -33,6 +33,8 @@ WHR_SYCL_COLLECTIVES(double, FAdd, F)
 
 /// wherry-c++ gives each call a variable of its own, after inlining.
 extern "C" __attribute__((opencl_local)) void *whr_sycl_group_variable(std::size_t size) noexcept;
+/// It makes this a constant then, too.
+extern "C" bool whr_sycl_may_require_sub_group_size() noexcept;
 #endif
 
 namespace sycl::detail {
@@ -85,6 +87,11 @@ template <memory_scope Scope, operation Op>
 inline constexpr bool has_native_collective =
     Op == operation::plus || Op == operation::minimum || Op == operation::maximum;
 
+/// PoCL's own collectives would run past the end of the sub-group that it does not count.
+inline bool sub_group_collectives_are_sound() noexcept {
+  return !whr_sycl_may_require_sub_group_size();
+}
+
 /// `T` is a float, a double or an integer of 32 or 64 bits.
 template <memory_scope Scope, group_part Part, operation Op, class T> T native_collective(T x) {
   constexpr int scope = Scope == memory_scope::sub_group ? spirv_sub_group : spirv_scope(Scope);
@@ -127,6 +134,7 @@ inline void sub_group_barrier(memory_scope) noexcept {}
 inline std::uint32_t shuffle_word(std::uint32_t word, std::uint32_t) noexcept { return word; }
 
 template <memory_scope, operation> inline constexpr bool has_native_collective = false;
+inline bool sub_group_collectives_are_sound() noexcept { return true; }
 template <memory_scope, group_part, operation, class T> T native_collective(T x);
 
 // Only kernels have groups, so nothing reaches these.

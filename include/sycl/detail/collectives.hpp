@@ -99,6 +99,11 @@ using native_t =
     std::conditional_t<std::is_floating_point_v<T>, T,
                        std::conditional_t<std::is_signed_v<T>, Word, std::make_unsigned_t<Word>>>;
 
+template <class Op> struct on_any_type;
+template <template <class> class Op, class T> struct on_any_type<Op<T>> {
+  using type = Op<void>;
+};
+
 /// Combines the values of `Part` of the group, in order. Before the first work-item there are
 /// none, and it gets any value.
 template <group_part Part, class Group, class T, class Op> T collect(Group g, const T &x, Op op) {
@@ -110,6 +115,11 @@ template <group_part Part, class Group, class T, class Op> T collect(Group g, co
       return detail::collect_by_shuffles<Part>(x, op);
     return static_cast<T>(
         native_collective<Group::fence_scope, Part, kind>(static_cast<native_t<T>>(x)));
+  } else if constexpr (lanes<T> != 0 && has_native_collective<Group::fence_scope, kind>) {
+    T result;
+    for (int i = 0; i < lanes<T>; i++)
+      result[i] = detail::collect<Part>(g, x[i], typename on_any_type<Op>::type());
+    return result;
   } else if constexpr (is_sub_group<Group>) {
     return detail::collect_by_shuffles<Part>(x, op);
   } else {

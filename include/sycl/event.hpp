@@ -147,8 +147,8 @@ private:
 
   static void report_errors(whr_event *handle) {
     whr_queue *owner = queue_of(handle);
-    detail::async_errors &errors = detail::async_errors::of(owner);
-    if (errors.collect(owner)) errors.report();
+    auto errors = detail::async_errors::of_event(owner);
+    if (errors->collect(owner)) errors->report();
   }
 
   // A command that ended in failure has left that with its queue. If the wait itself failed, the
@@ -157,7 +157,7 @@ private:
     std::string cause = whr_last_error();
     bool ended = false;
     if (whr_event_query(handle_, &ended) == WHR_OK || !ended)
-      detail::async_errors::of(queue_of(handle_)).add(status, cause.c_str());
+      detail::async_errors::of_event(queue_of(handle_))->add(status, cause.c_str());
   }
 
   whr_event *handle_ = nullptr;

@@ -41,6 +41,7 @@ struct queue_state final : self_counted<queue_state> {
   }
   [[gnu::cold]] ~queue_state() {
     if (errors->collect(handle)) errors->report_from_destructor();
+    errors->leave_to(handle);
     whr_queue_release(handle);
   }
 };

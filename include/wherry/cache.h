@@ -39,6 +39,12 @@ typedef struct whr_kernel_build_info {
   size_t max_group_size;
   size_t preferred_group_multiple;
   size_t local_memory_size; ///< without its `WHR_ARG_LOCAL` arguments
+  // From here on, what the driver does not say is 0.
+  size_t private_memory_size;  ///< of one work-item
+  uint32_t max_sub_group_size; ///< in a group of `max_group_size` items
+  uint32_t max_sub_groups;     ///< in one group
+  uint32_t required_sub_group_size;
+  uint32_t required_sub_groups;
 } whr_kernel_build_info;
 
 /// Takes effect at once.

@@ -73,7 +73,9 @@ WHR_API void whr_queue_release(whr_queue *queue);
 WHR_API whr_status whr_queue_get_info(whr_queue *queue, whr_queue_info *out_info);
 
 /// Attaches a pointer for a layer above, once. `dispose` may be NULL; else it is called, on any
-/// thread, when the queue has no handle, no event and no command that waits on the host.
+/// thread, when the queue has no handle, no event and no command that waits on the host, or before
+/// that if it lies in a library with kernels that is being closed. The same pointer may be attached
+/// again to give it a `dispose` that it lacked.
 WHR_API whr_status whr_queue_set_user_data(whr_queue *queue, void *data,
                                            void (*dispose)(void *data));
 

@@ -9,6 +9,7 @@ add_library(wherry SHARED
   bundle_query.c
   bundle_steps.c
   cache_control.c
+  callbacks.c
   check.c
   context.c
   default_context.c

@@ -55,7 +55,12 @@ static whr_status warm(whr_context *context, whr_device *device, const whr_kerne
     *out_info = (whr_kernel_build_info){.format = instance->program->plan->members->variant->format,
                                         built->max_group_size,
                                         built->preferred_group_multiple,
-                                        built->local_memory_size};
+                                        built->local_memory_size,
+                                        built->private_memory_size,
+                                        built->max_sub_group_size,
+                                        built->max_sub_groups,
+                                        built->required_sub_group_size,
+                                        built->required_sub_groups};
   whr_instance_return(instance);
   return WHR_OK;
 }

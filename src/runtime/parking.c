@@ -231,6 +231,9 @@ static void serve(whr_job *job) {
     if (parked->event) whr_failure_keep(&parked->event->failure, status);
     whr_queue_keep_error(queue, status);
   }
+  const whr_host_task *task = parked->command.is_host_task ? parked->command.data : NULL;
+  whr_disposal disposal;
+  whr_disposal_begin(&disposal, task ? task->dispose : NULL, task ? task->argument : NULL);
   leave(parked);
   // Under the lock, so that a user who has waited is the one whose release ends the queue.
   bool dropped = whr_refs_try_drop(&queue->refs);
@@ -238,8 +241,7 @@ static void serve(whr_job *job) {
   if (!dropped) whr_queue_release(queue);
 
   // Last, since what it lets go of may wait for this very task.
-  const whr_host_task *task = parked->command.is_host_task ? parked->command.data : NULL;
-  if (task && task->dispose) task->dispose(task->argument);
+  whr_disposal_finish(&disposal);
   free(parked);
   whr_workers_unreserve();
 }

@@ -140,9 +140,20 @@ void whr_queue_retain(whr_queue *queue) {
 
 static void do_nothing(whr_queue *queue, whr_hold *hold) { (void)queue, (void)hold; }
 
+void whr_queue_take_user_data(whr_queue *queue, whr_disposal *out_disposal) {
+  whr_disposal_begin(out_disposal, queue->dispose, queue->user_data);
+  queue->user_data = NULL;
+  queue->dispose = NULL;
+}
+
 static void retire(whr_queue *queue) {
   whr_context *context = queue->context;
-  if (queue->dispose) queue->dispose(queue->user_data);
+  whr_disposal disposal;
+  whr_lock_take(&queue->lock);
+  whr_queue_take_user_data(queue, &disposal);
+  whr_lock_drop(&queue->lock);
+  whr_disposal_finish(&disposal);
+
   whr_lock_take(&queue->lock);
   // The program may destroy its handle next, so the stream must not linger. It has no user to tell
   // of a failure.
@@ -176,7 +187,7 @@ whr_status whr_queue_set_user_data(whr_queue *queue, void *data, void (*dispose)
   WHR_CHECK_HANDLE(queue, QUEUE);
   WHR_CHECK_POINTER(data);
   whr_lock_take(&queue->lock);
-  bool vacant = !queue->user_data;
+  bool vacant = !queue->user_data || (queue->user_data == data && !queue->dispose);
   if (vacant) {
     queue->user_data = data;
     queue->dispose = dispose;

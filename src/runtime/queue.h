@@ -6,6 +6,7 @@
 #define WHR_RUNTIME_QUEUE_H
 
 #include "base/workers.h"
+#include "runtime/callbacks.h"
 #include "runtime/context.h"
 #include "runtime/hold.h"
 
@@ -170,6 +171,9 @@ static inline void whr_queue_choose_path(whr_queue *queue) {
 
 /// Keeps the thread's failure for `whr_queue_take_error`. Needs the queue's lock.
 void whr_queue_keep_error(whr_queue *queue, whr_status status);
+
+/// Detaches the user's data, and begins its disposal. Needs the lock.
+void whr_queue_take_user_data(whr_queue *queue, whr_disposal *out_disposal);
 
 /// A reference to the out-of-order queue that the runtime itself uses on `queue`'s context and
 /// device. Its streams are dear, so it lasts as long as the context, which it holds only while

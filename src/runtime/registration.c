@@ -1,9 +1,10 @@
 #include "runtime/registration.h"
 
+#include "runtime/callbacks.h"
 #include "runtime/image.h"
 #include "runtime/units.h"
 
-#include <dlfcn.h>
+#include <link.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 
@@ -43,7 +44,8 @@ static whr_status load(whr_unit *unit) {
   loaded_unit *loaded = calloc(1, sizeof *loaded);
   if (!loaded) return whr_fail_no_memory();
   whr_image_desc desc = {sizeof desc, unit->data, unit->size, unit->name};
-  whr_status status = whr_image_create(&desc, &loaded->image);
+  whr_status status =
+      whr_image_create_from(&desc, (whr_image_origin){.library = unit->library}, &loaded->image);
   if (status == WHR_OK)
     unit->state = loaded;
   else
@@ -123,26 +125,39 @@ void whr_unit_unload(whr_unit *unit) {
 
   whr_kernel_ids_release(ids);
   if (!loaded) return;
+  whr_image_unregister(loaded->image);
   whr_image_release(loaded->image);
   free(loaded);
 }
 
-static const void *file_of(const void *address) {
-  Dl_info info;
-  return dladdr(address, &info) ? info.dli_fbase : NULL;
-}
+/// The program or library that holds an address.
+typedef struct mapping {
+  uintptr_t address, start, end;
+  bool is_program;
+} mapping;
 
-static bool is_in_main_program(const whr_unit *unit) {
-  // dladdr searches the symbols too, and a program may have thousands of units.
-  static const void *_Atomic known;
-  if (unit->library && unit->library == known) return true;
-  if (file_of(unit) != file_of((const void *)getauxval(AT_PHDR))) return false;
-  known = unit->library;
-  return true;
+static int find_mapping(struct dl_phdr_info *file, size_t size, void *argument) {
+  (void)size;
+  mapping *found = argument;
+  found->start = UINTPTR_MAX;
+  found->end = 0;
+  for (const ElfW(Phdr) *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum;
+       part++) {
+    if (part->p_type != PT_LOAD) continue;
+    uintptr_t start = file->dlpi_addr + part->p_vaddr;
+    if (start < found->start) found->start = start;
+    if (start + part->p_memsz > found->end) found->end = start + part->p_memsz;
+  }
+  found->is_program = (uintptr_t)file->dlpi_phdr == getauxval(AT_PHDR);
+  return found->address >= found->start && found->address < found->end;
 }
 
 void whr_unit_finalize(whr_unit *unit) {
-  if (unit && !is_in_main_program(unit)) whr_unit_unload(unit);
+  mapping file = {.address = (uintptr_t)unit};
+  bool is_static = dl_iterate_phdr(find_mapping, &file);
+  if (is_static && file.is_program) return;
+  if (is_static) whr_callbacks_close(file.start, file.end);
+  whr_unit_unload(unit);
 }
 
 whr_status whr_site_report_missing(whr_kernel **out_kernel) {

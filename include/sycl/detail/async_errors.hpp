@@ -9,7 +9,8 @@
 
 namespace sycl::detail {
 
-/// Shared by the C queue, which its events keep alive, and by unfinished host tasks.
+/// Shared by a queue, by its unfinished host tasks, and after the queue's end by the C queue, which
+/// its events keep alive.
 class async_errors final : public self_counted<async_errors> {
 public:
   [[gnu::cold]] async_errors(const context &owner, const async_handler &on_error)
@@ -22,10 +23,22 @@ public:
     return *static_cast<async_errors *>(attached);
   }
 
-  void attach_to(whr_queue *queue) {
-    check(whr_queue_set_user_data(
-        queue, this, [](void *self) { static_cast<async_errors *>(self)->release(); }));
-    retain();
+  /// For an event, whose queue may have lost its own to a library that was closed.
+  [[gnu::noinline]] static ref_ptr<async_errors> of_event(whr_queue *queue) {
+    void *attached = nullptr;
+    check(whr_queue_get_user_data(queue, &attached));
+    if (attached) return static_cast<async_errors *>(attached)->share();
+    context::state owner(new context_state);
+    whr_context_retain(owner->handle = describe(whr_queue_get_info, queue).context);
+    return ref_ptr<async_errors>(new async_errors(handles::wrap<context>(owner), {}));
+  }
+
+  void attach_to(whr_queue *queue) { check(whr_queue_set_user_data(queue, this, nullptr)); }
+
+  /// Only now does the C queue learn of a function, so it is one of a library that is still there.
+  void leave_to(whr_queue *queue) noexcept {
+    auto dispose = [](void *self) { static_cast<async_errors *>(self)->release(); };
+    if (whr_queue_set_user_data(queue, this, dispose) == WHR_OK) retain();
   }
 
   ref_ptr<async_errors> share() noexcept {

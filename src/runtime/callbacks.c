@@ -1,0 +1,70 @@
+#include "runtime/callbacks.h"
+
+#include "runtime/queue.h"
+#include "runtime/registry.h"
+
+#include <unistd.h>
+
+static whr_lock lock; // guards the list
+static whr_signal finished;
+static whr_disposal *disposals;
+
+void whr_disposal_begin(whr_disposal *disposal, void (*dispose)(void *data), void *data) {
+  *disposal = (whr_disposal){.dispose = dispose, .data = data, .thread = pthread_self()};
+  if (!dispose) return;
+  disposal->process = getpid();
+  whr_lock_take(&lock);
+  DL_APPEND(disposals, disposal);
+  whr_lock_drop(&lock);
+}
+
+void whr_disposal_finish(whr_disposal *disposal) {
+  if (!disposal->dispose) return;
+  disposal->dispose(disposal->data);
+  whr_lock_take(&lock);
+  DL_DELETE(disposals, disposal);
+  whr_signal_broadcast(&finished);
+  whr_lock_drop(&lock);
+}
+
+typedef struct closing {
+  uintptr_t start, end;
+  whr_disposal found;
+} closing;
+
+static bool is_within(const closing *code, void (*function)(void *)) {
+  return (uintptr_t)function >= code->start && (uintptr_t)function < code->end;
+}
+
+static void take_one(whr_context *context, void *argument) {
+  closing *code = argument;
+  whr_lock_take(&context->queues_lock);
+  for (whr_queue *queue = context->queues; queue && !code->found.dispose; queue = queue->next) {
+    whr_lock_take(&queue->lock);
+    if (is_within(code, queue->dispose)) whr_queue_take_user_data(queue, &code->found);
+    whr_lock_drop(&queue->lock);
+  }
+  whr_lock_drop(&context->queues_lock);
+}
+
+static bool is_in_use(const closing *code) {
+  for (const whr_disposal *each = disposals; each; each = each->next)
+    if (is_within(code, each->dispose) && each->process == getpid() &&
+        !pthread_equal(each->thread, pthread_self()))
+      return true;
+  return false;
+}
+
+void whr_callbacks_close(uintptr_t start, uintptr_t end) {
+  closing code = {.start = start, .end = end};
+  // One at a time, since a disposal may release a context.
+  do {
+    code.found.dispose = NULL;
+    whr_registry_visit(take_one, &code);
+    whr_disposal_finish(&code.found);
+  } while (code.found.dispose);
+
+  whr_lock_take(&lock);
+  while (is_in_use(&code)) whr_signal_wait(&finished, &lock);
+  whr_lock_drop(&lock);
+}

@@ -1,0 +1,29 @@
+// The users' `dispose` functions, which the runtime calls at a time of its own choosing, and so
+// might call after their library has been closed.
+#ifndef WHR_RUNTIME_CALLBACKS_H
+#define WHR_RUNTIME_CALLBACKS_H
+
+#include <pthread.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/// A call that this thread is about to make.
+typedef struct whr_disposal {
+  void (*dispose)(void *data); ///< may be NULL
+  void *data;
+  pthread_t thread;
+  pid_t process;                    ///< a forked child must not wait for its parent's threads
+  struct whr_disposal *prev, *next; // guarded by a lock under which no other is taken
+} whr_disposal;
+
+/// From now on the function's library stays mapped. The caller may hold any lock.
+void whr_disposal_begin(whr_disposal *disposal, void (*dispose)(void *data), void *data);
+
+/// Makes the call. The caller holds no lock.
+void whr_disposal_finish(whr_disposal *disposal);
+
+/// For code between these addresses that is about to go: disposes of the queues' user data that
+/// needs it, and waits for the disposals that other threads have begun.
+void whr_callbacks_close(uintptr_t start, uintptr_t end);
+
+#endif

@@ -246,9 +246,8 @@ WHR_SYCL_PER_SOURCE bool has_kernel_bundle(const context &owner) {
   return has_kernel_bundle<KernelName, State>(owner, owner.get_devices());
 }
 
-template <bundle_state State>
+template <bundle_state State, std::enable_if_t<State != bundle_state::ext_oneapi_source, int> = 0>
 kernel_bundle<State> join(const std::vector<kernel_bundle<State>> &bundles) {
-  static_assert(State != bundle_state::ext_oneapi_source, "source bundles cannot be joined");
   using maker = detail::bundle_maker<State>;
   if (bundles.empty()) {
     context any = detail::handles::wrap<context>(platform());

@@ -4,6 +4,7 @@
 #include <sycl/aspect.hpp>
 #include <sycl/backend.hpp>
 #include <sycl/detail/handle.hpp>
+#include <sycl/detail/source_language.hpp>
 
 #include <string>
 #include <vector>
@@ -108,6 +109,34 @@ public:
   bool has(aspect which) const { return detail::has_aspect(describe(), which); }
   WHR_SYCL_DEPRECATED("use has()") bool has_extension(const std::string &extension) const {
     return detail::has_word(detail::extension_words(describe()), extension);
+  }
+
+  bool ext_oneapi_can_build(ext::oneapi::experimental::source_language language) const {
+    return whr_device_can_build(handle_, static_cast<whr_language>(language)) == WHR_OK;
+  }
+  bool ext_oneapi_can_compile(ext::oneapi::experimental::source_language language) const {
+    return whr_device_can_compile(handle_, static_cast<whr_language>(language)) == WHR_OK;
+  }
+  bool
+  ext_oneapi_supports_cl_c_version(const ext::oneapi::experimental::cl_version &version) const {
+    const char name[] = {'C', 'L', char('0' + version.major), '.', char('0' + version.minor), 0};
+    return version.major < 10 && version.minor < 10 && !version.patch &&
+           whr_device_has_opencl_c(handle_, name, nullptr);
+  }
+  bool ext_oneapi_supports_cl_c_feature(const std::string &name) const {
+    return name[0] == '_' && whr_device_has_opencl_c(handle_, name.c_str(), nullptr);
+  }
+  bool
+  ext_oneapi_supports_cl_extension(const std::string &name,
+                                   ext::oneapi::experimental::cl_version *version = nullptr) const {
+    std::uint32_t packed = 0;
+    bool has = name[0] == 'c' && whr_device_has_opencl_c(handle_, name.c_str(), &packed);
+    if (has && version) *version = {packed >> 22 & 0x3ff, packed >> 12 & 0x3ff, packed & 0xfff};
+    return has;
+  }
+  std::string ext_oneapi_cl_profile() const {
+    if (whr_device_can_build(handle_, WHR_LANGUAGE_OPENCL_C) != WHR_OK) return "";
+    return describe().traits & WHR_TRAIT_EMBEDDED_PROFILE ? "EMBEDDED_PROFILE" : "FULL_PROFILE";
   }
 
   template <info::partition_property Property,

@@ -129,6 +129,8 @@ private:
 template <bundle_state State> class kernel_bundle {
   template <bundle_state Own, bundle_state Wanted>
   using only_if = std::enable_if_t<Own == Wanted, int>;
+  template <bundle_state Own>
+  using unless_source = std::enable_if_t<Own != bundle_state::ext_oneapi_source, int>;
 
 public:
   using device_image_iterator = const device_image<State> *;
@@ -190,6 +192,23 @@ public:
     return get_kernel(get_kernel_id<KernelName>());
   }
 
+  template <bundle_state S = State, unless_source<S> = 0>
+  bool ext_oneapi_has_kernel(const std::string &name) const {
+    whr_kernel *found;
+    whr_status status = whr_bundle_find_kernel(handle(), name.c_str(), &found);
+    return status == WHR_OK || status == WHR_ERROR_AMBIGUOUS_KERNEL;
+  }
+  template <bundle_state S = State, only_if<S, bundle_state::executable> = 0, class Kernel = kernel>
+  Kernel ext_oneapi_get_kernel(const std::string &name) const {
+    whr_kernel *built;
+    detail::check(whr_bundle_get_kernel_of(handle(), find_named(name), &built));
+    return detail::handles::wrap<Kernel>(*this, built);
+  }
+  template <bundle_state S = State, unless_source<S> = 0>
+  std::string ext_oneapi_get_raw_kernel_name(const std::string &name) const {
+    return detail::describe(whr_kernel_get_info, find_named(name)).name;
+  }
+
   bool contains_specialization_constants() const noexcept { return about().has_constants; }
   /// Each set of values is compiled into the code.
   bool native_specialization_constant() const noexcept { return about().has_constants; }
@@ -238,6 +257,13 @@ private:
     whr_kernel_id *found;
     return detail::find_id<KernelName>(&found) == WHR_OK &&
            detail::bundles::entry_in(handle(), detail::handles::wrap<kernel_id>(found), target);
+  }
+
+  whr_kernel *find_named(const std::string &name) const {
+    whr_kernel *found;
+    if (whr_bundle_find_kernel(handle(), name.c_str(), &found) != WHR_OK)
+      detail::raise(errc::invalid, whr_last_error());
+    return found;
   }
 
   void note_value(const whr_constant &constant) {

@@ -158,6 +158,8 @@ typedef struct whr_device_info {
   uint32_t memory_clock_mhz;
   uint32_t memory_bus_width; ///< in bits
   char pci_address[16];      ///< such as "0000:3b:00.0"
+  /// What the driver's OpenCL C compiler has, as words NAME=VERSION: see `whr_device_has_opencl_c`.
+  const char *opencl_c;
 } whr_device_info;
 
 /// A plugin or device that cannot be used.

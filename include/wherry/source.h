@@ -46,4 +46,9 @@ WHR_API whr_status whr_device_can_build(whr_device *device, whr_language languag
 /// The same for compiling it to an object bundle.
 WHR_API whr_status whr_device_can_compile(whr_device *device, whr_language language);
 
+/// Whether OpenCL C that is built for `device` can use `name`: a version such as "CL3.0", a feature
+/// such as "__opencl_c_fp64" or an extension such as "cl_khr_fp16". If so, `*out_version`, which
+/// may be NULL, gets its version as OpenCL packs one: major << 22 | minor << 12 | patch.
+WHR_API bool whr_device_has_opencl_c(whr_device *device, const char *name, uint32_t *out_version);
+
 #endif

@@ -43,20 +43,23 @@ void ir_link_text(LLVMModuleRef module, const char *text) {
   if (LLVMLinkModules2(module, parse(text, strlen(text)))) fail("cannot link IR");
 }
 
-LLVMTargetMachineRef ir_spirv_machine(const char *version) {
+// Without -replexitval, the result of a 64-bit loop may be worked out in 65 bits.
+void ir_set_options(void) {
+  static const char *const settings[] = {
+      "wherry-c++", "-replexitval=never", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1",
+      "--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
+      "+SPV_INTEL_subgroups"};
   static bool ready;
-  if (!ready) {
-    static const char *const settings[] = {
-        "wherry-c++",
-        "--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
-        "+SPV_INTEL_subgroups"};
-    LLVMInitializeSPIRVTargetInfo();
-    LLVMInitializeSPIRVTarget();
-    LLVMInitializeSPIRVTargetMC();
-    LLVMInitializeSPIRVAsmPrinter();
-    LLVMParseCommandLineOptions(COUNT(settings), settings, "");
-    ready = true;
-  }
+  if (!ready) LLVMParseCommandLineOptions(COUNT(settings), settings, "");
+  ready = true;
+}
+
+LLVMTargetMachineRef ir_spirv_machine(const char *version) {
+  LLVMInitializeSPIRVTargetInfo();
+  LLVMInitializeSPIRVTarget();
+  LLVMInitializeSPIRVTargetMC();
+  LLVMInitializeSPIRVAsmPrinter();
+  ir_set_options();
   const char *triple = format("spirv64v%s-unknown-unknown", version);
   LLVMTargetRef target;
   char *message;

@@ -21,6 +21,9 @@ void ir_write(LLVMModuleRef module, const char *path);
 /// Parses `text` as a module for the same target, and links it in.
 void ir_link_text(LLVMModuleRef module, const char *text);
 
+/// Sets what LLVM takes only from a command line. A back end needs this first.
+void ir_set_options(void);
+
 /// The SPIR-V back end, for a `version` such as "1.2".
 LLVMTargetMachineRef ir_spirv_machine(const char *version);
 /// `passes` is as for opt's -passes.

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *clang(void) {
+const char *clang_program(void) {
   const char *chosen = getenv("WHERRY_CLANG");
   if (chosen && *chosen) return chosen;
   return access(WHR_CLANG, X_OK) == 0 ? WHR_CLANG : "clang-22";
@@ -24,18 +24,22 @@ static const char *find_folder(const char *installed, const char *built, const c
   fail("'%s%s/%s' is missing: move the whole prefix, not wherry-c++ alone", own, installed, file);
 }
 
+const char *header_folder(void) {
+  return find_folder(WHR_BIN_TO_INCLUDE, "../include", "wherry/wherry.h");
+}
+
 const char *library_folder(void) { return find_folder(WHR_BIN_TO_LIB, "../lib", "libwherry.so"); }
 
 list clang_command(const options *given, unsigned step) {
   list command = {0};
-  list_add_each(&command, clang(), "--driver-mode=g++", "-Qunused-arguments",
+  list_add_each(&command, clang_program(), "--driver-mode=g++", "-Qunused-arguments",
                 "-fno-crash-diagnostics");
   if (given->dry_run) list_add(&command, "-###");
   add_arguments(&command, given, step);
   if (!(step & (FOR_HOST | FOR_DEVICE | FOR_OTHER))) return command;
 
   // As -isystem, the system's own folder would come before the C++ library's and break it.
-  const char *headers = find_folder(WHR_BIN_TO_INCLUDE, "../include", "wherry/wherry.h");
+  const char *headers = header_folder();
   if (!equal(headers, "/usr/include")) list_add_each(&command, "-isystem", headers);
   if (step == FOR_OTHER || given->before_cxx17) return command;
   list_add(&command, "-DWHR_SYCL_COMPILER=1");

@@ -7,7 +7,11 @@
 /// The start of a command: clang++, and the user's arguments for `step`.
 list clang_command(const options *given, unsigned step);
 
-/// The absolute folder of libwherry.
+/// clang, as a path or a name to look for.
+const char *clang_program(void);
+
+/// The absolute folders of the headers and of libwherry.
+const char *header_folder(void);
 const char *library_folder(void);
 
 #endif

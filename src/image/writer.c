@@ -79,6 +79,11 @@ static size_t write_item(const whr_pack_item *item, size_t following, unsigned c
   return lay_out(&entry, blob);
 }
 
+whr_pack_item whr_pack_item_of(const whr_variant *variant) {
+  return (whr_pack_item){variant->format, variant->code, variant->size,    variant->triple,
+                         variant->arch,   variant->unit, variant->options, variant->constants};
+}
+
 whr_status whr_fatbin_write(size_t count, const whr_pack_item *items, void **out_data,
                             size_t *out_size) {
   *out_data = NULL;

@@ -2,7 +2,7 @@
 #ifndef WHR_IMAGE_WRITER_H
 #define WHR_IMAGE_WRITER_H
 
-#include <wherry/status.h>
+#include "image/fatbin.h"
 
 typedef struct whr_pack_item {
   whr_format format;
@@ -13,6 +13,9 @@ typedef struct whr_pack_item {
   /// are 32-bit scalars with consecutive ids, the last padded; the code need not have them all.
   const char *constants;
 } whr_pack_item;
+
+/// What would be read back as `variant`, and points into it.
+whr_pack_item whr_pack_item_of(const whr_variant *variant);
 
 /// Writes one OffloadBinary v1 for each item, in a row, to memory that the caller frees. The same
 /// items give the same bytes. The code is stored as it is: `whr_fatbin_read` checks it.

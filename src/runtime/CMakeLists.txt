@@ -49,6 +49,9 @@ add_library(wherry SHARED
   selector.c
   slab_view.c
   source.c
+  source_cache.c
+  source_compiler.c
+  source_support.c
   specialize.c
   stats.c
   stream.c
@@ -64,6 +67,8 @@ target_include_directories(wherry PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
                                          "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_libraries(wherry PRIVATE wherry_cache wherry_image wherry_base ${CMAKE_DL_LIBS})
 target_compile_options(wherry PRIVATE -fno-semantic-interposition)
+file(RELATIVE_PATH to_bin "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_BINDIR}")
+set_property(SOURCE source_compiler.c PROPERTY COMPILE_DEFINITIONS WHR_LIB_TO_BIN="${to_bin}")
 
 # nodelete: plugins and parking threads point into this library for the rest of the process.
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

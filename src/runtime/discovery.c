@@ -91,6 +91,7 @@ const char *whr_device_adopt(whr_device *device, const whr_plugin *plugin,
   whr_struct_adopt(info, sizeof *info, device->desc.info);
   if (!info->version) info->version = "";
   if (!info->extensions) info->extensions = "";
+  if (!info->opencl_c) info->opencl_c = "";
   if (!info->language) info->language = "";
   if (!plugin->device_partition) info->partition_kinds = info->domains = info->max_sub_devices = 0;
   return why_unusable(device);

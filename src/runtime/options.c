@@ -1,9 +1,9 @@
 #include "runtime/options.h"
 
 #include "image/reader.h"
+#include "image/source/includes.h"
 #include "runtime/source.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +24,7 @@ static const struct rule {
   const char *name;
   unsigned uses;
 } rules[] = {
+    {"-cl-std=CL1.0", CL | DIRECT},
     {"-cl-std=CL1.1", CL | DIRECT},
     {"-cl-std=CL1.2", CL | DIRECT},
     {"-cl-std=CL2.0", CL | DIRECT},
@@ -53,13 +54,15 @@ static const struct rule {
     {"-g", DIRECT | EVERY},
     {"-g0", EVERY},
     {"-gline-tables-only", EVERY},
-    {"-O0", SYCL | EVERY},
-    {"-O1", SYCL | EVERY},
-    {"-O2", SYCL | EVERY},
-    {"-O3", SYCL | EVERY},
-    {"-Os", SYCL | EVERY},
-    {"-std=c++*", SYCL},
-    {"-std=gnu++*", SYCL},
+    {"-O0", EVERY},
+    {"-O1", EVERY},
+    {"-O2", EVERY},
+    {"-O3", EVERY},
+    {"-Os", EVERY},
+    {"-std=c++17", SYCL},
+    {"-std=c++2*", SYCL},
+    {"-std=gnu++17", SYCL},
+    {"-std=gnu++2*", SYCL},
     {"-ffast-math", SYCL},
     {"-fno-fast-math", SYCL},
     {"-ffinite-math-only", SYCL},
@@ -76,7 +79,11 @@ static const struct rule {
     {"-ftemplate-depth=*", SYCL},
     {"-ftemplate-backtrace-limit=*", SYCL},
     {"-fsycl", EVERY},
-    {"-fsycl-device-code-split=*", EVERY},
+    {"-fsycl-device-code-split=auto", SYCL},
+    {"-fsycl-device-code-split=off", SYCL},
+    {"-fsycl-device-code-split=per_kernel", SYCL},
+    {"-fsycl-device-code-split=per_source", SYCL},
+    {"-fsycl-instrument-device-code", EVERY},
     {"-fsycl-allow-device-image-dependencies", EVERY},
 };
 
@@ -126,11 +133,7 @@ static whr_status add_flags(whr_options *options, whr_language language, const c
 }
 
 static whr_status add_macro(whr_options *options, bool defines, const char *text) {
-  size_t length = strspn(text, LETTERS);
-  if (!length || isdigit((unsigned char)*text) || !strchr(defines ? "=(" : "", text[length]) ||
-      strpbrk(text, "\r\n") || text[strlen(text) - 1] == '\\')
-    return whr_fail(WHR_ERROR_INVALID_VALUE, "'%s' after %s is not %s", text, defines ? "-D" : "-U",
-                    defines ? "NAME or NAME=VALUE on one line" : "a name");
+  WHR_TRY(whr_macro_check((whr_macro){text, !defines}));
   return push(&options->macros, defines ? "-D" : "-U", text);
 }
 
@@ -206,4 +209,54 @@ whr_status whr_options_join(const whr_build_desc *build, char **out_text) {
   if (status == WHR_OK) status = whr_words_join(&options.driver, out_text);
   whr_options_free(&options);
   return status;
+}
+
+whr_status whr_options_for_opencl_c(whr_options *options, bool open, char **out_text) {
+  // The plugin would choose the device's newest, and clang 1.2.
+  bool has_version = false;
+  for (size_t i = 0; i < options->direct.count; i++)
+    has_version |= strncmp(options->direct.items[i], "-cl-std=", 8) == 0;
+  if (!has_version) WHR_TRY(push(&options->direct, "", "-cl-std=CL1.2"));
+  for (size_t i = 0; open && i < options->folders.count; i++) {
+    const char *folder = options->folders.items[i];
+    if (strpbrk(folder, BLANKS "\"'\\"))
+      return whr_fail(WHR_ERROR_UNSUPPORTED,
+                      "the folder '%s' holds a blank or a quote, so a driver cannot search it. "
+                      "Spell out each #include",
+                      folder);
+    WHR_TRY(push(&options->direct, "-I", folder));
+  }
+  return whr_words_join(&options->direct, out_text);
+}
+
+static bool is_expression(const char *text) {
+  static const char openers[] = "([{", closers[] = ")]}";
+  static const char *const refused[] = {"//", "/*", "%:", "??", "_Pragma"};
+  for (size_t i = 0; i < WHR_COUNT(refused); i++)
+    if (strstr(text, refused[i])) return false;
+  char expected[64];
+  size_t depth = 0;
+  for (const char *at = text; *at; at++) {
+    if (at[0] == '\'' && at[1] && strchr(LETTERS, at[1]) && at[2] == '\'') {
+      at += 2;
+    } else if (strchr(openers, *at) && depth < sizeof expected) {
+      expected[depth++] = closers[strchr(openers, *at) - openers];
+    } else if (depth && *at == expected[depth - 1]) {
+      depth--;
+    } else if (!strchr(LETTERS " \t:<>,*&+-/%|^~!?=.$", *at) && (unsigned char)*at < 0x80) {
+      return false;
+    }
+  }
+  return !depth && text[strspn(text, BLANKS)];
+}
+
+whr_status whr_names_check(const whr_build_desc *build, whr_language language) {
+  if (build->registered_name_count && language != WHR_LANGUAGE_SYCL)
+    return whr_fail(WHR_ERROR_INVALID_VALUE, "only SYCL source can have registered names");
+  for (size_t i = 0; i < build->registered_name_count; i++)
+    if (!is_expression(build->registered_names[i]))
+      return whr_fail(WHR_ERROR_INVALID_VALUE,
+                      "the registered name '%s' is not one C++ expression on one line",
+                      build->registered_names[i]);
+  return WHR_OK;
 }

@@ -23,4 +23,11 @@ void whr_options_free(whr_options *options);
 /// The words with spaces between, which the caller frees.
 whr_status whr_words_join(const whr_list *words, char **out_text);
 
+/// What a driver gets beside inlined OpenCL C, which the caller frees. If that is `open`, the
+/// driver needs the folders too.
+whr_status whr_options_for_opencl_c(whr_options *options, bool open, char **out_text);
+
+/// Fails unless each registered name is one expression, which can end no code that surrounds it.
+whr_status whr_names_check(const whr_build_desc *build, whr_language language);
+
 #endif

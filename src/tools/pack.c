@@ -1,10 +1,10 @@
 // wherry pack
 #include "base/file.h"
 #include "image/fatbin.h"
+#include "image/source/includes.h"
 #include "image/writer.h"
 #include "tools/agree.h"
 #include "tools/scan.h"
-#include "tools/source.h"
 #include "tools/tool.h"
 
 #include <stdlib.h>
@@ -16,7 +16,8 @@ typedef struct input {
   const char *native_arch; // NULL unless it came by --native
   void *data;
   size_t size;
-  char *stem, *inlined;
+  char *stem;
+  whr_inlined inlined;
   whr_fatbin alone; // the file read without the others, if it was
 } input;
 
@@ -28,7 +29,7 @@ typedef struct origin {
 typedef struct job {
   bool trust_siblings;
   const char *output, *depfile, *unit, *options;
-  source_settings source;
+  whr_inline_settings source;
   size_t input_count;
   input *inputs;
   size_t item_count;
@@ -86,9 +87,7 @@ static whr_status add_fatbin(job *self, input *in) {
   WHR_TRY(whr_fatbin_read(in->data, in->size, &in->alone));
   for (size_t i = 0; i < in->alone.variant_count; i++) {
     const whr_variant *v = &in->alone.variants[i];
-    WHR_TRY(add_item(
-        self, (origin){in->path, v},
-        (whr_pack_item){v->format, v->code, v->size, v->triple, v->arch, v->unit, v->options, v->constants}));
+    WHR_TRY(add_item(self, (origin){in->path, v}, whr_pack_item_of(v)));
   }
   return WHR_OK;
 }
@@ -119,8 +118,9 @@ static whr_status add_module(job *self, input *in) {
   if (format == WHR_FORMAT_OPENCL_C) {
     if (strlen(in->data) != in->size)
       return whr_fail(WHR_ERROR_INVALID_IMAGE, "it holds a NUL byte, so it is not OpenCL C");
-    WHR_TRY(source_inline(&self->source, in->path, in->data, &in->inlined, &item.size));
-    item.code = in->inlined;
+    WHR_TRY(whr_inline(&self->source, in->path, name, in->data, &in->inlined));
+    item.code = in->inlined.text;
+    item.size = in->inlined.size;
     item.options = self->options;
     // Source that the reader cannot follow is still good beside a compiled sibling.
     if (!self->trust_siblings) (void)read_alone(&item, &in->alone);
@@ -198,7 +198,7 @@ static int parse_and_pack(job *self, int argc, char **argv) {
     case 'd': self->depfile = optarg; break;
     case 't': self->trust_siblings = true; break;
     case 'I': self->source.folders[self->source.folder_count++] = optarg; break;
-    case 'D': self->source.definitions[self->source.definition_count++] = optarg; break;
+    case 'D': self->source.macros[self->source.macro_count++].text = optarg; break;
     case 'n': {
       char *equals = strchr(optarg, '=');
       if (!equals || equals == optarg || !equals[1])
@@ -220,9 +220,9 @@ static int run(int argc, char **argv) {
   job self = {.source = {.on_include = note_input, .user = &self}};
   self.inputs = calloc((size_t)argc, sizeof *self.inputs);
   self.source.folders = calloc((size_t)argc, sizeof *self.source.folders);
-  self.source.definitions = calloc((size_t)argc, sizeof *self.source.definitions);
+  self.source.macros = calloc((size_t)argc, sizeof *self.source.macros);
   self.rule = open_memstream(&self.rule_text, &self.rule_size);
-  int code = self.inputs && self.source.folders && self.source.definitions && self.rule
+  int code = self.inputs && self.source.folders && self.source.macros && self.rule
                  ? parse_and_pack(&self, argc, argv)
                  : tool_fail("the host is out of memory");
   if (self.rule) (void)fclose(self.rule);
@@ -230,12 +230,12 @@ static int run(int argc, char **argv) {
     whr_fatbin_free(&self.inputs[i].alone);
     free(self.inputs[i].data);
     free(self.inputs[i].stem);
-    free(self.inputs[i].inlined);
+    free(self.inputs[i].inlined.text);
   }
   free(self.items);
   free(self.origins);
   free(self.rule_text);
-  free(self.source.definitions);
+  free(self.source.macros);
   free(self.source.folders);
   free(self.inputs);
   return code;

@@ -78,6 +78,39 @@ static void read_bus(ocl_query *query, whr_device_info *info) {
              bus.pci_function & 7);
 }
 
+static void put_names(FILE *out, ocl_query *query, cl_device_info parameter) {
+  size_t count;
+  cl_name_version *all = ocl_query_array(query, parameter, sizeof *all, &count);
+  for (size_t i = 0; i < count; i++) {
+    cl_version version = all[i].version;
+    if (parameter == CL_DEVICE_OPENCL_C_ALL_VERSIONS)
+      fprintf(out, "CL%u.%u=%u ", CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version), version);
+    else
+      fprintf(out, "%.*s=%u ", (int)sizeof all[i].name, all[i].name, version);
+  }
+  free(all);
+}
+
+static char *read_opencl_c(ocl_query *query, cl_version version) {
+  static const unsigned early[][2] = {{1, 0}, {1, 1}, {1, 2}, {2, 0}};
+  char *words = NULL;
+  size_t size;
+  FILE *out = open_memstream(&words, &size);
+  if (!out) return NULL;
+  cl_version whole = ocl_query_version(query, CL_DEVICE_OPENCL_C_VERSION, "OpenCL C ");
+  for (size_t i = 0; i < sizeof early / sizeof *early; i++) {
+    cl_version each = CL_MAKE_VERSION(early[i][0], early[i][1], 0);
+    if (each <= whole) fprintf(out, "CL%u.%u=%u ", early[i][0], early[i][1], each);
+  }
+  if (version >= CL_MAKE_VERSION(3, 0, 0)) {
+    put_names(out, query, CL_DEVICE_OPENCL_C_ALL_VERSIONS);
+    put_names(out, query, CL_DEVICE_OPENCL_C_FEATURES);
+    put_names(out, query, CL_DEVICE_EXTENSIONS_WITH_VERSION);
+  }
+  fclose(out);
+  return words;
+}
+
 void ocl_device_read_details(whr_plugin_device *device, cl_version version) {
   ocl_query query = {.device = device->id};
   whr_device_info *info = &device->info;
@@ -93,6 +126,7 @@ void ocl_device_read_details(whr_plugin_device *device, cl_version version) {
   info->max_constant_args = ocl_query_uint(&query, CL_DEVICE_MAX_CONSTANT_ARGS);
   info->timer_resolution = (uint32_t)ocl_query_size(&query, CL_DEVICE_PROFILING_TIMER_RESOLUTION);
   info->language = ocl_query_string(&query, CL_DEVICE_OPENCL_C_VERSION);
+  info->opencl_c = read_opencl_c(&query, version);
   info->base_alignment = ocl_query_uint(&query, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
   read_scalars(&query, info);
   read_bus(&query, info);

@@ -1,0 +1,342 @@
+#include "image/source/includes.h"
+
+#include "base/file.h"
+#include "image/reader.h"
+#include "image/source/lines.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_RESULT_SIZE (64L << 20)
+#define MAX_NESTING 200
+
+// A file in memory, a real one, or a source that is neither.
+typedef struct file_id {
+  const whr_include *memory;
+  dev_t device;
+  ino_t inode;
+} file_id;
+
+typedef struct seen_file {
+  file_id id;
+  bool open;    // is being inlined now
+  bool settled; // is guarded and was included unconditionally, so further copies would be empty
+} seen_file;
+
+typedef struct inliner {
+  const whr_inline_settings *settings;
+  FILE *out;
+  seen_file *files;
+  size_t file_count;
+  int nesting;
+  bool open;
+} inliner;
+
+// The file being copied.
+typedef struct cursor {
+  const char *path;
+  const char *name;    // for #line: as its includer spelled it
+  const char *renamed; // or the quoted name in its own last #line
+  size_t line;         // of the current logical line's start
+  size_t next_line;
+  int conditions; // how many #if surround this line, in any file, include guards aside
+  bool shifted;   // some line has been replaced
+} cursor;
+
+// Writes a string literal's contents. '?' is escaped against trigraphs.
+static void put_escaped(FILE *out, const char *text) {
+  for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+    (void)fprintf(out, iscntrl(*at) || strchr("\"\\?", *at) ? "\\%03o" : "%c", *at);
+}
+
+void whr_put_line_mark(FILE *out, size_t line, const char *name) {
+  (void)fprintf(out, "#line %zu \"", line);
+  put_escaped(out, name);
+  (void)fputs("\"\n", out);
+}
+
+const char *whr_skip_byte_order_mark(const char *text) {
+  return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
+}
+
+bool whr_tells_time(const char *text) {
+  return strstr(text, "__DATE__") || strstr(text, "__TIME__") || strstr(text, "__TIMESTAMP__");
+}
+
+static void resume(inliner *self, cursor *at) {
+  at->shifted = true;
+  if (!at->renamed)
+    whr_put_line_mark(self->out, at->next_line, at->name);
+  else
+    (void)fprintf(self->out, "#line %zu %.*s\n", at->next_line,
+                  (int)(whr_skip_token(at->renamed) - at->renamed), at->renamed);
+}
+
+static void put_line(inliner *self, whr_line line) {
+  (void)fwrite(line.start, 1, (size_t)(line.end - line.start), self->out);
+  if (line.end[-1] != '\n') (void)fputc('\n', self->out);
+}
+
+// The branch may never be taken, as when a header is shared with host code: let the driver decide.
+static whr_status refuse_include(inliner *self, const cursor *from, whr_line line, const char *name,
+                                 const char *why) {
+  whr_inline_mode mode = self->settings->mode;
+  if (mode == WHR_INLINE_SURVEY || (mode == WHR_INLINE_LENIENT && why)) {
+    self->open |= why != NULL;
+    put_line(self, line);
+    return WHR_OK;
+  }
+  if (!why) why = "no such file; name its folder with -I";
+  if (mode == WHR_INLINE_STRICT && from->conditions <= 0)
+    return whr_fail(WHR_ERROR_INVALID_VALUE, "%s:%zu: cannot inline '%s': %s", from->path,
+                    from->line, name, why);
+  (void)fprintf(self->out, "#error \"%s '",
+                mode == WHR_INLINE_STRICT ? "wherry pack could not inline" : "cannot include");
+  put_escaped(self->out, name);
+  (void)fprintf(self->out, "': %s\"\n", why);
+  return WHR_OK;
+}
+
+// From the root, without "." and "..". Files in memory have no links, so the text alone decides.
+static char *plain_path(const char *current, const char *path) {
+  char *whole;
+  if (asprintf(&whole, "%s/%s", *path == '/' ? "" : current, path) < 0) return NULL;
+  char *to = whole;
+  for (const char *from = whole; *(from += strspn(from, "/"));) {
+    size_t length = strcspn(from, "/");
+    if (length == 2 && strncmp(from, "..", 2) == 0) {
+      while (to > whole && *--to != '/') continue;
+    } else if (length != 1 || *from != '.') {
+      *to++ = '/';
+      to = (char *)memmove(to, from, length) + length;
+    }
+    from += length;
+  }
+  *to = '\0';
+  return whole;
+}
+
+whr_status whr_inline_find(const whr_inline_settings *settings, const char *path,
+                           const whr_include **out_file) {
+  *out_file = NULL;
+  char current[PATH_MAX];
+  if (!settings->file_count) return WHR_OK;
+  if (!getcwd(current, sizeof current)) current[0] = '\0';
+  char *wanted = plain_path(current, path);
+  bool failed = !wanted;
+  for (size_t i = 0; i < settings->file_count && !failed && !*out_file; i++) {
+    const whr_include *file = &settings->files[i];
+    if (strcmp(basename(file->name), basename(path)) != 0) continue;
+    char *other = plain_path(current, file->name);
+    failed = !other;
+    if (other && strcmp(other, wanted) == 0) *out_file = file;
+    free(other);
+  }
+  free(wanted);
+  return failed ? whr_fail_no_memory() : WHR_OK;
+}
+
+static bool is_real_file(const char *path, file_id *out_id) {
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  *out_id = (file_id){.device = status.st_dev, .inode = status.st_ino};
+  return true;
+}
+
+// Sets `*out_path` to NULL if there is no such file.
+static whr_status find_include(const inliner *self, const char *includer, const char *name,
+                               bool quoted, char **out_path, file_id *out_id) {
+  enum { BESIDE_INCLUDER, IN_CURRENT, IN_FOLDERS };
+  const whr_inline_settings *settings = self->settings;
+  bool searches_current = quoted && settings->mode != WHR_INLINE_STRICT;
+  const char *slash = strrchr(includer, '/');
+  int kept = slash && name[0] != '/' ? (int)(slash + 1 - includer) : 0;
+  for (size_t place = quoted || name[0] == '/' ? BESIDE_INCLUDER : IN_CURRENT;
+       place < IN_FOLDERS + settings->folder_count; place++) {
+    char *path;
+    if ((place >= IN_FOLDERS
+             ? asprintf(&path, "%s/%s", settings->folders[place - IN_FOLDERS], name)
+             : asprintf(&path, "%.*s%s", place == IN_CURRENT ? 0 : kept, includer, name)) < 0)
+      return whr_fail_no_memory();
+    whr_status status = whr_inline_find(settings, path, &out_id->memory);
+    if (status == WHR_OK && (out_id->memory || ((place != IN_CURRENT || searches_current) &&
+                                                is_real_file(path, out_id)))) {
+      *out_path = path;
+      return WHR_OK;
+    }
+    free(path);
+    WHR_TRY(status);
+  }
+  return WHR_OK;
+}
+
+static whr_status find_seen(inliner *self, file_id id, size_t *out_index) {
+  for (*out_index = 0; *out_index < self->file_count; ++*out_index) {
+    const file_id *other = &self->files[*out_index].id;
+    if (other->memory == id.memory && other->device == id.device && other->inode == id.inode)
+      return WHR_OK;
+  }
+  WHR_TRY(whr_array_grow((void *)&self->files, self->file_count, sizeof *self->files));
+  self->files[self->file_count++].id = id;
+  return WHR_OK;
+}
+
+// Sets `*out_why` if the file cannot be inlined.
+static whr_status copy_file(inliner *self, const cursor *from, cursor at, file_id id,
+                            const char *text, const char **out_why);
+
+static whr_status copy_include(inliner *self, const cursor *from, whr_line line,
+                               const char *operand) {
+  const whr_inline_settings *settings = self->settings;
+  bool quoted = operand[0] == '"';
+  bool literal = quoted || operand[0] == '<';
+  char *name = literal ? strndup(operand + 1, strcspn(operand + 1, quoted ? "\"\n" : ">\n"))
+                       : strndup(operand, whr_word_length(operand));
+  if (!name) return whr_fail_no_memory();
+  const char *why = literal ? NULL : "a macro gives the name; spell it out";
+  char *path = NULL;
+  file_id id = {0};
+  void *read = NULL;
+  size_t size = 0;
+  whr_status status = literal ? find_include(self, from->path, name, quoted, &path, &id) : WHR_OK;
+  if (path && !id.memory) status = whr_file_read(path, &read, &size);
+  if (read && settings->on_include) status = settings->on_include(settings->user, path);
+  if (read && strlen(read) != size) why = "it is not text";
+  if (status == WHR_OK && path && !why)
+    status =
+        copy_file(self, from, (cursor){.path = path, .name = *name == '/' ? basename(name) : name},
+                  id, id.memory ? id.memory->text : read, &why);
+  if (status == WHR_OK && (!path || why)) status = refuse_include(self, from, line, name, why);
+  free(read);
+  free(path);
+  free(name);
+  return status;
+}
+
+// Follows a #line of the source's own, so that ours keep to it.
+static void renumber(cursor *at, const char *operand) {
+  if (!operand || !isdigit((unsigned char)*operand)) return;
+  char *rest;
+  at->next_line = strtoul(operand, &rest, 10);
+  rest += strspn(rest, " \t");
+  if (*rest == '"') at->renamed = rest;
+}
+
+static bool needs_preprocessor(whr_line line) {
+  static const char query[] = "__has_include";
+  return whr_after_word(line.directive, "include_next") ||
+         whr_after_word(line.directive, "import") || whr_after_word(line.directive, "embed") ||
+         (line.directive &&
+          memmem(line.start, (size_t)(line.end - line.start), query, strlen(query)));
+}
+
+static whr_status copy_lines(inliner *self, cursor *at, const char *text) {
+  for (whr_line line = whr_line_read(text); *line.start; line = whr_line_read(line.end)) {
+    at->line = at->next_line;
+    for (const char *c = line.start; c < line.end; c++) at->next_line += *c == '\n';
+    at->conditions += whr_line_nesting(line);
+    self->open |= needs_preprocessor(line);
+    renumber(at, whr_after_word(line.directive, "line"));
+    const char *operand = whr_after_word(line.directive, "include");
+    bool replaced = operand || whr_line_is_pragma_once(line);
+    if (operand) WHR_TRY(copy_include(self, at, line, operand));
+    if (!replaced) put_line(self, line);
+    // The marks in a branch that is not taken have no effect.
+    bool ends_branch =
+        whr_line_nesting(line) < 0 || (line.directive && strncmp(line.directive, "el", 2) == 0);
+    if (replaced || (at->shifted && ends_branch)) resume(self, at);
+  }
+  return WHR_OK;
+}
+
+static whr_status copy_file(inliner *self, const cursor *from, cursor at, file_id id,
+                            const char *text, const char **out_why) {
+  text = whr_skip_byte_order_mark(text);
+  size_t index = 0;
+  WHR_TRY(find_seen(self, id, &index));
+  bool once = whr_has_pragma_once(text), guard = whr_has_include_guard(text);
+  bool survey = self->settings->mode == WHR_INLINE_SURVEY;
+  seen_file *file = &self->files[index];
+  if (survey) (void)fprintf(self->out, "#file %zu %d\n", index, once);
+  if (file->settled || (file->open && (once || guard))) return WHR_OK;
+  if (file->open) {
+    *out_why = "it includes itself";
+    return WHR_OK;
+  }
+  if (self->nesting == MAX_NESTING || ftell(self->out) > MAX_RESULT_SIZE)
+    return whr_fail(WHR_ERROR_INVALID_VALUE, "%s:%zu: the includes pass %d levels or %ld MiB",
+                    from->name, from->line, MAX_NESTING, MAX_RESULT_SIZE >> 20);
+  file->open = true;
+  file->settled = survey || ((once || guard) && from->conditions <= 0);
+
+  bool wrap = once && !file->settled;
+  if (wrap) (void)fprintf(self->out, "#ifndef WHR_ONCE_%zu\n#define WHR_ONCE_%zu\n", index, index);
+  whr_put_line_mark(self->out, 1, at.name);
+  at.next_line = 1;
+  at.conditions = from->conditions - guard;
+  self->nesting++;
+  whr_status status = copy_lines(self, &at, text);
+  self->nesting--;
+  self->files[index].open = false;
+  if (wrap) (void)fputs("#endif\n", self->out);
+  return status;
+}
+
+whr_status whr_macro_check(whr_macro macro) {
+  char *line;
+  int size = asprintf(&line, "%s\n;", macro.text);
+  if (size < 0) return whr_fail_no_memory();
+  bool ends = whr_line_read(line).end == line + size - 1;
+  free(line);
+  size_t length = whr_word_length(macro.text);
+  if (ends && length && !isdigit((unsigned char)*macro.text) && !strpbrk(macro.text, "\r\n") &&
+      strchr(macro.undefines ? "" : "=(", macro.text[length]))
+    return WHR_OK;
+  return whr_fail(WHR_ERROR_INVALID_VALUE,
+                  macro.undefines ? "-U '%s' is not a name"
+                                  : "-D '%s' is not NAME or NAME=VALUE on one line",
+                  macro.text);
+}
+
+// Macros go in the text, as drivers disagree on how build options are quoted. The empty line is for
+// a value that ends in another spelling of a backslash.
+static whr_status put_macro(FILE *out, whr_macro macro) {
+  WHR_TRY(whr_macro_check(macro));
+  const char *equals = strchrnul(macro.text, '=');
+  if (macro.undefines)
+    (void)fprintf(out, "#undef %s\n", macro.text);
+  else
+    (void)fprintf(out, "#define %.*s %s\n\n", (int)(equals - macro.text), macro.text,
+                  *equals ? equals + 1 : "1");
+  return WHR_OK;
+}
+
+whr_status whr_inline(const whr_inline_settings *settings, const char *path, const char *name,
+                      const char *text, whr_inlined *out_result) {
+  whr_inlined result = {0};
+  *out_result = result;
+  inliner self = {.settings = settings, .out = open_memstream(&result.text, &result.size)};
+  if (!self.out) return whr_fail_no_memory();
+  whr_status status = WHR_OK;
+  for (size_t i = 0; i < settings->macro_count && status == WHR_OK; i++)
+    status = put_macro(self.out, settings->macros[i]);
+  file_id id = {0};
+  if (path) (void)is_real_file(path, &id);
+  const cursor top = {.path = path ? path : "", .name = name};
+  const char *unused;
+  if (status == WHR_OK) status = copy_file(&self, &top, top, id, text, &unused);
+  bool failed = ferror(self.out);
+  if ((fclose(self.out) != 0 || failed || !result.text) && status == WHR_OK)
+    status = whr_fail_no_memory();
+  free(self.files);
+  result.open = self.open;
+  if (status == WHR_OK)
+    *out_result = result;
+  else
+    free(result.text);
+  return status;
+}

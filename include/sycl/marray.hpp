@@ -35,7 +35,7 @@ public:
     detail::join_parts<marray>(elements_, first, second, parts...);
   }
 
-  template <class A, detail::only_if<std::is_convertible_v<const A &, T>> = 0>
+  template <class A = T, detail::only_if<std::is_convertible_v<const A &, T>> = 0>
   constexpr marray &operator=(const A &value) {
     *this = detail::spread<marray>(value);
     return *this;

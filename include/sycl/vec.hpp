@@ -39,7 +39,7 @@ public:
     detail::join_parts<vec>(elements_, first, parts...);
   }
 
-  template <class A, detail::only_if<std::is_convertible_v<const A &, T>> = 0>
+  template <class A = T, detail::only_if<std::is_convertible_v<const A &, T>> = 0>
   constexpr vec &operator=(const A &value) {
     *this = detail::spread<vec>(value);
     return *this;
@@ -55,6 +55,11 @@ public:
             detail::only_if<std::is_same_v<const U, const T>> = 0>
   void load(std::size_t offset, multi_ptr<U, Space, Decorated> from) {
     load(offset, from.get_raw());
+  }
+  /// SYCL 1.2.1's form.
+  template <class Accessor, class = detail::if_accessor_of<const T, Accessor>>
+  void load(std::size_t offset, const Accessor &from) {
+    load(offset, from.get_pointer());
   }
 };
 

@@ -31,6 +31,10 @@ template <int N, int... Index>
 inline constexpr bool is_swizzle_of =
     is_vector_size(sizeof...(Index)) && ((Index >= 0 && Index < N) && ...);
 
+template <class T, class Accessor>
+using if_accessor_of =
+    only_if<std::is_convertible_v<decltype(std::declval<Accessor>().get_pointer()), T *>>;
+
 /// `Derived` has `operator[]`, and `pick<Index...>()`, which gives a swizzle.
 template <class Derived, class T, int N> class vector_members : public lanewise::operand<Derived> {
   friend Derived;
@@ -51,8 +55,8 @@ public:
 
   static constexpr std::size_t size() noexcept { return N; }
   static constexpr std::size_t byte_size() noexcept { return sizeof(T) * (N == 3 ? 4 : N); }
-  WHR_SYCL_DEPRECATED("use size()") constexpr std::size_t get_count() const { return size(); }
-  WHR_SYCL_DEPRECATED("use byte_size()") constexpr std::size_t get_size() const {
+  WHR_SYCL_DEPRECATED("use size()") static constexpr std::size_t get_count() { return size(); }
+  WHR_SYCL_DEPRECATED("use byte_size()") static constexpr std::size_t get_size() {
     return byte_size();
   }
 
@@ -86,6 +90,11 @@ public:
   template <access::address_space Space, access::decorated Decorated>
   void store(std::size_t offset, multi_ptr<T, Space, Decorated> to) const {
     store(offset, to.get_raw());
+  }
+  /// SYCL 1.2.1's form.
+  template <class Accessor, class = if_accessor_of<T, Accessor>>
+  void store(std::size_t offset, const Accessor &to) const {
+    store(offset, to.get_pointer());
   }
 
 // `member` is declared twice, since the constness of a vector decides that of what it hands out.

@@ -5,10 +5,15 @@
 
 namespace sycl::detail {
 
+/// An marray of vectors is wider than its element, however many lanes that has.
+template <class A, class B>
+inline constexpr bool is_wider =
+    std::is_same_v<element_t<A>, B> || (lanes<A> > lanes<B> && !std::is_same_v<element_t<B>, A>);
+
 /// The vector in which `L op R` is worked out: that of the wider operand, if the other is such a
 /// vector too or converts to its element.
-template <class L, class R, class V = value_t<std::conditional_t<(lanes<R> > lanes<L>), R, L>>,
-          class Other = std::conditional_t<(lanes<R> > lanes<L>), L, R>>
+template <class L, class R, class V = value_t<std::conditional_t<is_wider<R, L>, R, L>>,
+          class Other = std::conditional_t<is_wider<R, L>, L, R>>
 using common_vector_t =
     std::enable_if_t<lanes<V> != 0 && (std::is_convertible_v<const Other &, element_t<V>> ||
                                        std::is_convertible_v<const Other &, V>),

@@ -3,6 +3,7 @@
 // clang-format off
 #define TESTS(X) \
   X(vectors_work_on_the_host) X(vectors_work_on_the_device) \
+  X(vectors_load_and_store_through_accessors) \
   X(integer_functions_are_exact_at_every_width) X(float_functions_need_no_fp64) \
   X(real_functions_give_known_values) X(float_functions_agree_with_the_host) \
   X(double_functions_agree_with_the_host) X(half_rounds_rightly_everywhere) \

@@ -46,6 +46,7 @@ int first_untrue(const inputs &in, float *memory) {
   FACT(holds(v, 5, 7, 5, 9) && holds(v.xxy() * f.bgr(), 15, 10, 7) && v.odd()[n.x()] == 9);
   v.odd() = 0;
   FACT(holds(v, 5, 0, 5, 0) && holds(v = 8, 8, 8, 8, 8));
+  FACT(holds(v = {1}, 1, 1, 1, 1) && holds(v = {}, 0, 0, 0, 0));
   colour tint(f.lo(), f.lo());
   FACT(holds(tint *= tint + 1, 2, 6, 2, 6) && holds(sycl::fmin(tint, 3), 2, 3, 2, 3));
   const vec<int, 1> one = n.y();
@@ -101,6 +102,8 @@ int first_untrue(const inputs &in, float *memory) {
   FACT(any(m > 8) && !all(m > 1) && any(k) && !all(k) && holds(select(m, -m, m > 3), 1, -4, -9));
   FACT(holds(sycl::sqrt(m), 1, 2, 3) && holds(sycl::clamp(k, 0, 2), 1, 2, 2, 0, 2));
   FACT(holds(cross(m, mfloat3(1, 0, 0)), 0, 9, -4) && distance(m, m + mfloat3(2, 3, 6)) == 7);
+  const marray<float4, 2> rows(f, -f);
+  FACT(holds((rows * f)[1], -1, -4, -9, -16) && holds((f + rows)[0], 2, 4, 6, 8));
   mint3 powers;
   FACT(holds(sycl::frexp(m, &powers), 0.5, 0.5, 0.5625) && holds(powers, 1, 3, 4));
   FACT(holds(m = 5, 5, 5, 5) && std::accumulate(k.begin(), k.end(), 0) == 7);
@@ -153,4 +156,20 @@ void vectors_work_on_the_device(void **) {
           [out = line.get(), in = inputs{}, data = memory.get()] { *out = first_untrue(in, data); })
       .wait();
   assert_int_equal(line[0], 0);
+}
+
+void vectors_load_and_store_through_accessors(void **) {
+  std::array<int, 4> data{1, 2, 0, 0};
+  {
+    buffer<int> whole(data.data(), data.size());
+    queue().submit([&](handler &cgh) {
+      const accessor both(whole, cgh);
+      cgh.single_task([=] {
+        int2 pair;
+        pair.load(0, both);
+        pair.yx().store(1, both);
+      });
+    });
+  }
+  assert_true(data == (std::array{1, 2, 2, 1}));
 }

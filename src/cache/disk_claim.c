@@ -43,14 +43,14 @@ static bool is_listed(const whr_disk_key *key) {
   return claim != NULL;
 }
 
-// False, once it has waited, if another thread had the key.
+// False if another thread still has the key at the deadline.
 static bool enlist(whr_disk_claim *claim, const struct timespec *deadline) {
   pthread_mutex_lock(&mutex);
-  bool first = !is_listed(&claim->key);
-  if (first) DL_APPEND(claims, claim);
-  while (!first && is_listed(&claim->key) && whr_wait_until(&given_up, &mutex, deadline)) continue;
+  while (is_listed(&claim->key) && whr_wait_until(&given_up, &mutex, deadline)) continue;
+  bool is_free = !is_listed(&claim->key);
+  if (is_free) DL_APPEND(claims, claim);
   pthread_mutex_unlock(&mutex);
-  return first;
+  return is_free;
 }
 
 // Polls, as a blocking lock can be given no deadline.

@@ -45,22 +45,24 @@ static whr_status load(whr_context *context, whr_device *device, const whr_plugi
   return status;
 }
 
-static bool find_or_claim(whr_context *context, whr_device *device, const whr_plugin_build *build,
-                          whr_saving_request *request, whr_driver_program *out_program) {
+typedef enum lookup { MISS, HIT, REFUSED } lookup;
+
+static lookup find_or_claim(whr_context *context, whr_device *device, const whr_plugin_build *build,
+                            whr_saving_request *request, whr_driver_program *out_program) {
   size_t size = 0;
   void *data = whr_disk_get_or_claim(&request->key, &size, &request->claim);
-  if (!data) return false;
+  if (!data) return MISS;
   whr_plugin_module binary = {WHR_FORMAT_NATIVE, data, size};
   whr_status status = load(context, device, build, &binary, out_program);
   free(data);
   whr_disk_name name = whr_disk_name_of(&request->key, WHR_DISK_ENTRY);
   if (status == WHR_OK) {
     whr_log(WHR_LOG_INFO, "disk cache: loaded %s", name.text);
-    return true;
+    return HIT;
   }
   whr_log(WHR_LOG_WARNING, "disk cache: the driver refuses %s: %s", name.text, whr_error_message());
   whr_disk_remove(&request->key);
-  return false;
+  return REFUSED;
 }
 
 static void write_label(const whr_device *device, const whr_plugin_build *build,
@@ -77,7 +79,10 @@ whr_status whr_driver_program_create(whr_context *context, whr_device *device,
                                      whr_driver_program *out_program) {
   whr_saving_request request = {.plugin = context->plugin, .context = context->handle};
   cacheable = cacheable && make_key(device, build, &request.key);
-  if (cacheable && find_or_claim(context, device, build, &request, out_program)) return WHR_OK;
+  // After a refusal, look again: that takes the claim, or finds what another process has healed.
+  lookup found = cacheable ? find_or_claim(context, device, build, &request, out_program) : MISS;
+  if (found == REFUSED) found = find_or_claim(context, device, build, &request, out_program);
+  if (found == HIT) return WHR_OK;
   whr_status status = whr_context_note(context, call_driver(context, device, build, out_program));
   if (status != WHR_OK || !cacheable) {
     whr_disk_unclaim(request.claim);

@@ -15,6 +15,7 @@
 #include <wherry/cache.h>
 #include <wherry/context.h>
 #include <wherry/device.h>
+#include <wherry/disk_cache.h>
 #include <wherry/event.h>
 #include <wherry/image.h>
 #include <wherry/memory.h>

@@ -20,13 +20,6 @@ typedef struct listing {
   whr_skipped *skipped;
 } listing;
 
-// The tool has its own copy of src/base for the image reader, and so its own message. This makes
-// the library's message the tool's.
-static whr_status from_library(whr_status status) {
-  if (status == WHR_OK) return WHR_OK;
-  return whr_fail(status, "%s", whr_last_error());
-}
-
 static whr_status describe(whr_device *device, entry *out) {
   *out = (entry){.device.struct_size = sizeof out->device,
                  .platform.struct_size = sizeof out->platform};
@@ -38,8 +31,8 @@ static whr_status describe(whr_device *device, entry *out) {
 }
 
 static whr_status gather(listing *all) {
-  WHR_TRY(from_library(whr_device_list(NULL, 0, NULL, &all->count)));
-  WHR_TRY(from_library(whr_skipped_list(0, NULL, &all->skipped_count)));
+  WHR_TRY(tool_from_library(whr_device_list(NULL, 0, NULL, &all->count)));
+  WHR_TRY(tool_from_library(whr_skipped_list(0, NULL, &all->skipped_count)));
   all->entries = calloc(all->count + 1, sizeof *all->entries);
   all->skipped = calloc(all->skipped_count + 1, sizeof *all->skipped);
   whr_device **devices = calloc(all->count + 1, sizeof *devices);
@@ -52,7 +45,7 @@ static whr_status gather(listing *all) {
   for (size_t i = 0; i < all->count && status == WHR_OK; i++)
     status = describe(devices[i], &all->entries[i]);
   free(devices);
-  return from_library(status);
+  return tool_from_library(status);
 }
 
 // The properties are listed once, and written by one of these.
@@ -192,7 +185,7 @@ static int report(listing *all, bool json, bool verbose) {
   if (!all->count) {
     // The library's refusal names the selector, and everything that was skipped.
     whr_device *none = NULL;
-    (void)from_library(whr_device_select(NULL, &none));
+    (void)tool_from_library(whr_device_select(NULL, &none));
     return tool_fail("%s", whr_error_message());
   }
   (void)fflush(stdout); // main reports a failure

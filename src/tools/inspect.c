@@ -19,8 +19,8 @@ typedef struct findings {
   finding *items;
 } findings;
 
-static whr_status add_finding(findings *found, const unsigned char *data, size_t offset,
-                              size_t size) {
+static whr_status add_finding(const unsigned char *data, size_t offset, size_t size, void *user) {
+  findings *found = user;
   finding *grown = reallocarray(found->items, found->count + 1, sizeof *grown);
   if (!grown) return whr_fail_no_memory();
   found->items = grown;
@@ -28,17 +28,6 @@ static whr_status add_finding(findings *found, const unsigned char *data, size_t
   WHR_TRY(whr_fatbin_read(data + offset, size, &grown[found->count].fatbin));
   found->count++;
   return WHR_OK;
-}
-
-static whr_status find_all(const unsigned char *data, size_t size, findings *found) {
-  bool elf = size >= 4 && !memcmp(data, "\177ELF", 4);
-  bool archive = size >= 8 && !memcmp(data, "!<arch>\n", 8);
-  if (!elf && !archive) return add_finding(found, data, 0, size);
-  for (size_t offset = 0, length = 0; scan_next(data, size, &offset, &length); offset += length) {
-    whr_status status = add_finding(found, data, offset, length);
-    if (status != WHR_OK) return whr_fail_in(status, "the fat binary at offset %zu", offset);
-  }
-  return found->count ? WHR_OK : whr_fail(WHR_ERROR_INVALID_IMAGE, "it holds no fat binary");
 }
 
 static const char *param_kind_name(whr_param param) {
@@ -147,7 +136,7 @@ static int inspect(const char *path, bool json) {
   if (whr_file_read(path, &data, &size) != WHR_OK) return tool_fail("%s", whr_error_message());
   findings found = {0};
   int code = TOOL_OK;
-  if (find_all(data, size, &found) != WHR_OK)
+  if (scan_each(data, size, add_finding, &found) != WHR_OK)
     code = tool_fail("'%s': %s", path, whr_error_message());
   else if (json)
     json_findings(path, &found);

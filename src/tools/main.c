@@ -5,7 +5,8 @@
 #include <stdarg.h>
 #include <string.h>
 
-static const tool_command *const commands[] = {&tool_devices, &tool_inspect, &tool_pack, NULL};
+static const tool_command *const commands[] = {&tool_cache, &tool_devices, &tool_inspect,
+                                               &tool_pack, NULL};
 static const tool_command *running;
 
 static void complain(const char *format, va_list arguments) {
@@ -48,6 +49,10 @@ int tool_next_option(int argc, char **argv, const char *short_options, const str
     *out_exit = tool_usage("unknown option '%s'", argv[optind - 1]);
   }
   return 0;
+}
+
+whr_status tool_from_library(whr_status status) {
+  return status == WHR_OK ? WHR_OK : whr_fail(status, "%s", whr_last_error());
 }
 
 void tool_print_text(FILE *stream, const char *text) {

@@ -2,6 +2,8 @@
 // stripping removes whatever names it. So it is found by its header.
 #include "tools/scan.h"
 
+#include "base/error.h"
+
 #include <endian.h>
 #include <stdint.h>
 #include <string.h>
@@ -33,7 +35,8 @@ static size_t container_size(const unsigned char *data, size_t left) {
   return sound < 3 ? 0 : sound_size ? size : left;
 }
 
-bool scan_next(const unsigned char *data, size_t size, size_t *offset, size_t *out_size) {
+// Moves `*offset` on to the next fat binary and gives its size; false if there is none.
+static bool scan_next(const unsigned char *data, size_t size, size_t *offset, size_t *out_size) {
   for (; *offset < size; ++*offset) {
     const unsigned char *start = memmem(data + *offset, size - *offset, magic, sizeof magic);
     if (!start) return false;
@@ -45,4 +48,17 @@ bool scan_next(const unsigned char *data, size_t size, size_t *offset, size_t *o
     if (*out_size) return true;
   }
   return false;
+}
+
+whr_status scan_each(const unsigned char *data, size_t size, scan_visitor visit, void *user) {
+  bool elf = size >= 4 && !memcmp(data, "\177ELF", 4);
+  bool archive = size >= 8 && !memcmp(data, "!<arch>\n", 8);
+  if (!elf && !archive) return visit(data, 0, size, user);
+  bool found = false;
+  for (size_t offset = 0, length = 0; scan_next(data, size, &offset, &length); offset += length) {
+    whr_status status = visit(data, offset, length, user);
+    if (status != WHR_OK) return whr_fail_in(status, "the fat binary at offset %zu", offset);
+    found = true;
+  }
+  return found ? WHR_OK : whr_fail(WHR_ERROR_NO_KERNEL, "it holds no fat binary");
 }

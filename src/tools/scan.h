@@ -2,14 +2,16 @@
 #ifndef WHR_TOOLS_SCAN_H
 #define WHR_TOOLS_SCAN_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <wherry/status.h>
 
 /// Whether `data` starts as a fat binary does.
 bool scan_has_magic(const void *data, size_t size);
 
-/// Moves `*offset` on to the next fat binary and gives its size; false if there is none. A damaged
-/// one is found too, for its reader to refuse.
-bool scan_next(const unsigned char *data, size_t size, size_t *offset, size_t *out_size);
+typedef whr_status (*scan_visitor)(const unsigned char *data, size_t offset, size_t size,
+                                   void *user);
+
+/// Visits each fat binary of an ELF file or an archive, a damaged one too, for its reader to
+/// refuse; with none, that is `WHR_ERROR_NO_KERNEL`. Any other file is visited whole.
+whr_status scan_each(const unsigned char *data, size_t size, scan_visitor visit, void *user);
 
 #endif

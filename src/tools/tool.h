@@ -16,7 +16,7 @@ typedef struct tool_command {
   int (*run)(int argc, char **argv); ///< `argv[0]` is the command's name; gives the exit code
 } tool_command;
 
-extern const tool_command tool_devices, tool_inspect, tool_pack;
+extern const tool_command tool_cache, tool_devices, tool_inspect, tool_pack;
 
 /// Both print one message on stderr, under the running command's name, and give its exit code.
 int tool_fail(const char *format, ...) WHR_PRINTF(1);
@@ -26,6 +26,10 @@ int tool_usage(const char *format, ...) WHR_PRINTF(1);
 /// Gives the next option or -1; or 0, having printed the help or a mistake and set `*out_exit`.
 int tool_next_option(int argc, char **argv, const char *short_options, const struct option *options,
                      int *out_exit);
+
+/// The tool has its own copy of src/base for the image reader, and so its own message. This makes
+/// the library's message the tool's.
+whr_status tool_from_library(whr_status status);
 
 /// Writes text from a file or a driver with its control characters escaped, so it keeps to a line.
 void tool_print_text(FILE *stream, const char *text);

@@ -1,0 +1,20 @@
+# This folder also builds alone, against an installed Wherry: copy it to start a project.
+cmake_minimum_required(VERSION 3.22)
+if(TARGET Wherry::wherry)
+  enable_language(CXX)
+else()
+  project(Halo CXX)
+  find_package(Wherry REQUIRED)
+  set(CMAKE_REQUIRE_FIND_PACKAGE_MPI ON)
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI COMPONENTS CXX)
+if(NOT MPI_FOUND)
+  message(STATUS "Leaving out the MPI example: install libmpich-dev or libopenmpi-dev")
+  return()
+endif()
+
+add_executable(wherry-halo halo.cpp)
+target_link_libraries(wherry-halo PRIVATE MPI::MPI_CXX)
+add_sycl_to_target(TARGET wherry-halo SOURCES halo.cpp)

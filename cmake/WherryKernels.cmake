@@ -1,6 +1,7 @@
 # wherry_add_kernels([TARGET] <target> [NAME <symbol>] SOURCES <file>...
 #                    [FORMATS spirv ptx opencl-c] [DEFINITIONS <name[=value]>...]
-#                    [INCLUDE_DIRECTORIES <folder>...] [OPTIONS <option>...] [PTX_ARCH sm_<NN>])
+#                    [INCLUDE_DIRECTORIES <folder>...] [OPTIONS <option>...] [PTX_ARCH sm_<NN>]
+#                    [REGISTER])
 #
 # Compiles OpenCL C, packs the results into one fat binary and embeds that in the target, whose
 # sources reach it through "<symbol>.h". docs/tools.md has the details.
@@ -74,7 +75,7 @@ function(_wherry_write_settings path)
 endfunction()
 
 function(wherry_add_kernels)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" "TARGET;NAME;PTX_ARCH"
+  cmake_parse_arguments(PARSE_ARGV 0 arg "REGISTER" "TARGET;NAME;PTX_ARCH"
                         "SOURCES;FORMATS;DEFINITIONS;INCLUDE_DIRECTORIES;OPTIONS")
   if(NOT DEFINED arg_TARGET)
     list(POP_FRONT arg_UNPARSED_ARGUMENTS arg_TARGET)
@@ -159,7 +160,11 @@ function(wherry_add_kernels)
   set(tool "$<TARGET_FILE:Wherry::tool>")
   _wherry_write_settings("${settings}" tool support base formats options inputs arg_NAME arg_FORMATS
                          arg_DEFINITIONS arg_INCLUDE_DIRECTORIES arg_PTX_ARCH WHERRY_CLANG
-                         WHERRY_LLVM_DIR WHERRY_LIBCLC WHERRY_LIBDEVICE)
+                         WHERRY_LLVM_DIR WHERRY_LIBCLC WHERRY_LIBDEVICE arg_REGISTER)
+  set(unit_declaration "")
+  if(arg_REGISTER)
+    set(unit_declaration "extern struct whr_unit ${arg_NAME}_unit;\n")
+  endif()
   configure_file("${scripts}/WherryKernels.h.in" "${root}/include/${arg_NAME}.h" @ONLY)
 
   set(embedded "${folder}/${arg_NAME}.c")

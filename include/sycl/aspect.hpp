@@ -3,6 +3,7 @@
 
 #include <sycl/detail/config.hpp>
 #include <wherry/device.h>
+#include <wherry/image.h>
 
 #include <type_traits>
 
@@ -59,6 +60,13 @@ inline bool has_aspect(const whr_device_info &device, aspect which) {
     return (device.traits & WHR_TRAIT_ATOMIC_SHARED_MEMORY) != 0;
   default: return (device.features & feature_of(which)) != 0;
   }
+}
+
+/// An aspect that `kernel`'s device_has lists and `device` lacks, or -1.
+inline int missing_aspect(const whr_kernel_info &kernel, const whr_device_info &device) {
+  for (int i = 0; i < aspect_count; i++)
+    if ((kernel.aspects >> i & 1) && !has_aspect(device, static_cast<aspect>(i))) return i;
+  return -1;
 }
 
 } // namespace detail

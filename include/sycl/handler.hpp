@@ -6,6 +6,7 @@
 #include <sycl/detail/group_shapes.hpp>
 #include <sycl/detail/kernel_bodies.hpp>
 #include <sycl/detail/kernel_entry.hpp>
+#include <sycl/detail/special_launch.hpp>
 
 #include <cstddef>
 #include <functional>
@@ -103,9 +104,13 @@ struct handler_access {
   }
 
   template <class Name, class User, class Body>
-  WHR_SYCL_HIDDEN static void add_launch(handler &cgh, const Body &body, const whr_range &space) {
+  WHR_SYCL_HIDDEN static void add_launch(handler &cgh, const Body &body, const whr_range &space,
+                                         bool padded = false) {
     whr_kernel *kernel;
     check(find_kernel<Name, User, Body>(&kernel));
+    if (is_special<Name, User, Body, false>())
+      return add_special_launch(group(cgh), kernel, std::addressof(body), sizeof body, space, 0,
+                                padded);
     group(cgh).add_launch(kernel, std::addressof(body), sizeof body, space, 0);
   }
 
@@ -116,8 +121,20 @@ struct handler_access {
     whr_kernel *kernel;
     check(find_group_kernel<Name, User, Body>(&kernel));
     std::size_t local = group(cgh).local_size();
-    group(cgh).add_launch(kernel, std::addressof(body), sizeof body, space,
-                          local ? local + local_memory_slack : 1);
+    local = local ? local + local_memory_slack : 1;
+    if (is_special<Name, User, Body, true>())
+      return add_special_launch(group(cgh), kernel, std::addressof(body), sizeof body, space, local,
+                                false);
+    group(cgh).add_launch(kernel, std::addressof(body), sizeof body, space, local);
+  }
+
+  /// The group size that such a launch must have, or zeros.
+  template <class Name, class User, class Body> WHR_SYCL_HIDDEN static range<3> required_group() {
+    if (!is_special<Name, User, Body, true>()) return {0, 0, 0};
+    whr_kernel *kernel;
+    check(find_group_kernel<Name, User, Body>(&kernel));
+    whr_kernel_info about = describe(whr_kernel_get_info, kernel);
+    return {about.required_local[2], about.required_local[1], about.required_local[0]};
   }
 };
 
@@ -181,7 +198,8 @@ public:
   }
   template <class Name = detail::unnamed_kernel, class Kernel, int D>
   WHR_SYCL_HIDDEN void parallel_for_work_group(range<D> groups, const Kernel &kernel) {
-    parallel_for_work_group<Name>(groups, detail::usual_group_size<D>(group_.queue), kernel);
+    range<3> required = steps::required_group<Name, Kernel, detail::hierarchical_body<Kernel, D>>();
+    parallel_for_work_group<Name>(groups, detail::choose_group<D>(group_.queue, required), kernel);
   }
 
   template <class Task> void host_task(Task &&task) {
@@ -253,7 +271,7 @@ private:
     group_.begin_action();
     whr_range space = detail::to_whr_range(extent);
     detail::check(whr_queue_round_range(group_.queue, &space));
-    steps::add_launch<Name, Kernel>(*this, body, space);
+    steps::add_launch<Name, Kernel>(*this, body, space, true);
   }
 
   template <class Name, int D, class Kernel>

@@ -81,7 +81,10 @@ template <class Id> std::vector<Id> list_ids(const char *name) {
 
 inline bool runs_on(const kernel_id &id, const device &target) noexcept {
   for (whr_kernel *each : entries(id))
-    if (whr_kernel_check_device(each, handles::of(target)) != WHR_OK) return false;
+    if (whr_kernel_check_device(each, handles::of(target)) != WHR_OK ||
+        missing_aspect(describe(whr_kernel_get_info, each),
+                       describe(whr_device_get_info, handles::of(target))) >= 0)
+      return false;
   return true;
 }
 

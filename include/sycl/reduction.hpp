@@ -117,7 +117,7 @@ public:
                          describe(whr_queue_get_info, handler_access::queue(cgh)).device)) {}
 
   /// Shares `count` positions among a launch. A group gets `least` of them or more.
-  whr_range share(size_t count, size_t least, work_share &result) const {
+  whr_range share(size_t count, size_t least, work_share &result, size_t required = 0) const {
     size_t units = std::max<size_t>(device_.compute_units, 1);
     size_t local = std::min({size_t{256}, device_.max_group_size, device_.max_local_size[0]});
     size_t groups = units * 8;
@@ -127,6 +127,7 @@ public:
       local = 1;
       groups = std::max(units * 32, std::min<size_t>(count / 4096, 16384));
     }
+    if (required) local = required;
     size_t chunk = divide_up(std::max(divide_up(count, groups), least), local) * local;
     result = {count, chunk};
     return {1, {std::max<size_t>(divide_up(count, chunk), 1) * local, 1, 1}, {local, 1, 1}, {}};
@@ -207,7 +208,9 @@ WHR_SYCL_HIDDEN size_t launch_reducing(handler &cgh, reduction_planner &planner,
     if (__builtin_mul_overflow(count, extent[i], &count) || count > SIZE_MAX / 2)
       raise(errc::nd_range, "the range overflows a size_t");
   work_share share;
-  whr_range space = planner.share(count, 1, share);
+  whr_range space = planner.share(
+      count, 1, share,
+      handler_access::required_group<Name, Kernel, range_reduction_body<Kernel, D, Set>>()[2]);
   size_t groups = planner.equip(set, space);
   handler_access::add_group_launch<Name, Kernel>(
       cgh, range_reduction_body<Kernel, D, Set>{kernel, set, extent, share}, space);

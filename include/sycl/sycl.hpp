@@ -77,5 +77,6 @@
 #include <sycl/local_accessor.hpp>
 
 // Reductions and streams
+#include <sycl/ext/oneapi/experimental/builtins.hpp>
 #include <sycl/reduction.hpp>
 #include <sycl/stream.hpp>

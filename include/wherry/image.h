@@ -28,6 +28,8 @@ typedef struct whr_kernel_info {
   uint64_t features;        ///< the `whr_feature`s that its module needs
   whr_kernel *origin; ///< the image's own kernel, if this is a bundle's or specialized; else itself
   whr_bundle *bundle; ///< that it came from, or NULL; neither is retained
+  uint32_t required_sub_group; ///< the sub-group size that the kernel demands, or 0
+  uint64_t aspects; ///< those that a SYCL kernel's device_has lists: bit n is `sycl::aspect` n
 } whr_kernel_info;
 
 typedef struct whr_arg_info {

@@ -12,6 +12,8 @@ elseif(NOT WHERRY_LLVM_INCLUDE_DIR OR NOT WHERRY_LLVM_LIBRARY)
 endif()
 
 add_executable(wherry_cxx
+  assertions.c
+  attributes.c
   blocks.c
   captures.c
   compile.c
@@ -28,7 +30,9 @@ add_executable(wherry_cxx
   modules.c
   options.c
   prepare.c
+  printf.c
   process.c
+  respell.c
   restrictions.c
   scope_variables.c
   support.c

@@ -2,13 +2,16 @@
 // which goes into the host's, and clang takes that on to an object.
 #include "compiler/compile.h"
 
+#include "compiler/attributes.h"
 #include "compiler/device.h"
 #include "compiler/embed.h"
 #include "compiler/process.h"
 #include "compiler/toolchain.h"
 
 #include <errno.h>
+#include <llvm-c/Linker.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,6 +22,7 @@ typedef struct job {
   const char *name;            ///< for messages and the image, so without a folder
   const char *dependency_file; ///< NULL if none is wanted
   pid_t device_pass;           ///< 0 until it has started
+  bool has_attributes;         ///< is known or guessed to have kernel attributes
   const char *device_ir, *device_log, *device_dependencies;
 } job;
 
@@ -66,9 +70,8 @@ static list front_end(const job *work, unsigned step, const char *dependency_fil
       work->given->goal <= GOAL_ASSEMBLY)
     list_add_each(&command, "-MQ", final_name(work));
   if (step == FOR_DEVICE) {
-    // The host's pass gives the warnings. This one's are for check_attributes.
-    list_add_each(&command, "-Wno-everything", "-Wunknown-attributes", "-Wsystem-headers",
-                  "-fno-color-diagnostics", "-fmessage-length=0", "-fdiagnostics-format=clang");
+    // The host's pass gives the warnings, but for these when it has to excuse attributes.
+    list_add_each(&command, "-Wno-everything", "-Wunknown-attributes", "-fno-color-diagnostics");
     list_add_each(&command, "-O2", "-fno-math-errno", "-fcomplex-arithmetic=improved",
                   "-U_GLIBCXX_ASSERTIONS", "-D_GLIBCXX_NO_ASSERTIONS", "-U_FORTIFY_SOURCE");
   }
@@ -82,24 +85,101 @@ static void add_goal(list *command, const job *work) {
   if (work->output) list_add_each(command, "-o", work->output);
 }
 
-static int compile_directly(const job *work, unsigned step) {
-  list command = front_end(work, step, work->dependency_file);
-  add_goal(&command, work);
-  return run_step(work, &command);
-}
-
 static void stop_at_ir(list *command, const char *form, const char *path) {
   list_add_each(command, form, "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", path);
+}
+
+static list device_front_end(const job *work, const char *dependency_file, const char *ir) {
+  list command = front_end(work, FOR_DEVICE, dependency_file);
+  // clang mixes up address spaces in places, and then its own bitcode cannot be read. Text can.
+  stop_at_ir(&command, "-S", ir);
+  return command;
+}
+
+// clang's driver takes preprocessed input to be the host's, so it must pass for plain source.
+static list without_preprocessing(const list *command) {
+  list kept = {0};
+  for (size_t i = 0; i < command->count; i++) {
+    bool wrapped = equal(command->items[i], "-Xclang") && i + 1 < command->count;
+    const char *word = command->items[i + wrapped];
+    if (matches(word, "-D -include --include -include-pch -imacros --imacros"))
+      i += wrapped ? 3 : 1;
+    else if (matches(word, "-D* -include* --include=* -imacros* -Wp,-D*"))
+      i += wrapped;
+    else
+      list_add(&kept, command->items[i]);
+  }
+  list_add(&kept, "-undef");
+  return kept;
+}
+
+// Only the preprocessor can tell where an attribute from a macro ends up.
+static int compile_respelled(const job *work, const char *text) {
+  list command = front_end(work, FOR_DEVICE, work->device_dependencies);
+  list_add_each(&command, "-E", "-o", text);
+  if (run_step(work, &command) != 0) return 1;
+  const char *respelled = respell_attributes(read_file(text, NULL));
+  write_file(text, respelled, strlen(respelled));
+  job rest = *work;
+  rest.path = text;
+  command = device_front_end(&rest, temporary("unused.d"), work->device_ir);
+  command = without_preprocessing(&command);
+  return run_step(work, &command);
 }
 
 static void start_device_pass(job *work) {
   work->device_ir = temporary("device.ll");
   work->device_log = temporary("device.log");
   if (work->dependency_file) work->device_dependencies = temporary("device.d");
-  list command = front_end(work, FOR_DEVICE, work->device_dependencies);
-  // clang mixes up address spaces in places, and then its own bitcode cannot be read. Text can.
-  stop_at_ir(&command, "-S", work->device_ir);
+  if (work->has_attributes) {
+    const char *text = temporary("device.ii");
+    work->device_pass = start_child(work->device_log);
+    if (!work->device_pass) finish(compile_respelled(work, text));
+    return;
+  }
+  list command = device_front_end(work, work->device_dependencies, work->device_ir);
+  add_attribute_traps(&command);
   work->device_pass = start(work, &command, work->device_log);
+}
+
+// Its messages are held back in `log`, since it starts anew if it meets a kernel attribute.
+static pid_t start_host_pass(const job *work, const list *plain, const char *log) {
+  list command = {0};
+  const char *terminal = getenv("TERM"), *no_color = getenv("NO_COLOR");
+  list_add(&command, plain->items[0]);
+  if (isatty(STDERR_FILENO) && terminal && !equal(terminal, "dumb") && !(no_color && *no_color))
+    list_add(&command, "-fcolor-diagnostics");
+  list_add_until_null(&command, (const char *const *)plain->items + 1);
+  if (work->has_attributes)
+    excuse_attributes(&command);
+  else
+    add_attribute_traps(&command);
+  return start(work, &command, log);
+}
+
+static int finish_host_pass(job *work, const list *command, pid_t pass, const char *log) {
+  int status = wait_for(pass);
+  if (status && !work->has_attributes && fell_into_attribute_trap(read_file(log, NULL))) {
+    work->has_attributes = true;
+    log = temporary("host.log");
+    pass = start_host_pass(work, command, log);
+    if (work->device_pass) {
+      cancel(work->device_pass);
+      start_device_pass(work);
+    }
+    status = wait_for(pass);
+  }
+  (void)fputs(read_file(log, NULL), stderr);
+  return status;
+}
+
+static int compile_directly(job *work, unsigned step) {
+  list command = front_end(work, step, work->dependency_file);
+  add_goal(&command, work);
+  if (step != FOR_HOST || work->given->goal != GOAL_SYNTAX || work->given->dry_run)
+    return run_step(work, &command);
+  const char *log = temporary("host.log");
+  return finish_host_pass(work, &command, start_host_pass(work, &command, log), log);
 }
 
 // Some headers are included for the device alone.
@@ -112,17 +192,59 @@ static void add_device_dependencies(const job *work) {
     fail("cannot write '%s': %s", work->dependency_file, strerror(errno));
 }
 
+static bool warns_of_attributes(const options *given) {
+  LIST_EACH (const argument *, each, &given->arguments) {
+    if (matches(each->text, "-w -Wno-everything -Wno-attributes -Wno-unknown-attributes"))
+      return false;
+  }
+  return true;
+}
+
+// They are compiled on demand, so that no other source has to parse them.
+static void link_complex_functions(const job *work, LLVMModuleRef device) {
+  list functions = ir_functions(device);
+  bool needed = false;
+  LIST_EACH (LLVMValueRef, each, &functions) {
+    needed |= LLVMIsDeclaration(each) &&
+              matches(ir_name(each), "cabs* carg* cproj* cexp* clog* csqrt* cpow* csin* ccos* "
+                                     "ctan* casin* cacos* catan*");
+  }
+  if (!needed) return;
+  static const char text[] = "#include <sycl/detail/complex_library.hpp>\n";
+  job library = *work;
+  library.path = temporary("complex.cpp");
+  write_file(library.path, text, strlen(text));
+  const char *ir = temporary("complex.ll");
+  list command = device_front_end(&library, temporary("unused.d"), ir);
+  if (run_step(work, &command) != 0) fail("the SYCL headers are not those of this wherry-c++");
+  LLVMModuleRef module = ir_read(ir);
+  // A program's own function of such a name stays.
+  functions = ir_functions(module);
+  LIST_EACH (LLVMValueRef, each, &functions) {
+    if (!LLVMIsDeclaration(each) && LLVMGetLinkage(each) == LLVMExternalLinkage)
+      LLVMSetLinkage(each, LLVMLinkOnceODRLinkage);
+  }
+  if (LLVMLinkModules2(device, module)) fail("cannot link the complex functions");
+}
+
 static LLVMModuleRef finish_device_pass(job *work) {
   if (equal(work->language, "c++-cpp-output"))
     fail("%s was preprocessed for the host alone: its kernels need the source", work->name);
   if (!work->device_pass) start_device_pass(work);
-  if (wait_for(work->device_pass) != 0) {
-    (void)fputs(read_file(work->device_log, NULL), stderr);
-    fail("%s cannot be compiled for the device", work->name);
+  int status = wait_for(work->device_pass);
+  const char *log = read_file(work->device_log, NULL);
+  if (status && !work->has_attributes && fell_into_attribute_trap(log)) {
+    work->has_attributes = true;
+    work->device_pass = 0;
+    return finish_device_pass(work);
   }
-  check_attributes(read_file(work->device_log, NULL));
+  if (status || (work->has_attributes && warns_of_attributes(work->given)))
+    (void)fputs(log, stderr);
+  if (status) fail("%s cannot be compiled for the device", work->name);
   add_device_dependencies(work);
-  return ir_read(work->device_ir);
+  LLVMModuleRef device = ir_read(work->device_ir);
+  link_complex_functions(work, device);
+  return device;
 }
 
 static int compile_for_device_alone(job *work) {
@@ -179,11 +301,15 @@ static int compile_for_both(job *work) {
   list command = front_end(work, FOR_HOST, work->dependency_file);
   stop_at_ir(&command, "-c", host_ir);
   name_coverage_files(&command, work);
-  pid_t host_pass = start(work, &command, NULL);
+  const char *log = temporary("host.log");
+  // This only saves a false start.
+  work->has_attributes =
+      access(work->path, R_OK) == 0 && spells_attributes(read_file(work->path, NULL));
+  pid_t host_pass = start_host_pass(work, &command, log);
   // A guess, which only decides whether the device's pass starts early.
   if (processor_count() > 1 && equal(work->language, "c++") && mentions(work->path, "sycl"))
     start_device_pass(work);
-  if (wait_for(host_pass) != 0) return 1;
+  if (finish_host_pass(work, &command, host_pass, log) != 0) return 1;
 
   LLVMModuleRef host = ir_read(host_ir);
   list kernels = take_kernels(host, false);
@@ -193,6 +319,7 @@ static int compile_for_both(job *work) {
     pair_kernels(&kernels, device, false, work->name);
     if (captures_may_differ(work, &kernels)) compare_captures(work);
     bytes fatbin = build_fatbin(device, &kernels, work->name, work->given->split);
+    answer_host(host, device);
     embed_fatbin(host, fatbin, &kernels, false, work->name);
     ir_write(host, host_ir);
   } else {
@@ -232,6 +359,7 @@ int compile(const options *given, const argument *source, const char *output) {
     work.dependency_file = with_extension(final_name(&work), ".d");
 
   if (!starts_with(work.language, "c++")) return compile_directly(&work, FOR_OTHER);
+  if (given->goal == GOAL_SYNTAX) work.path = keep_for_both(work.path);
   if (!makes_code || given->before_cxx17 || given->dry_run || ends_with(work.language, "-header"))
     return compile_directly(&work, given->device_only ? FOR_DEVICE : FOR_HOST);
   work.path = keep_for_both(work.path);

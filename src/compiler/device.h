@@ -24,9 +24,6 @@ void keep_kernels(LLVMModuleRef module, const list *kernels);
 void check_restrictions(LLVMModuleRef module, LLVMModuleRef original, const list *kernels,
                         const char *source);
 
-/// Fails if clang's warnings say that it ignored an attribute which changes what a kernel means.
-void check_attributes(const char *log);
-
 void inline_everything(LLVMModuleRef module);
 
 /// Defines the C library's functions that the module calls, where a device can do their work.

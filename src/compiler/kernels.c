@@ -148,8 +148,20 @@ void check_kernel_names(const list *kernels, const char *source) {
   }
 }
 
+// Preprocessing keeps a lambda's line, but not its column.
+static const char *without_columns(const char *spelling) {
+  char *plain = format("%s", spelling), *to = plain;
+  for (const char *from = spelling; *from; *to++ = *from++) {
+    size_t digits = *from == ':' ? strspn(from + 1, "0123456789") : 0;
+    if (digits && from[1 + digits] == ')') from += 1 + digits;
+  }
+  *to = 0;
+  return plain;
+}
+
 static bool is_kin(const kernel *a, const kernel *b) {
-  return equal(a->family, b->family) && equal(a->spelling, b->spelling);
+  return equal(a->family, b->family) &&
+         equal(without_columns(a->spelling), without_columns(b->spelling));
 }
 
 // Kernels that only numbers tell apart come from one macro or one wrapper. They pair in order.

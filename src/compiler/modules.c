@@ -1,5 +1,6 @@
 // Splits the kernels into modules, and runs LLVM's SPIR-V back end on each in a process of its own:
 // it aborts on what it does not know.
+#include "compiler/attributes.h"
 #include "compiler/device.h"
 #include "compiler/process.h"
 #include "image/fatbin.h"
@@ -15,6 +16,7 @@ static const char *const versions[] = {"1.2", "1.4"};
 typedef struct part {
   list kernels;
   uint64_t features;
+  const char *demands; ///< of its kernels' attributes
   pid_t child;
   const char *output, *log;
 } part;
@@ -86,15 +88,18 @@ static void blame(const part *failed, int status, LLVMModuleRef module, const ch
 static list split_kernels(LLVMModuleRef module, const list *kernels, split how) {
   list parts = {0};
   LIST_EACH (const kernel *, each, kernels) {
-    uint64_t features =
-        how == SPLIT_AUTO ? optional_features(LLVMGetNamedFunction(module, each->symbol)) : 0;
+    LLVMValueRef function = LLVMGetNamedFunction(module, each->symbol);
+    uint64_t features = how == SPLIT_AUTO ? optional_features(function) : 0;
+    const char *demands = demands_of(function);
     part *home = NULL;
     LIST_EACH (part *, other, &parts) {
-      if (how != SPLIT_PER_KERNEL && other->features == features) home = other;
+      if (how != SPLIT_PER_KERNEL && other->features == features && equal(other->demands, demands))
+        home = other;
     }
     if (!home) {
       home = allocate(1, sizeof *home);
       home->features = features;
+      home->demands = demands;
       list_add(&parts, home);
     }
     list_add(&home->kernels, each);

@@ -1,4 +1,6 @@
+#include "compiler/attributes.h"
 #include "compiler/device.h"
+#include "compiler/diagnostics.h"
 #include "compiler/hierarchy.h"
 
 #include <llvm-c/Comdat.h>
@@ -57,6 +59,8 @@ static void pass_local_memory(LLVMModuleRef module) {
 
 void prepare_device_code(LLVMModuleRef module, const list *kernels, const char *source) {
   LLVMSetSourceFileName(module, source, strlen(source));
+  apply_attributes(module, kernels, source);
+  open_assertions(module);
   keep_kernels(module, kernels);
   supply_library(module);
   LLVMModuleRef original = LLVMCloneModule(module);
@@ -66,6 +70,8 @@ void prepare_device_code(LLVMModuleRef module, const list *kernels, const char *
   lower_hierarchies(module, kernels, source);
   lower_math(module);
   ir_run(module, "function(lower-constant-intrinsics,sccp," TIDY "),globaldce");
+  close_assertions(module, kernels);
+  lower_printf(module, source);
   check_restrictions(module, original, kernels, source);
   legalize(module);
 }

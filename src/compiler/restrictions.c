@@ -12,8 +12,8 @@ static const struct {
      "kernels cannot throw exceptions"},
     {"_Zn[wa]m* _Zd[la]Pv* malloc calloc realloc free aligned_alloc",
      "kernels cannot allocate or free memory"},
-    {"__assert_fail", "assert is not supported in kernels (-DNDEBUG removes it)"},
-    {"printf puts putchar fprintf _ZNSo* _ZSt*ostream*", "kernels print with sycl::stream"},
+    {"__assert_fail", "assert in a kernel needs <sycl/sycl.hpp>"},
+    {"puts putchar fprintf _ZNSo* _ZSt*ostream*", "kernels print with sycl::stream or printf"},
     {"__cxa_guard_*", "a kernel's static variables must be constant expressions"},
     {"abort exit _exit _Exit _ZSt9terminatev llvm.trap", "kernels cannot end the program"},
     {"__dynamic_cast", "kernels have no run-time type information"},
@@ -178,21 +178,4 @@ void check_restrictions(LLVMModuleRef module, LLVMModuleRef original, const list
     inspect_function(&look, LLVMGetNamedFunction(module, each->symbol));
   }
   if (said.count) finish(1);
-}
-
-void check_attributes(const char *log) {
-  static const char mark[] = ": warning: unknown attribute '";
-  bool found = false;
-  char *rest = format("%s", log);
-  for (const char *line; (line = strsep(&rest, "\n"));) {
-    const char *at = strstr(line, mark);
-    if (!at) continue;
-    const char *name = at + strlen(mark);
-    if (!matches(name, "*reqd_work_group_size'* *reqd_sub_group_size'* sycl::device_has'*"))
-      continue;
-    report("%.*s: the kernel attribute '%.*s' is not supported", (int)(at - line), line,
-           (int)strcspn(name, "'"), name);
-    found = true;
-  }
-  if (found) finish(1);
 }

@@ -130,7 +130,8 @@ whr_status whr_kernel_get_info(whr_kernel *kernel, whr_kernel_info *out_info) {
                           .arg_count = best->signature->param_count,
                           .features = best->variant->features,
                           .origin = kernel->origin,
-                          .bundle = kernel->bundle};
+                          .bundle = kernel->bundle,
+                          .required_sub_group = best->signature->required_sub_group};
   memcpy(info.required_local, best->signature->required_local, sizeof info.required_local);
   return whr_write_struct(out_info, info);
 }

@@ -37,6 +37,14 @@ static bool has_sub_group_size(const whr_device_info *device, uint32_t size) {
   return !size || (!(size & (size - 1)) && (device->sub_group_sizes & size));
 }
 
+static bool has_group_size(const whr_device_info *device, const size_t size[3]) {
+  size_t items = 1;
+  for (size_t d = 0; d < 3; d++)
+    if (size[d] > device->max_local_size[d] || __builtin_mul_overflow(items, size[d], &items))
+      return false;
+  return items <= device->max_group_size;
+}
+
 bool whr_variant_suits(const whr_variant *variant, const whr_device *device) {
   return takes_code(&device->info, variant) && !missing_features(&device->info, variant);
 }
@@ -46,7 +54,8 @@ static const whr_definition *first_suitable(const whr_definition *first, const w
                                             uint32_t formats) {
   while (first &&
          !((first->variant->format & formats) && whr_variant_suits(first->variant, device) &&
-           has_sub_group_size(&device->info, first->signature->required_sub_group)))
+           has_sub_group_size(&device->info, first->signature->required_sub_group) &&
+           has_group_size(&device->info, first->signature->required_local)))
     first = first->next;
   return first;
 }
@@ -104,6 +113,11 @@ whr_status whr_variant_choose(const whr_kernel *kernel, const whr_device *device
   while (taken && !takes_code(&device->info, taken->variant)) taken = taken->next;
   if (!taken) return explain_formats(kernel, device);
   if (!whr_variant_suits(taken->variant, device)) return explain_features(taken->variant, device);
+  const size_t *size = taken->signature->required_local;
+  if (!has_group_size(&device->info, size))
+    return whr_fail(WHR_ERROR_UNSUPPORTED,
+                    "it requires groups of %zu x %zu x %zu, too large for " WHR_DEVICE_FORMAT,
+                    size[0], size[1], size[2], WHR_DEVICE_ARGS(device));
   return whr_fail(WHR_ERROR_UNSUPPORTED,
                   "it needs sub-groups of %u, which " WHR_DEVICE_FORMAT " lacks",
                   taken->signature->required_sub_group, WHR_DEVICE_ARGS(device));

@@ -95,12 +95,12 @@ public:
 
   /// `local_size` is 0 for a kernel without the argument for local memory. Inlined, most of this
   /// comes to stores of constants.
-  [[gnu::always_inline]] void add_launch(whr_kernel *kernel, const void *body,
-                                         std::size_t body_size, const whr_range &range,
-                                         std::size_t local_size) {
+  [[gnu::always_inline]] whr_launch &add_launch(whr_kernel *kernel, const void *body,
+                                                std::size_t body_size, const whr_range &range,
+                                                std::size_t local_size) {
     struct record {
       whr_launch launch;
-      whr_arg args[2];
+      whr_arg args[3]; ///< the last is left to the caller
     };
     if (!local_size && local_size_) refuse_local_accessor(body, body_size, local_size_);
     auto *kept = static_cast<record *>(memory_.take(sizeof(record) + body_size));
@@ -109,6 +109,7 @@ public:
     kept->args[1] = whr_arg_local(local_size);
     has_placeholder_ |= captures_placeholder(kept + 1, body_size);
     add_step(WHR_STEP_LAUNCH).as.launch = &kept->launch;
+    return kept->launch;
   }
 
   void add_copy(void *destination, const void *source, std::size_t size) {
@@ -135,10 +136,12 @@ public:
     task_size_ = sizeof(Function);
   }
 
-  template <class Function> void add_host_work(Function function) {
+  template <class Function> Function &add_host_work(Function function) {
     host_work **last = &host_;
     while (*last) last = &(*last)->next;
-    *last = new host_call<Function>(std::in_place, std::move(function));
+    auto *work = new host_call<Function>(std::in_place, std::move(function));
+    *last = work;
+    return work->function;
   }
 
   whr_event *submit() {

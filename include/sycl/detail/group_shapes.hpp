@@ -18,12 +18,13 @@ template <int D> nd_range<D> in_groups(const range<D> &groups, const range<D> &s
   return {global, size};
 }
 
-/// Up to 64 work-items, as a line, a square or a cube: enough for a GPU, whatever the kernel.
-template <int D> range<D> usual_group_size(whr_queue *queue) {
+/// Unless a size is `required`, up to 64 work-items as a line, a square or a cube.
+template <int D> range<D> choose_group(whr_queue *queue, const range<3> &required) {
+  range<D> size;
+  for (int i = 0; i < D; i++) size[i] = required[0] ? required[3 - D + i] : 1;
+  if (required[0]) return size;
   whr_device_info device =
       describe(whr_device_get_info, describe(whr_queue_get_info, queue).device);
-  range<D> size;
-  for (int i = 0; i < D; i++) size[i] = 1;
   for (int step = 0; step < 6 && 2 * size.size() <= device.max_group_size; step++) {
     size_t &side = size[D - 1 - step % D];
     if (2 * side <= device.max_local_size[step % D]) side *= 2;

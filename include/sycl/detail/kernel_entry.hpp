@@ -10,6 +10,7 @@ extern "C" {
 WHR_SYCL_HIDDEN extern whr_unit whr_sycl_unit;
 void whr_sycl_describe(const char *kernel, const char *name, const char *user, const char *spelling,
                        const void *past_body) noexcept;
+bool whr_sycl_is_special(const char *kernel) noexcept;
 }
 #endif
 
@@ -101,6 +102,16 @@ template <class, class, class, bool> WHR_SYCL_HIDDEN whr_status find_entry(whr_k
 }
 
 #endif
+
+/// Whether the kernel has attributes or assertions that its launch must see to. It is a constant.
+template <class Name, class User, class Body, bool Group>
+[[gnu::always_inline]] WHR_SYCL_HIDDEN inline bool is_special() {
+#if defined WHR_SYCL_COMPILER && !defined __SYCL_DEVICE_ONLY__
+  return whr_sycl_is_special(__builtin_sycl_unique_stable_name(entry<Name, User, Body, Group>));
+#else
+  return false;
+#endif
+}
 
 /// Gives a borrowed kernel that calls its one argument, a `Body`. `User` is the functor inside.
 template <class Name, class User, class Body>

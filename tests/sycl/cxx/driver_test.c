@@ -104,7 +104,7 @@ static void what_a_device_cannot_do_is_named(void **state) {
              "auto *s = any; d.value_of<class thrower>([=] { if (n) throw 1; return 0; });" PRINT(
                  "*new int(n)") PRINT("helper(n)") PRINT("fib(n)") PRINT("counter + far")
                  PRINT("s->sides()") PRINT("*inner[n]") PRINT("(n ? helper : fib)(n)")
-                     PRINT("assert(n), 1") PRINT("printf(\"%d\", n)")
+                     PRINT("assert(n), 1") PRINT("putchar(n)")
                          PRINT("int((unsigned __int128)n * n * n * n * n >> 70)"));
   static const char *const complaints[] = {
       "kernel 'thrower'",
@@ -118,7 +118,7 @@ static void what_a_device_cannot_do_is_named(void **state) {
       "virtual call",
       "constant 'inner'",
       "takes the address of 'helper(int)'",
-      "assert is not supported",
+      "assert in a kernel needs <sycl/sycl.hpp>",
       "sycl::stream",
       "__int128",
       "launch.hpp:",
@@ -163,8 +163,9 @@ static void kernels_that_clash_or_differ_between_the_passes_are_refused(void **s
 
 static void what_would_be_ignored_is_refused(void **state) {
   (void)state;
-  put_source("k.cpp", "", "d.run([]() [[sycl::reqd_sub_group_size(8)]] {});");
-  expect_complaint(1, CXX "-w -c k.cpp", "'sycl::reqd_sub_group_size' is not supported");
+  put_source("k.cpp", "#pragma clang diagnostic ignored \"-Wunknown-attributes\"",
+             "d.run([]() [[using sycl: reqd_sub_group_size(-8)]] {});");
+  expect_complaint(1, CXX "-w -c k.cpp", "k.cpp:5: reqd_sub_group_size takes sizes of 1 or more");
   expect_complaint(1, CXX "-fsycl-targets=spir64,nvptx64-nvidia-cuda k.cpp",
                    "'nvptx64-nvidia-cuda'");
   expect_complaint(1, CXX "-fsycl-device-code-split=some k.cpp", "'some' is not");

@@ -2,28 +2,10 @@
 #include <sycl/sycl.hpp>
 
 #include <sstream>
-#include <unistd.h>
 
-#include "../test.hpp"
+#include "capture.hpp"
 
 using namespace sycl;
-
-/// What reaches `file` by the time that `action` returns.
-template <class Action> static std::string capture(FILE *file, Action action) {
-  FILE *kept = std::tmpfile();
-  int original = dup(fileno(file));
-  if (!kept || original < 0) std::abort();
-  std::fflush(file);
-  dup2(fileno(kept), fileno(file));
-  action();
-  dup2(original, fileno(file));
-  close(original);
-  std::string text(static_cast<size_t>(lseek(fileno(kept), 0, SEEK_END)), '\0');
-  ssize_t count = pread(fileno(kept), text.data(), text.size(), 0);
-  std::fclose(kept);
-  assert_int_equal(count, text.size());
-  return text;
-}
 
 template <class Launch> static std::string output_of(size_t size, Launch launch) {
   queue q([](const exception_list &errors) { assert_int_equal(errors.size(), 0); });

@@ -3,9 +3,11 @@
 #include <sycl/sycl.hpp>
 
 #include <complex>
+#include <csignal>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "../items/shared_array.hpp"
 #include "../queues/thrown.hpp"
-#include "../test.hpp"
+
+#include "../items/capture.hpp"

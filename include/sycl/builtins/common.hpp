@@ -54,6 +54,7 @@ detail::value_t<A> smoothstep(detail::element_t<A> low, detail::element_t<A> hig
 }
 
 // Narrower than their namesakes in std, which would win a tie and cannot compare vectors.
+// NOLINTBEGIN(bugprone-macro-parentheses): `kind` is a template
 #define WHR_SYCL_BEFORE_STD(kind, Size, name, parameters, ...)                                     \
   template <class T, Size N, detail::only_if<detail::is_real_or_integer<T>> = 0>                   \
   kind<T, N> name parameters {                                                                     \
@@ -65,6 +66,7 @@ detail::value_t<A> smoothstep(detail::element_t<A> low, detail::element_t<A> hig
                       high)                                                                        \
   WHR_SYCL_BEFORE_STD(kind, Size, max, (kind<T, N> x, kind<T, N> y), x, y)                         \
   WHR_SYCL_BEFORE_STD(kind, Size, min, (kind<T, N> x, kind<T, N> y), x, y)
+// NOLINTEND(bugprone-macro-parentheses)
 WHR_SYCL_FOR(vec, int)
 WHR_SYCL_FOR(marray, std::size_t)
 #undef WHR_SYCL_FOR

@@ -90,6 +90,7 @@ template <class R, class... P, R (*Function)(P...)> struct each_lane<Function> {
 
 } // namespace sycl::detail
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `Work` is a type
 /// Defines `name` over detail::scalar::function<Work>. `V` is the type that `rule` finds for the
 /// call and `T` its element; `Work`, `condition` and `Result` may use both.
 #define WHR_SYCL_BUILTIN_IN(Work, name, function, arguments, rule, condition, Result)              \
@@ -99,6 +100,7 @@ template <class R, class... P, R (*Function)(P...)> struct each_lane<Function> {
   Result name(A... args) {                                                                         \
     return detail::each_lane<&detail::scalar::function<Work>>::template apply<Result>(args...);    \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// For the many functions whose result for a half is the one for a float, rounded.
 #define WHR_SYCL_BUILTIN(...) WHR_SYCL_BUILTIN_IN(detail::wide_t<T>, __VA_ARGS__)

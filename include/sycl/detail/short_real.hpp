@@ -53,6 +53,7 @@ protected:
   Storage value_;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators
 #define WHR_SYCL_ARITHMETIC(op)                                                                    \
   template <class L, class R, class Result = short_result_t<L, R>>                                 \
   constexpr Result operator op(L left, R right) {                                                  \
@@ -76,6 +77,7 @@ protected:
     step x;                                                                                        \
     return before;                                                                                 \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 WHR_SYCL_ARITHMETIC(+)
 WHR_SYCL_ARITHMETIC(-)
 WHR_SYCL_ARITHMETIC(*)

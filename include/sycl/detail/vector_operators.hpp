@@ -78,6 +78,7 @@ template <class V, class T> constexpr T complement(T x) {
 namespace lanewise {
 
 /// A type for each `Derived`, or an marray of vectors could not begin at its first element.
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): it is never cast to `Derived`
 template <class Derived> struct operand {};
 
 #define WHR_SYCL_BINARY(op, condition, Result, result)                                             \

@@ -50,7 +50,8 @@ template <class T> int first_untrue(T one) {
   const int whole = static_cast<int>(two / unit); // the last integer before the gaps begin
 
   T x = one;
-  FACT((x += 2) == 3 && (x *= 0.5F) == 1.5F && x++ == 1.5F && --x == 1.5F && -x / two == -0.75F);
+  const T sum = x += 2, product = x *= 0.5F, before = x++, after = --x;
+  FACT(sum == 3 && product == 1.5F && before == 1.5F && after == 1.5F && -x / two == -0.75F);
   FACT((x -= vec<T, 1>(one)) == 0.5F && one < two && !(x - x) && one + unit / 2 == one);
   FACT(T(whole + 1) == whole && T(whole + 3) == whole + 4 &&
        limits::max() * two == limits::infinity());
@@ -105,7 +106,7 @@ static_assert(known_identity_v<multiplies<>, half> == 1 &&
               known_identity_v<maximum<half>, half> == -half_limits::infinity() &&
               !has_known_identity_v<bit_or<>, half>);
 // Through the nearest float this would be a tie, and go down.
-static_assert(bfloat16((1 << 30) + (1 << 22) + 1) == (1 << 30) + (1 << 23));
+static_assert(bfloat16((1 << 30) + (1 << 22) + 1) == 0x1.02p30);
 static_assert(half(bfloat16(1.5)) == 1.5 && bfloat16(half(1025)) == 1024);
 
 } // namespace

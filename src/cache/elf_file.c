@@ -8,7 +8,7 @@
 
 // A compiler is hundreds of megabytes, and reading them all takes as long as a build. A new link
 // moves code, and so changes the headers and tables at the file's two ends as well as the samples.
-enum { WHOLE_SIZE = 64 << 10, BLOCK = 4096, SAMPLES = 8, SAMPLE_SIZE = 512 };
+enum { WHOLE_SIZE = 64 << 10, BLOCK = 4096, SAMPLES = 3, SAMPLE_SIZE = 1024 };
 
 extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 

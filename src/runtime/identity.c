@@ -120,11 +120,11 @@ static whr_status describe(identity *self, const whr_device *device) {
   if (!(info->formats & WHR_FORMAT_NATIVE))
     return whr_fail(WHR_ERROR_UNSUPPORTED, "its driver takes no native code");
 
-  // The plugin adds options of its own.
+  // The plugin adds options of its own. The loader that it links only passes them on.
   Dl_info file;
-  if (!dladdr((const void *)plugin->device_identify, &file) ||
-      !add_library(&self->sink, file.dli_fname))
+  if (!dladdr((const void *)plugin->device_identify, &file))
     return whr_fail(WHR_ERROR_UNSUPPORTED, "its plugin's file cannot be found");
+  add_files(&self->sink, file.dli_fname, basename(file.dli_fname));
   const char *texts[] = {info->backend,      info->name,    info->vendor,    info->driver_version,
                          info->architecture, info->version, info->extensions};
   for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)

@@ -30,6 +30,26 @@ whr_status whr_specs_add_leaf(whr_variant *variant, whr_leaf leaf) {
   return WHR_OK;
 }
 
+static int by_id_and_size(const void *left, const void *right, void *slots) {
+  const whr_slot *a = (whr_slot *)slots + *(const size_t *)left;
+  const whr_slot *b = (whr_slot *)slots + *(const size_t *)right;
+  return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : (int)a->size - (int)b->size;
+}
+
+whr_status whr_slots_join_twins(whr_variant *variant) {
+  size_t count = variant->slot_count, *order = count ? calloc(count, sizeof *order) : NULL;
+  if (!order) return count ? whr_fail_no_memory() : WHR_OK;
+  for (size_t s = 0; s < count; s++) order[s] = s;
+  qsort_r(order, count, sizeof *order, by_id_and_size, variant->slots);
+  for (size_t i = 0, first = 0; i < count; i++) {
+    bool last = i + 1 == count || by_id_and_size(&order[i], &order[i + 1], variant->slots);
+    variant->slots[order[i]].twin = order[last ? first : i + 1];
+    if (last) first = i + 1;
+  }
+  free(order);
+  return WHR_OK;
+}
+
 static whr_status read_name(whr_variant *variant, whr_text line, whr_budget *budget) {
   size_t first, size;
   bool valid = whr_text_take_number(&line, &first) && first <= UINT32_MAX;
@@ -81,10 +101,16 @@ static bool is_bool(const whr_variant *variant, const whr_slot *slot) {
          whr_spirv_op((const uint32_t *)variant->code + slot->position / WORD) != SpvOpSpecConstant;
 }
 
-uint64_t whr_leaf_bits(const whr_variant *variant, const whr_leaf *leaf, const void *value) {
-  const whr_slot *slot = &variant->slots[leaf->slot];
-  uint64_t bits = whr_load((const unsigned char *)value + leaf->offset, leaf->size);
-  return is_bool(variant, slot) ? bits != 0 : bits;
+void whr_spec_set(const whr_variant *variant, const whr_spec *spec, const void *value,
+                  uint64_t *bits) {
+  for (const whr_leaf *leaf = spec->leaves; leaf < spec->leaves + spec->leaf_count; leaf++) {
+    uint64_t given = whr_load((const unsigned char *)value + leaf->offset, leaf->size);
+    size_t s = leaf->slot;
+    do {
+      bits[s] = is_bool(variant, &variant->slots[s]) ? given != 0 : given;
+      s = variant->slots[s].twin;
+    } while (s != leaf->slot);
+  }
 }
 
 void whr_spec_get_initial(const whr_variant *variant, const whr_spec *spec, void *out_value) {

@@ -10,8 +10,9 @@
 const whr_spec *whr_spec_find(const whr_variant *variant, const char *name, uint32_t id,
                               size_t size);
 
-/// What a leaf's slot gets of a constant's `value`.
-uint64_t whr_leaf_bits(const whr_variant *variant, const whr_leaf *leaf, const void *value);
+/// Writes a constant's `value` to `bits`, which has an entry for each slot.
+void whr_spec_set(const whr_variant *variant, const whr_spec *spec, const void *value,
+                  uint64_t *bits);
 
 /// Writes the code's own value to the bytes of `out_value` that it reads.
 void whr_spec_get_initial(const whr_variant *variant, const whr_spec *spec, void *out_value);
@@ -22,6 +23,7 @@ void whr_slots_patch(const whr_variant *variant, const uint64_t *bits, void *cod
 // The rest is for the readers.
 
 whr_status whr_slots_add(whr_variant *variant, whr_slot slot);
+whr_status whr_slots_join_twins(whr_variant *variant);
 /// Takes over `spec.name`. Leaves are added to the last constant.
 whr_status whr_specs_add(whr_variant *variant, whr_spec spec);
 whr_status whr_specs_add_leaf(whr_variant *variant, whr_leaf leaf);

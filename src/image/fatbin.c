@@ -88,12 +88,13 @@ static whr_status add_variant(collector *all, const whr_entry *entry, whr_format
   WHR_TRY(copy_value(entry, WHR_KEY_ARCH, target.arch, &variant->arch));
   WHR_TRY(copy_value(entry, WHR_KEY_UNIT, "", &variant->unit));
   WHR_TRY(copy_value(entry, WHR_KEY_OPTIONS, "", &variant->options));
-WHR_TRY(copy_value(entry, WHR_KEY_CONSTANTS, "", &variant->constants));
+  WHR_TRY(copy_value(entry, WHR_KEY_CONSTANTS, "", &variant->constants));
 
   if (format == WHR_FORMAT_SPIRV) WHR_TRY(whr_spirv_read(variant, &all->budget));
   if (format == WHR_FORMAT_PTX) WHR_TRY(whr_ptx_read(variant));
   variant->digest = digest_of(variant);
   whr_symbols_sort(variant);
+  WHR_TRY(whr_slots_join_twins(variant));
   return whr_specs_read_names(variant, &all->budget);
 }
 
@@ -206,7 +207,7 @@ void whr_fatbin_free(whr_fatbin *fatbin) {
     free(variant->arch);
     free(variant->unit);
     free(variant->options);
-free(variant->constants);
+    free(variant->constants);
   }
   free(fatbin->variants);
   *fatbin = (whr_fatbin){0};

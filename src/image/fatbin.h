@@ -44,6 +44,7 @@ typedef struct whr_slot {
   uint32_t id, size;
   size_t position; ///< in bytes: of the instruction in SPIR-V, of the digits in PTX
   uint64_t initial;
+  size_t twin; ///< the next slot with this id and size, in a ring
 } whr_slot;
 
 /// The bytes of a constant's value that go into a slot.
@@ -69,10 +70,10 @@ typedef struct whr_variant {
   whr_format format;
   void *code; ///< an aligned copy with a NUL after it; SPIR-V is in the host's byte order
   size_t size;
-  char *triple;  ///< never NULL
-  char *arch;    ///< never NULL; a native variant suits only the device of this architecture
-  char *unit;    ///< never NULL; variants compiled from one source share a name here
-  char *options; ///< never NULL; for the driver's compiler
+  char *triple;    ///< never NULL
+  char *arch;      ///< never NULL; a native variant suits only the device of this architecture
+  char *unit;      ///< never NULL; variants compiled from one source share a name here
+  char *options;   ///< never NULL; for the driver's compiler
   char *constants; ///< never NULL; the table of `whr_pack_item`
 
   uint64_t features;      ///< the `whr_feature`s that the module needs

@@ -92,21 +92,29 @@ static void write_header(const merger *m) {
 /// PTX wants each name declared before its use, so the modules are written in three passes.
 typedef enum pass { PASS_PROTOTYPES, PASS_VARIABLES, PASS_FUNCTIONS, PASS_COUNT } pass;
 
-static void write_statement(const merger *m, whr_ptx_statement *each, pass now) {
-  pass its = each->has_body ? PASS_FUNCTIONS : each->is_function ? PASS_PROTOTYPES : PASS_VARIABLES;
-  if (each->is_header || its != now) return;
+static void write_declaration(const merger *m, whr_ptx_statement *each) {
   declared *name = find(m, each);
   bool resolved = each->kind == WHR_SYMBOL_IMPORT && name && name->kind != WHR_SYMBOL_IMPORT;
-  if (name && !each->has_body) {
-    if (name->written || (resolved && !each->is_function)) return;
-    name->written = true;
-  }
+  if (name && (name->written || (resolved && !each->is_function))) return;
+  if (name) name->written = true;
   if (resolved) {
     (void)fputs(name->kind == WHR_SYMBOL_WEAK ? ".weak" : ".visible", m->out);
     each->begin += strlen(".extern");
   }
-  write_span(each->begin, each->end, m->out);
-  (void)fputc('\n', m->out);
+  write_span(each->begin, each->has_body ? each->signature_end : each->end, m->out);
+  (void)fputs(each->has_body ? ";\n" : "\n", m->out);
+}
+
+static void write_statement(const merger *m, whr_ptx_statement *each, pass now) {
+  if (each->is_header) return;
+  if (now == PASS_FUNCTIONS) {
+    if (!each->has_body) return;
+    write_span(each->begin, each->end, m->out);
+    (void)fputc('\n', m->out);
+  } else if (now == PASS_PROTOTYPES ? each->is_function && (each->signature_end || !each->has_body)
+                                    : !each->is_function && !each->has_body) {
+    write_declaration(m, each);
+  }
 }
 
 whr_status whr_ptx_merge(size_t count, const whr_ptx_text *modules, char **out_code,

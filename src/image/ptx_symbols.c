@@ -38,7 +38,7 @@ bool whr_ptx_next_statement(scanner *in, whr_ptx_statement *out_statement) {
     return true;
   }
   bool declares = !IS_ANY(in, ".section", ".pragma", ".alias");
-  bool has_initializer = false, in_pragma = false, ended = false;
+  bool is_func = false, has_initializer = false, in_pragma = false, ended = false;
   for (size_t depth = 0; in->length && !ended; advance(in)) {
     char first = *in->token;
     statement->end = in->at;
@@ -46,6 +46,9 @@ bool whr_ptx_next_statement(scanner *in, whr_ptx_statement *out_statement) {
     if ((first == ')' || first == '}') && depth) depth--;
     if (depth) continue;
     if (declares && !statement->name) note_token(in, statement);
+    is_func |= is(in, ".func");
+    if (is_func && (first == ')' || in->token == statement->name))
+      statement->signature_end = in->at;
     has_initializer |= first == '=';
     statement->has_body = first == '}' && !has_initializer;
     ended = statement->has_body || (first == ';' && !in_pragma);
@@ -72,12 +75,6 @@ whr_status whr_ptx_read_symbols(whr_variant *variant) {
   return WHR_OK;
 }
 
-static int by_id(const void *left, const void *right) {
-  const whr_slot *a = left, *b = right;
-  if (a->id != b->id) return a->id < b->id ? -1 : 1;
-  return a->position < b->position ? -1 : 1;
-}
-
 // A slot is "0x<8 digits>; // whr.constant <id>". Inlining may repeat one.
 whr_status whr_ptx_read_constants(whr_variant *variant) {
   enum { DIGITS = 8 };
@@ -89,15 +86,12 @@ whr_status whr_ptx_read_constants(whr_variant *variant) {
     if (!value || value[-1] != 'x' || strspn(value, "0123456789abcdefABCDEF") != DIGITS ||
         !is_digit(*number) || id > UINT32_MAX)
       return whr_fail_image("a constant is not written as '0x<8 digits>%s<id>'", mark);
-    WHR_TRY(whr_slots_add(variant, (whr_slot){(uint32_t)id, sizeof(uint32_t),
-                                              (size_t)(value - code), strtoull(value, NULL, 16)}));
-  }
-  if (variant->slots) qsort(variant->slots, variant->slot_count, sizeof(whr_slot), by_id);
-  for (size_t s = 0; s < variant->slot_count; s++) {
-    const whr_slot *slot = &variant->slots[s];
-    if (!s || slot->id != slot[-1].id)
-      WHR_TRY(whr_specs_add(variant, (whr_spec){.id = slot->id, .size = slot->size}));
-    WHR_TRY(whr_specs_add_leaf(variant, (whr_leaf){s, 0, slot->size}));
+    WHR_TRY(whr_slots_add(variant, (whr_slot){.id = (uint32_t)id,
+                                              sizeof(uint32_t),
+                                              (size_t)(value - code),
+                                              strtoull(value, NULL, 16)}));
+    WHR_TRY(whr_specs_add(variant, (whr_spec){.id = (uint32_t)id, .size = sizeof(uint32_t)}));
+    WHR_TRY(whr_specs_add_leaf(variant, (whr_leaf){variant->slot_count - 1, 0, sizeof(uint32_t)}));
   }
   return WHR_OK;
 }

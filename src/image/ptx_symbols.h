@@ -11,6 +11,7 @@ typedef struct whr_ptx_statement {
   const char *name; ///< NULL if it declares nothing
   size_t name_length;
   whr_symbol_kind kind;
+  const char *signature_end; ///< of a `.func`: after its last parenthesis, or its name
   bool is_header, is_function, has_body, is_shared;
 } whr_ptx_statement;
 

@@ -17,9 +17,9 @@ typedef struct whr_budget {
 whr_status whr_budget_spend(whr_budget *budget, size_t bytes);
 
 /// A little-endian number of `width` bytes, at any alignment.
-static inline uint64_t whr_load(const unsigned char *bytes, size_t width) {
+static inline uint64_t whr_load(const unsigned char *data, size_t width) {
   uint64_t value = 0;
-  while (width--) value = value << 8 | bytes[width];
+  while (width--) value = value << 8 | data[width];
   return value;
 }
 

@@ -11,7 +11,9 @@ typedef struct reader {
 } reader;
 
 static whr_status add_slot(const reader *r, whr_spirv_def *def, uint32_t id) {
-  whr_slot slot = {id, 1, (size_t)(def->words - r->module->words) * sizeof(uint32_t),
+  whr_slot slot = {.id = id,
+                   1,
+                   (size_t)(def->words - r->module->words) * sizeof(uint32_t),
                    def->op == SpvOpSpecConstantTrue};
   if (def->op == SpvOpSpecConstant) {
     slot.size = whr_spirv_find(r->module, def->type)->size;

@@ -30,8 +30,7 @@ static whr_status set_value(whr_member *member, const whr_value *value) {
   const whr_variant *variant = member->variant;
   const whr_spec *spec;
   WHR_TRY(whr_value_find_spec(value, member->image, variant, &spec));
-  for (size_t i = 0; spec && i < spec->leaf_count; i++)
-    member->bits[spec->leaves[i].slot] = whr_leaf_bits(variant, &spec->leaves[i], value->data);
+  if (spec) whr_spec_set(variant, spec, value->data, member->bits);
   return WHR_OK;
 }
 
@@ -123,7 +122,8 @@ static whr_status gather_options(whr_plan *plan, const whr_module *modules, bool
   for (size_t i = 0; out && i < 2 * plan->count; i++) {
     const char *options = options_of(plan, modules, i);
     bool is_new = *options;
-    for (size_t j = 0; j < i && is_new; j++) is_new = strcmp(options, options_of(plan, modules, j)) != 0;
+    for (size_t j = 0; j < i && is_new; j++)
+      is_new = strcmp(options, options_of(plan, modules, j)) != 0;
     if (!is_new) continue;
     (void)fprintf(out, "%s%s", ftell(out) ? " " : "", options);
     *out_added |= i >= plan->count;
@@ -135,7 +135,8 @@ static whr_status write_key(whr_plan *plan, bool is_plain) {
   char *key = NULL;
   FILE *out = open_memstream(&key, &plan->key_size);
   if (!out) return whr_fail_no_memory();
-  (void)fwrite(&(whr_program_key){.is_plain = is_plain, plan->count}, sizeof(whr_program_key), 1, out);
+  (void)fwrite(&(whr_program_key){.is_plain = is_plain, plan->count}, sizeof(whr_program_key), 1,
+               out);
   for (size_t m = 0; m < plan->count; m++) {
     whr_key_member member = whr_key_member_of(plan->members[m].image, plan->members[m].variant);
     (void)fwrite(&member, sizeof member, 1, out);
@@ -164,8 +165,7 @@ static whr_status complete(whr_plan *plan, const whr_module *modules) {
   return write_key(plan, !changed);
 }
 
-whr_status whr_plan_create(size_t count, const whr_module *modules,
-                           whr_plan **out_plan) {
+whr_status whr_plan_create(size_t count, const whr_module *modules, whr_plan **out_plan) {
   whr_plan *plan = calloc(1, sizeof *plan + count * sizeof(whr_member));
   if (!plan) return whr_fail_no_memory();
   atomic_init(&plan->refs, 1);
@@ -173,7 +173,8 @@ whr_status whr_plan_create(size_t count, const whr_module *modules,
   for (size_t i = 0; i < count; i++) {
     whr_refs_add(&modules[i].image->refs);
     plan->members[i] = (whr_member){modules[i].image, modules[i].variant, i,
-                                    .was_registered = modules[i].from_registry || atomic_load(&modules[i].image->registered)};
+                                    .was_registered = modules[i].from_registry ||
+                                                      atomic_load(&modules[i].image->registered)};
   }
   qsort(plan->members, count, sizeof(whr_member), by_digest);
   whr_status status = complete(plan, modules);

@@ -40,7 +40,7 @@ target_compile_definitions(image_test_support PUBLIC "KERNELS=\"${kernels}/\""
                                                      "MODULES=\"${CMAKE_CURRENT_BINARY_DIR}/\"")
 add_dependencies(image_test_support image_test_modules)
 
-foreach(name container damage native ptx siblings source spirv spirv_words tools)
+foreach(name container damage native ptx siblings source spirv spirv_words symbols tools)
   wherry_add_test_program(image_${name}_test SOURCES ${name}_test.c LIBRARIES image_test_support)
   if(NOT name STREQUAL "tools")
     add_test(NAME image.${name} COMMAND image_${name}_test)
@@ -61,3 +61,11 @@ add_tool_test(offload_binary "${WHERRY_TEST_OFFLOAD_BINARY}")
 find_program(WHERRY_TEST_TRANSLATOR NAMES llvm-spirv llvm-spirv-22 llvm-spirv-21 llvm-spirv-20
              llvm-spirv-19 PATHS "${WHERRY_DEPS_DIR}/pocl/bin" NO_DEFAULT_PATH)
 add_tool_test(translator "${WHERRY_TEST_TRANSLATOR}")
+
+find_program(WHERRY_PTXAS ptxas HINTS "${WHERRY_CUDA_DIR}/../bin" PATHS /usr/local/cuda/bin)
+if(WHERRY_PTXAS)
+  add_test(NAME image.merged_ptx COMMAND image_symbols_test "${WHERRY_PTXAS}")
+  set_tests_properties(image.merged_ptx PROPERTIES LABELS unit)
+else()
+  message(STATUS "Leaving out the test that assembles merged PTX: it needs CUDA's ptxas")
+endif()

@@ -1,4 +1,4 @@
-add_library(wherry_test_kernels STATIC modules.c repack.c)
+add_library(wherry_test_kernels STATIC modules.c parts.c repack.c)
 target_include_directories(wherry_test_kernels PUBLIC "${PROJECT_SOURCE_DIR}/include"
                                                       "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(wherry_test_kernels PRIVATE wherry_image)

@@ -1,16 +1,6 @@
-// SPIR-V that OpenCL C cannot express, assembled word by word.
+// SPIR-V that OpenCL C cannot express.
+#include "kernels/assembler.h"
 #include "kernels/kernels.h"
-
-#include <spirv/unified1/spirv.h>
-#include <stdlib.h>
-#include <string.h>
-
-typedef struct assembler {
-  uint32_t words[512];
-  size_t count;
-  size_t latest; ///< where the latest instruction starts
-  uint32_t next_id;
-} assembler;
 
 // clang-format off
 enum {
@@ -19,18 +9,6 @@ enum {
   ID_SPEC, ID_FIRST_FREE = ID_SPEC + TEST_SPEC_COUNT
 };
 // clang-format on
-
-static void append(assembler *a, const void *data, size_t size) {
-  size_t count = (size + 3) / 4;
-  memcpy(&a->words[a->count], data, size);
-  a->count += count;
-  a->words[a->latest] += (uint32_t)count << SpvWordCountShift;
-}
-
-#define MORE(a, ...) append(a, (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}))
-#define OP(a, ...) ((a)->latest = (a)->count, MORE(a, __VA_ARGS__))
-
-static void text(assembler *a, const char *string) { append(a, string, strlen(string) + 1); }
 
 static void declare_kernel(assembler *a, const char *name) {
   OP(a, SpvOpCapability, SpvCapabilityAddresses);
@@ -130,9 +108,5 @@ void *test_module(test_module_kind kind, unsigned stamp, size_t *out_size) {
                    kind == TEST_MODULE_EXPORTER, stamp);
   OP(&a, SpvOpReturn);
   OP(&a, SpvOpFunctionEnd);
-  a.words[3] = a.next_id;
-
-  *out_size = a.count * sizeof *a.words;
-  void *copy = malloc(*out_size);
-  return copy ? memcpy(copy, a.words, *out_size) : NULL;
+  return finish(&a, out_size);
 }

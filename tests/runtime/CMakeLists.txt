@@ -1,8 +1,8 @@
-add_library(runtime_test_support STATIC support.c)
+add_library(runtime_test_support STATIC bundles.c support.c)
 target_include_directories(runtime_test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(runtime_test_support PUBLIC wherry wherry_test_kernels)
 
-foreach(name bad_input buffer cache commands image memory process queue scenarios)
+foreach(name bad_input buffer bundle cache commands image link memory process queue scenarios)
   wherry_add_test_program(runtime_${name}_test SOURCES ${name}_test.c
                           LIBRARIES runtime_test_support wherry_image)
 endforeach()
@@ -18,6 +18,9 @@ foreach(function malloc calloc realloc reallocarray aligned_alloc posix_memalign
 endforeach()
 
 wherry_add_rig_test(commands COMMAND runtime_commands_test)
+# The mock runs no code, so it cannot show what was linked.
+wherry_add_rig_test(link COMMAND runtime_link_test RIGS "^(intel|ze-(1.3|current)-new-loader|cuda)$")
+wherry_add_rig_test(bundles COMMAND runtime_bundle_test RIGS "^mock$")
 wherry_add_rig_test(buffers COMMAND runtime_buffer_test)
 wherry_add_rig_test(scenarios COMMAND runtime_scenarios_test)
 wherry_add_rig_test(two_devices COMMAND runtime_scenarios_test two-devices

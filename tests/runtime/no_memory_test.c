@@ -1,6 +1,7 @@
 // Each allocation of the library fails in turn. The mock counts the driver's objects, and the
 // sanitizers see the rest.
 #include "base/error.h"
+#include "kernels/parts.h"
 #include "runtime/support.h"
 
 #include <errno.h>
@@ -186,11 +187,62 @@ static void fail_each_allocation(bool lasting) {
 DEFINE_TEST(each_allocation_of_a_program_can_fail) { fail_each_allocation(false); }
 DEFINE_TEST(memory_can_run_out_for_good_at_each_allocation) { fail_each_allocation(true); }
 
+typedef struct linking {
+  void *data[3];
+  size_t sizes[3];
+  whr_image *images[3];
+  whr_bundle *bundles[4];
+  whr_kernel *kernels[3];
+} linking;
+
+static whr_status link_and_specialize(linking *l, whr_context *context) {
+  for (size_t i = 0; i < 3; i++)
+    WHR_TRY(whr_image_create(&(whr_image_desc){sizeof(whr_image_desc), l->data[i], l->sizes[i], 0},
+                             &l->images[i]));
+  whr_bundle_desc desc = {sizeof desc, .image_count = 3, .images = l->images};
+  WHR_TRY(whr_bundle_create(context, &desc, &l->bundles[0]));
+  whr_constant constant = {sizeof constant, TEST_PART_SPEC_NAME, .data = &(int){1}, .size = 4};
+  WHR_TRY(whr_bundle_set_constant(l->bundles[0], &constant));
+  whr_build_desc build = {sizeof build, .option_count = 1, .options = (const char *[]){"-w"}};
+  WHR_TRY(whr_bundle_compile(l->bundles[0], &build, &l->bundles[1]));
+  WHR_TRY(whr_bundle_join(2, (whr_bundle *[]){l->bundles[1], l->bundles[1]}, &l->bundles[2]));
+  WHR_TRY(whr_bundle_link(1, &l->bundles[2], NULL, &l->bundles[3]));
+  WHR_TRY(whr_image_get_kernel(l->images[0], "k", &l->kernels[0]));
+  WHR_TRY(whr_bundle_get_kernel_of(l->bundles[3], l->kernels[0], &l->kernels[1]));
+  WHR_TRY(whr_kernel_specialize(l->kernels[0], 1, &constant, &l->kernels[2]));
+  WHR_TRY(whr_context_warm_kernel(context, NULL, l->kernels[1]));
+  return whr_context_warm_kernel(context, NULL, l->kernels[2]);
+}
+
+DEFINE_TEST(each_allocation_of_a_link_can_fail) {
+  static const test_part parts[] = {
+      {"k", NULL, "f", .specialized = true}, {"k", "f", .value = 1}, {"other", "f", .value = 1}};
+  linking clean = {0};
+  for (size_t i = 0; i < 3; i++)
+    clean.data[i] = test_part_image(&parts[i], WHR_FORMAT_SPIRV | WHR_FORMAT_PTX, &clean.sizes[i]);
+  size_t refusals = 0;
+  for (size_t allocation = 0, any_failed = true; any_failed; allocation++) {
+    linking l = clean;
+    fail_allocations(allocation, SIZE_MAX);
+    whr_status status = link_and_specialize(&l, here.context);
+    for (size_t i = 0; i < 4; i++) whr_bundle_release(l.bundles[i]);
+    for (size_t i = 0; i < 3; i++) whr_kernel_release(l.kernels[i]);
+    for (size_t i = 0; i < 3; i++) whr_image_release(l.images[i]);
+    any_failed = stop_failing();
+    assert_int_equal(mock->live(MOCK_PROGRAM), 0);
+    refusals += status != WHR_OK;
+    if (!any_failed || status != WHR_ERROR_OUT_OF_HOST_MEMORY) OK(status);
+  }
+  assert_true(refusals > 100);
+  for (size_t i = 0; i < 3; i++) free(clean.data[i]);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_allocation_of_discovery_can_fail),
       cmocka_unit_test(each_allocation_of_a_program_can_fail),
       cmocka_unit_test(memory_can_run_out_for_good_at_each_allocation),
+      TEST(each_allocation_of_a_link_can_fail),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sycl/access.hpp>
+#include <sycl/detail/bundle_fwd.hpp>
 #include <sycl/detail/command_group.hpp>
 #include <sycl/detail/group_shapes.hpp>
 #include <sycl/detail/kernel_bodies.hpp>
@@ -29,10 +30,11 @@ private:
 
 namespace detail {
 
-/// Defined with the accessors, which come after the handler; `Late` defers the lookup until then.
+/// These are defined with the accessors, after the handler; `Late` defers the lookup until then.
 struct accessor_ops;
 template <class Late> struct late {
   using accessor_ops = detail::accessor_ops;
+  using choices = basic_launch_choices<command_group>;
 };
 
 /// Defined in reduction.hpp. `rest` is the reductions, then the kernel function. The action has not
@@ -155,9 +157,13 @@ public:
 
   template <class Name = detail::unnamed_kernel, class Kernel>
   WHR_SYCL_HIDDEN void single_task(const Kernel &kernel) {
-    group_.begin_action();
-    steps::add_launch<Name, Kernel>(*this, detail::task_body<Kernel>{kernel},
-                                    whr_range{1, {1, 1, 1}, {1, 1, 1}, {}});
+    constexpr whr_range one = {1, {1, 1, 1}, {1, 1, 1}, {}};
+    if constexpr (detail::is_kernel_object<Kernel>) {
+      choices<Kernel>().launch(kernel, one);
+    } else {
+      group_.begin_action();
+      steps::add_launch<Name, Kernel>(*this, detail::task_body<Kernel>{kernel}, one);
+    }
   }
 
   // One overload for each dimension, so that a number or a braced list converts.
@@ -200,6 +206,31 @@ public:
   WHR_SYCL_HIDDEN void parallel_for_work_group(range<D> groups, const Kernel &kernel) {
     range<3> required = steps::required_group<Name, Kernel, detail::hierarchical_body<Kernel, D>>();
     parallel_for_work_group<Name>(groups, detail::choose_group<D>(group_.queue, required), kernel);
+  }
+
+  template <class T> void set_arg(int index, T &&value) {
+    choices<T>().template set_arg<handler, std::decay_t<T>>(*this, index, value);
+  }
+  template <class... Ts> void set_args(Ts &&...values) {
+    [[maybe_unused]] int index = 0;
+    (set_arg(index++, values), ...);
+  }
+
+  template <class Bundle = kernel_bundle<bundle_state::executable>>
+  void use_kernel_bundle(const kernel_bundle<bundle_state::executable> &bundle) {
+    choices<Bundle>().use(detail::handles::of<Bundle>(bundle));
+  }
+
+  template <auto &SpecName>
+  WHR_SYCL_HIDDEN void set_specialization_constant(detail::constant_t<SpecName> value) {
+    choices<decltype(value)>().set(detail::constants::name_of<SpecName>(), std::addressof(value),
+                                   sizeof value);
+  }
+  template <auto &SpecName>
+  WHR_SYCL_HIDDEN detail::constant_t<SpecName> get_specialization_constant() {
+    detail::constant_t<SpecName> value = detail::constants::default_of<SpecName>();
+    choices<decltype(value)>().get(detail::constants::name_of<SpecName>(), std::addressof(value));
+    return value;
   }
 
   template <class Task> void host_task(Task &&task) {
@@ -259,6 +290,10 @@ private:
 
   explicit handler(whr_queue *target) : group_(target) {}
 
+  template <class Late> typename detail::late<Late>::choices &choices() {
+    return group_.editor<typename detail::late<Late>::choices>();
+  }
+
   event submit() {
     event done;
     done.handle_ = group_.submit();
@@ -276,15 +311,24 @@ private:
 
   template <class Name, int D, class Kernel>
   WHR_SYCL_HIDDEN void launch(const range<D> &extent, const Kernel &kernel) {
-    launch_range<Name, Kernel>(extent, detail::range_body<Kernel, D>{kernel, extent});
+    if constexpr (detail::is_kernel_object<Kernel>)
+      choices<Kernel>().launch(kernel, detail::to_whr_range(extent));
+    else
+      launch_range<Name, Kernel>(extent, detail::range_body<Kernel, D>{kernel, extent});
   }
 
   template <class Name, int D, class Kernel>
   WHR_SYCL_HIDDEN void launch(const nd_range<D> &space, const Kernel &kernel) {
-    group_.begin_action();
-    steps::add_group_launch<Name, Kernel>(
-        *this, detail::nd_range_body<Kernel, D>{kernel, space.get_offset()},
-        detail::to_whr_range(space));
+    if constexpr (detail::is_kernel_object<Kernel>) {
+      whr_range shifted = detail::to_whr_range(space);
+      for (int i = 0; i < D; i++) shifted.offset[i] = space.get_offset()[D - 1 - i];
+      choices<Kernel>().launch(kernel, shifted);
+    } else {
+      group_.begin_action();
+      steps::add_group_launch<Name, Kernel>(
+          *this, detail::nd_range_body<Kernel, D>{kernel, space.get_offset()},
+          detail::to_whr_range(space));
+    }
   }
 
   detail::command_group group_;

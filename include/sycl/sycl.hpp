@@ -76,6 +76,15 @@
 #include <sycl/host_accessor.hpp>
 #include <sycl/local_accessor.hpp>
 
+// Kernel bundles and specialization constants
+#include <sycl/bundle_functions.hpp>
+#include <sycl/detail/launch_choices.hpp>
+#include <sycl/ext/wherry/cache.hpp>
+#include <sycl/kernel.hpp>
+#include <sycl/kernel_bundle.hpp>
+#include <sycl/kernel_id.hpp>
+#include <sycl/specialization_id.hpp>
+
 // Reductions and streams
 #include <sycl/ext/oneapi/experimental/builtins.hpp>
 #include <sycl/reduction.hpp>

@@ -17,7 +17,9 @@ add_executable(wherry_cxx
   blocks.c
   captures.c
   compile.c
+  constants.c
   embed.c
+  externals.c
   features.c
   group_variables.c
   hierarchy.c

@@ -3,6 +3,7 @@
 #include "compiler/attributes.h"
 #include "compiler/blocks.h"
 #include "compiler/diagnostics.h"
+#include "compiler/externals.h"
 
 static const char failure[] = "__assert_fail", end_marker[] = "whr_sycl_assertion_failed";
 
@@ -60,17 +61,26 @@ static LLVMValueRef add_parameter(LLVMValueRef old, LLVMTypeRef type) {
   return fresh;
 }
 
+// An exported function may have a result.
+static void return_from(LLVMBasicBlockRef block) {
+  LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(LLVMGetBasicBlockParent(block)));
+  if (LLVMGetTypeKind(type) == LLVMVoidTypeKind)
+    LLVMBuildRetVoid(reopen(block));
+  else
+    LLVMBuildRet(reopen(block), LLVMConstNull(type));
+}
+
 // A work-item that left would keep its group waiting at a barrier, so there it goes on.
 static void end_failures(LLVMModuleRef module, LLVMValueRef function) {
   list instructions = ir_instructions(function);
   bool may_leave = true;
   LIST_EACH (LLVMValueRef, each, &instructions) {
-    may_leave &= !is_collective(each);
-    if (LLVMIsAUnreachableInst(each)) LLVMBuildRetVoid(reopen(LLVMGetInstructionParent(each)));
+    may_leave &= !is_collective(each) && !calls_import(each);
+    if (LLVMIsAUnreachableInst(each)) return_from(LLVMGetInstructionParent(each));
   }
   list ends = calls_to(module, end_marker, function);
   LIST_EACH (LLVMValueRef, end, &ends) {
-    if (may_leave) LLVMBuildRetVoid(reopen(split_before(end)));
+    if (may_leave) return_from(split_before(end));
     LLVMInstructionEraseFromParent(end);
   }
 }

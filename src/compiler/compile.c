@@ -3,8 +3,10 @@
 #include "compiler/compile.h"
 
 #include "compiler/attributes.h"
+#include "compiler/constants.h"
 #include "compiler/device.h"
 #include "compiler/embed.h"
+#include "compiler/externals.h"
 #include "compiler/process.h"
 #include "compiler/toolchain.h"
 
@@ -250,7 +252,8 @@ static LLVMModuleRef finish_device_pass(job *work) {
 static int compile_for_device_alone(job *work) {
   LLVMModuleRef device = finish_device_pass(work);
   list kernels = take_kernels(device, false);
-  if (!kernels.count) fail("%s has no kernels", work->name);
+  kernels = with_exports(device, &kernels);
+  if (!kernels.count) fail("%s has no kernels, and exports no function", work->name);
   if (work->given->goal == GOAL_ASSEMBLY) {
     prepare_device_code(device, &kernels, work->name);
     const char *text = LLVMPrintModuleToString(device);
@@ -296,6 +299,33 @@ static void compare_captures(const job *work) {
   pair_kernels(&kernels, ir_read(paths[1]), true, work->name);
 }
 
+// A function that only the device has leaves no trace in the host's IR.
+static bool may_export(const job *work, LLVMModuleRef host) {
+  return has_exports(host) ||
+         (equal(work->language, "c++") && mentions(work->path, "SYCL_EXTERNAL") &&
+          mentions(work->path, "__SYCL_DEVICE_ONLY__"));
+}
+
+// Says whether there is any.
+static bool add_device_code(job *work, LLVMModuleRef host) {
+  list kernels = take_kernels(host, false);
+  if (!kernels.count && !may_export(work, host)) {
+    if (work->device_pass) cancel(work->device_pass);
+    return false;
+  }
+  check_kernel_names(&kernels, work->name);
+  LLVMModuleRef device = finish_device_pass(work);
+  pair_kernels(&kernels, device, false, work->name);
+  if (kernels.count && captures_may_differ(work, &kernels)) compare_captures(work);
+  list all = with_exports(device, &kernels);
+  if (!all.count) return false;
+  bytes fatbin = build_fatbin(device, &all, work->name, work->given->split);
+  answer_host(host, device);
+  tie_objects(host, device);
+  embed_fatbin(host, fatbin, &kernels, all.count > kernels.count, work->name);
+  return true;
+}
+
 static int compile_for_both(job *work) {
   const char *host_ir = temporary(with_extension(work->name, ".bc"));
   list command = front_end(work, FOR_HOST, work->dependency_file);
@@ -312,20 +342,8 @@ static int compile_for_both(job *work) {
   if (finish_host_pass(work, &command, host_pass, log) != 0) return 1;
 
   LLVMModuleRef host = ir_read(host_ir);
-  list kernels = take_kernels(host, false);
-  if (kernels.count) {
-    check_kernel_names(&kernels, work->name);
-    LLVMModuleRef device = finish_device_pass(work);
-    pair_kernels(&kernels, device, false, work->name);
-    if (captures_may_differ(work, &kernels)) compare_captures(work);
-    bytes fatbin = build_fatbin(device, &kernels, work->name, work->given->split);
-    answer_host(host, device);
-    embed_fatbin(host, fatbin, &kernels, false, work->name);
-    ir_write(host, host_ir);
-  } else {
-    if (work->device_pass) cancel(work->device_pass);
-    if (embed_empty_unit(host, work->name)) ir_write(host, host_ir);
-  }
+  scope_constants(host);
+  if (add_device_code(work, host) || embed_empty_unit(host, work->name)) ir_write(host, host_ir);
 
   command = clang_command(work->given, FOR_OBJECT);
   if (work->given->goal == GOAL_LINK) list_add_each(&command, "-dumpdir", link_prefix(work));

@@ -35,6 +35,9 @@ void expand_intrinsics(LLVMModuleRef module);
 /// Does in 64 bits what the function does in widths such as 24, which SPIR-V lacks.
 void widen_integers(LLVMValueRef function);
 
+/// Stores a constant's bytes over zeros. False if it holds an address, which only the driver knows.
+bool write_bytes(LLVMTargetDataRef target, LLVMValueRef value, unsigned char *to);
+
 /// Rewrites the constants that the back end cannot take.
 void mend_tables(LLVMModuleRef module);
 

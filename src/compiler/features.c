@@ -63,6 +63,8 @@ static uint64_t features_of_instruction(LLVMValueRef instruction) {
 uint64_t optional_features(LLVMValueRef function) {
   LLVMAttributeRef closure = LLVMGetEnumAttributeAtIndex(function, 1, ir_attribute_kind("byval"));
   uint64_t features = closure ? features_of_type(LLVMGetTypeAttributeValue(closure)) : 0;
+  for (unsigned i = 0; i < LLVMCountParams(function); i++)
+    features |= features_of_type(LLVMTypeOf(LLVMGetParam(function, i)));
   list instructions = ir_instructions(function);
   LIST_EACH (LLVMValueRef, instruction, &instructions)
     features |= features_of_instruction(instruction);

@@ -1,7 +1,9 @@
 // Splits the kernels into modules, and runs LLVM's SPIR-V back end on each in a process of its own:
 // it aborts on what it does not know.
 #include "compiler/attributes.h"
+#include "compiler/constants.h"
 #include "compiler/device.h"
+#include "compiler/externals.h"
 #include "compiler/process.h"
 #include "image/fatbin.h"
 #include "image/writer.h"
@@ -16,24 +18,32 @@ static const char *const versions[] = {"1.2", "1.4"};
 typedef struct part {
   list kernels;
   uint64_t features;
-  const char *demands; ///< of its kernels' attributes
+  const char *kind;
   pid_t child;
   const char *output, *log;
 } part;
 
 // What the back end does not know as a built-in becomes an import, which a driver would refuse.
-static void refuse_imports(const uint32_t *words, size_t count) {
+// SYCL_EXTERNAL's symbols lose their prefix, which is one word. Gives the new count.
+static size_t settle_symbols(uint32_t *words, size_t count) {
   enum { HEADER_WORDS = 5 };
+  _Static_assert(sizeof EXTERNAL_PREFIX - 1 == sizeof *words, "the prefix is one word");
   for (size_t at = HEADER_WORDS, size; at < count; at += size) {
     size = words[at] >> SpvWordCountShift;
     if (!size || size > count - at) fail("the module is damaged");
     if ((words[at] & SpvOpCodeMask) != SpvOpDecorate || size < 5 ||
-        words[at + 2] != SpvDecorationLinkageAttributes ||
-        words[at + size - 1] != SpvLinkageTypeImport)
+        words[at + 2] != SpvDecorationLinkageAttributes)
       continue;
     const char *name = (const char *)&words[at + 3];
-    if (!starts_with(name, "__spirv_BuiltIn")) fail("it does not know '%s'", demangle(name));
+    if (starts_with(name, EXTERNAL_PREFIX)) {
+      memmove(&words[at + 3], &words[at + 4], (count-- - at - 4) * sizeof *words);
+      words[at] = (uint32_t)--size << SpvWordCountShift | SpvOpDecorate;
+    } else if (words[at + size - 1] == SpvLinkageTypeImport &&
+               !starts_with(name, "__spirv_BuiltIn")) {
+      fail("it does not know '%s'", demangle(name));
+    }
   }
+  return count;
 }
 
 static void start_part(part *each, LLVMModuleRef module, const char *version) {
@@ -43,6 +53,7 @@ static void start_part(part *each, LLVMModuleRef module, const char *version) {
   if (each->child) return;
 
   keep_kernels(module, &each->kernels);
+  weaken_exports(module);
   LLVMTargetMachineRef machine = ir_spirv_machine(version);
   LLVMSetTarget(module, LLVMGetTargetMachineTriple(machine));
   LLVMMemoryBufferRef code;
@@ -51,7 +62,7 @@ static void start_part(part *each, LLVMModuleRef module, const char *version) {
     fail("%s", message);
   size_t size = LLVMGetBufferSize(code);
   uint32_t *words = memcpy(allocate(size, 1), LLVMGetBufferStart(code), size);
-  refuse_imports(words, size / sizeof *words);
+  size = settle_symbols(words, size / sizeof *words) * sizeof *words;
   whr_fatbin readable;
   if (whr_fatbin_read(words, size, &readable) != WHR_OK) fail("%s", whr_error_message());
   write_file(each->output, words, size);
@@ -85,21 +96,29 @@ static void blame(const part *failed, int status, LLVMModuleRef module, const ch
                    source);
 }
 
+// Exports lie apart, so that linking one brings in no kernels. So do the kernels that a new value
+// of a constant builds again.
+static const char *kind_of(LLVMValueRef function, split how) {
+  const char *kind = format("%d %s", ir_is_kernel(function), demands_of(function));
+  if (how != SPLIT_AUTO) return kind;
+  return format("%s %d%s", kind, reads_constants(function), imports_of(function));
+}
+
 static list split_kernels(LLVMModuleRef module, const list *kernels, split how) {
   list parts = {0};
   LIST_EACH (const kernel *, each, kernels) {
     LLVMValueRef function = LLVMGetNamedFunction(module, each->symbol);
     uint64_t features = how == SPLIT_AUTO ? optional_features(function) : 0;
-    const char *demands = demands_of(function);
+    const char *kind = kind_of(function, how);
     part *home = NULL;
     LIST_EACH (part *, other, &parts) {
-      if (how != SPLIT_PER_KERNEL && other->features == features && equal(other->demands, demands))
+      if (how != SPLIT_PER_KERNEL && other->features == features && equal(other->kind, kind))
         home = other;
     }
     if (!home) {
       home = allocate(1, sizeof *home);
       home->features = features;
-      home->demands = demands;
+      home->kind = kind;
       list_add(&parts, home);
     }
     list_add(&home->kernels, each);
@@ -125,6 +144,7 @@ bytes build_fatbin(LLVMModuleRef module, const list *kernels, const char *source
       continue;
     }
     items[i].format = WHR_FORMAT_SPIRV;
+    items[i].constants = list_constants(module, &each->kernels);
     items[i].code = read_file(each->output, &items[i].size);
     items[i].unit = parts.count > 1 ? format("%s#%zu", source, i + 1) : source;
   }

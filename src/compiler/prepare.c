@@ -1,6 +1,8 @@
 #include "compiler/attributes.h"
+#include "compiler/constants.h"
 #include "compiler/device.h"
 #include "compiler/diagnostics.h"
+#include "compiler/externals.h"
 #include "compiler/hierarchy.h"
 
 #include <llvm-c/Comdat.h>
@@ -48,20 +50,16 @@ void inline_everything(LLVMModuleRef module) {
 static void pass_local_memory(LLVMModuleRef module) {
   LLVMValueRef query = LLVMGetNamedFunction(module, "whr_sycl_local_memory");
   list calls = query ? ir_users(query) : (list){0};
-  LIST_EACH (LLVMValueRef, call, &calls) {
-    LLVMValueRef function = ir_function_of(call);
-    if (ir_is_kernel(function) && LLVMCountParams(function) == 2)
-      ir_replace(call, LLVMGetParam(function, 1));
-    else
-      ir_replace(call, LLVMConstNull(LLVMTypeOf(call)));
-  }
+  LIST_EACH (LLVMValueRef, call, &calls) ir_replace(call, local_memory_of(ir_function_of(call)));
 }
 
 void prepare_device_code(LLVMModuleRef module, const list *kernels, const char *source) {
   LLVMSetSourceFileName(module, source, strlen(source));
+  mark_imports(module);
   apply_attributes(module, kernels, source);
   open_assertions(module);
   keep_kernels(module, kernels);
+  lower_constants(module, source);
   supply_library(module);
   LLVMModuleRef original = LLVMCloneModule(module);
   inline_everything(module);
@@ -72,6 +70,7 @@ void prepare_device_code(LLVMModuleRef module, const list *kernels, const char *
   ir_run(module, "function(lower-constant-intrinsics,sccp," TIDY "),globaldce");
   close_assertions(module, kernels);
   lower_printf(module, source);
+  call_imports(module);
   check_restrictions(module, original, kernels, source);
   legalize(module);
 }

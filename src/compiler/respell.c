@@ -43,10 +43,13 @@ bool spells_attributes(const char *text) {
 // A missing dependency is a fatal error, which no pragma or option silences.
 void add_attribute_traps(list *command) {
   for (size_t i = 0; i < COUNT(names); i++)
-    list_add(command, format("-D%s=_Pragma(\"GCC dependency \\\"%s\\\"\")", names[i].spelled, trap));
+    list_add(command,
+             format("-D%s=_Pragma(\"GCC dependency \\\"%s\\\"\")", names[i].spelled, trap));
 }
 
-bool fell_into_attribute_trap(const char *log) { return strstr(log, trap) != NULL; }
+bool fell_into_attribute_trap(const char *log) {
+  return strstr(log, trap) || strstr(log, "from macro 'SYCL_EXTERNAL'");
+}
 
 void excuse_attributes(list *command) {
   list_add_each(command, "-Wno-unknown-attributes", "-Wno-unused-variable",
@@ -61,7 +64,9 @@ typedef struct token {
   bool erased;
 } token;
 
-static bool is_name_part(char c) { return isalnum((unsigned char)c) || c == '_' || c == '$' || !isascii(c); }
+static bool is_name_part(char c) {
+  return isalnum((unsigned char)c) || c == '_' || c == '$' || !isascii(c);
+}
 
 static const char *skip_quoted(const char *at) {
   char quote = *at++;
@@ -81,7 +86,8 @@ static const char *skip_token(const char *at) {
   if (!is_name_part(*at)) return at + 1;
   const char *start = at;
   bool number = isdigit((unsigned char)*at);
-  while (is_name_part(*at) || (number && (*at == '.' || (*at == '\'' && is_name_part(at[1]))))) at++;
+  while (is_name_part(*at) || (number && (*at == '.' || (*at == '\'' && is_name_part(at[1])))))
+    at++;
   bool raw = *at == '"' && matches(format("%.*s", (int)(at - start), start), "R [uUL]R u8R");
   return raw ? skip_raw(at) : at;
 }
@@ -183,8 +189,29 @@ static void respell(token *opening, const token *space, token *first, token *end
   }
 }
 
+static bool ends_what_precedes(const token *at) {
+  if (is(at, ":")) return !is(at - 1, ":") && !is(at + 1, ":");
+  return !at->size || strchr(";{}\"", *at->text);
+}
+
+// Programs write SYCL_EXTERNAL after `extern`, `inline` or the result's type too, and clang takes
+// its attribute only before those.
+static void hoist_external(token *opening) {
+  token *start = opening, *end = after(partner(opening, 1));
+  while (!ends_what_precedes(start - 1)) start--;
+  while (start < opening && is(start, "template")) {
+    int depth = 0;
+    for (start++; start < opening && (depth || is(start, "<")); start++)
+      depth += is(start, "<") - is(start, ">");
+  }
+  if (start == opening) return;
+  start->inserted = format("%s %s", join(opening, end), start->inserted ? start->inserted : "");
+  for (token *at = opening; at < end; at++) at->erased = true;
+}
+
 static void respell_list(token *opening) {
   token *end = partner(opening + 1, 1), *first = opening + 2;
+  if (end - first > 3 && is(first + 3, "sycl_external")) hoist_external(opening);
   const token *space = NULL;
   if (end - first > 3 && is(first, "using")) {
     space = first + 1;

@@ -1,6 +1,7 @@
 // Reports what a kernel does that no device can. It looks at inlined code, so that what can never
 // run is no error, and then at the original for the function to blame.
 #include "compiler/device.h"
+#include "compiler/externals.h"
 
 #include <string.h>
 
@@ -17,7 +18,7 @@ static const struct {
     {"__cxa_guard_*", "a kernel's static variables must be constant expressions"},
     {"abort exit _exit _Exit _ZSt9terminatev llvm.trap", "kernels cannot end the program"},
     {"__dynamic_cast", "kernels have no run-time type information"},
-    {"*", "it is not defined in this source file, and SYCL_EXTERNAL across files is not supported"},
+    {"*", "it is not defined in this source file, nor declared SYCL_EXTERNAL"},
 };
 
 typedef struct inspection {
@@ -130,7 +131,8 @@ static void inspect_callee(inspection *look, LLVMValueRef callee) {
                     : "kernels cannot use recursion");
     inspect_function(look, callee);
   } else if (equal(name, "llvm.trap") ||
-             !matches(name, "llvm.* __spirv_* _Z[0-9]__spirv_* _Z[0-9][0-9]__spirv_*")) {
+             !matches(name, EXTERNAL_PREFIX
+                      "* llvm.* __spirv_* _Z[0-9]__spirv_* _Z[0-9][0-9]__spirv_*")) {
     size_t row = 0;
     while (!matches(name, reasons[row].patterns)) row++;
     if (first_sight(look, row + 1 < COUNT(reasons) ? (const void *)&reasons[row] : callee))

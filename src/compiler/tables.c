@@ -24,9 +24,8 @@ static bool is_long(LLVMValueRef value) {
   return false;
 }
 
-// False if the value holds an address, whose bytes only the driver knows.
-static bool write_bytes(LLVMTargetDataRef target, LLVMValueRef value, unsigned char *to) {
-  if (LLVMIsNull(value)) return true;
+bool write_bytes(LLVMTargetDataRef target, LLVMValueRef value, unsigned char *to) {
+  if (LLVMIsNull(value) || LLVMIsUndef(value)) return true;
   LLVMTypeRef type = LLVMTypeOf(value);
   size_t count = element_count(type), size = LLVMStoreSizeOfType(target, type);
   for (unsigned i = 0; i < count; i++) {

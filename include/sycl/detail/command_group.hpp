@@ -45,11 +45,19 @@ template <class Function> struct host_call final : host_work {
   Function function;
 };
 
+/// What changes or adds a group's launches as it is submitted. It lives in the group's arena.
+class launch_editor : public counted {
+public:
+  virtual void edit() = 0;
+  static void *operator new(std::size_t size, arena &memory) { return memory.take(size); }
+  static void operator delete(void *) noexcept {} // NOLINT(misc-new-delete-overloads): see above
+};
+
 class command_group {
 public:
   explicit command_group(whr_queue *target) : queue(target) {}
   ~command_group() {
-    if (accesses_.size || scratch_.size || host_) let_go();
+    if (owners_.size || scratch_.size || host_) let_go();
   }
 
   whr_queue *const queue;
@@ -107,7 +115,7 @@ public:
     kept->launch = {sizeof(whr_launch), kernel, range, local_size ? 2u : 1u, kept->args};
     kept->args[0] = whr_arg_value(std::memcpy(kept + 1, body, body_size), body_size);
     kept->args[1] = whr_arg_local(local_size);
-    has_placeholder_ |= captures_placeholder(kept + 1, body_size);
+    is_unfinished_ |= captures_placeholder(kept + 1, body_size);
     add_step(WHR_STEP_LAUNCH).as.launch = &kept->launch;
     return kept->launch;
   }
@@ -144,9 +152,27 @@ public:
     return work->function;
   }
 
+  /// The group's one editor, which is made on first use.
+  template <class Editor> Editor &editor() {
+    if (!has_editor_) {
+      editor_ = new (memory_) Editor(*this, memory_);
+      owners_.add(memory_) = editor_;
+      has_editor_ = is_unfinished_ = true;
+    }
+    return static_cast<Editor &>(*editor_);
+  }
+
+  const arena_list<whr_step, 2> &steps() const { return steps_; }
+
+  whr_step &add_step(whr_step_kind kind) {
+    whr_step &step = steps_.add(memory_);
+    step.kind = kind;
+    return step;
+  }
+
   whr_event *submit() {
     if (steps_.size != 1 || steps_.room->kind != WHR_STEP_LAUNCH || accesses_.size || host_ ||
-        has_placeholder_)
+        is_unfinished_)
       return submit_steps();
     whr_event *done;
     if (whr_status status = whr_queue_launch(queue, steps_.room->as.launch, dependencies.size(),
@@ -160,12 +186,6 @@ private:
     std::uint64_t marker;
     void *address;
   };
-
-  whr_step &add_step(whr_step_kind kind) {
-    whr_step &step = steps_.add(memory_);
-    step.kind = kind;
-    return step;
-  }
 
   void refuse_rival_write(const whr_access &access) const {
     for (const whr_access &other : accesses_)
@@ -204,8 +224,9 @@ private:
 
   [[gnu::noinline]] whr_event *submit_steps() {
     for (const whr_step &step : steps_)
-      if (has_placeholder_ && step.kind == WHR_STEP_LAUNCH)
+      if (is_unfinished_ && step.kind == WHR_STEP_LAUNCH)
         bind(step.as.launch->args->data, step.as.launch->args->size);
+    if (has_editor_) editor_->edit();
     for (const whr_step &step : last_steps_) steps_.add(memory_) = step;
     whr_host_task task = {sizeof task, host_work::run, host_work::dispose, host_};
     if (host_) {
@@ -238,12 +259,14 @@ private:
     for (counted *owner : owners_) owner->release();
   }
 
-  bool has_action_ = false, has_placeholder_ = false, has_host_access_ = false;
+  bool has_action_ = false, has_host_access_ = false, has_editor_ = false;
+  bool is_unfinished_ = false; ///< a launch has captured a placeholder, or there is an editor
+  launch_editor *editor_;      ///< only if `has_editor_`
   std::size_t local_size_ = 0;
   arena_list<whr_step, 2> steps_;
   arena_list<whr_step, 2> last_steps_; ///< they follow the action, and come with host work
   arena_list<whr_access, 8> accesses_;
-  arena_list<counted *, 8> owners_; ///< of their buffers, retained
+  arena_list<counted *, 8> owners_; ///< of their buffers, and the editor; retained
   arena_list<binding, 2> bindings_;
   arena_list<void *, 2> scratch_;
   host_work *host_ = nullptr; ///< owned until it is submitted

@@ -31,14 +31,10 @@ inline bool is_internal_kernel(const char *name) noexcept {
 /// A template, so that only programs that choose compile it.
 template <class Group> class basic_launch_choices final : public launch_editor {
 public:
-  explicit basic_launch_choices(Group &group) : group_(group) {}
+  basic_launch_choices(Group &group, arena &memory) : group_(group), memory_(memory) {}
   ~basic_launch_choices() override {
     for (whr_kernel *each : kernels_) whr_kernel_release(each);
     whr_bundle_release(bundle_);
-  }
-
-  static basic_launch_choices &of(Group &group) {
-    return group.template editor<basic_launch_choices>();
   }
 
   void use(whr_bundle *bundle) {
@@ -52,9 +48,9 @@ public:
   }
 
   void set(constant_name id, const void *value, std::size_t size) {
-    const void *kept = group_.memory().copy(value, size);
+    const void *kept = memory_.copy(value, size);
     constant_value *earlier = find(id);
-    (earlier ? *earlier : constants_.add(group_.memory())) = {id, kept, size};
+    (earlier ? *earlier : constants_.add(memory_)) = {id, kept, size};
   }
 
   /// Leaves `value` alone if none was set.
@@ -67,7 +63,7 @@ public:
     if (index < 0 || index >= most)
       raise(errc::kernel_argument, "set_arg: no kernel has an argument " + std::to_string(index));
     whr_arg arg = to_arg(cgh, value);
-    while (args_.size <= static_cast<std::size_t>(index)) args_.add(group_.memory()) = {};
+    while (args_.size <= static_cast<std::size_t>(index)) args_.add(memory_) = {};
     args_.begin()[index] = arg;
   }
 
@@ -106,7 +102,7 @@ private:
   whr_queue_info place() const { return describe(whr_queue_get_info, group_.queue); }
 
   /// A place for a reference that lasts until the group has been submitted.
-  whr_kernel *&keep() { return kernels_.add(group_.memory()) = nullptr; }
+  whr_kernel *&keep() { return kernels_.add(memory_) = nullptr; }
 
   constant_value *find(constant_name id) const {
     if (bundle_)
@@ -129,7 +125,7 @@ private:
     } else if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>) {
       return whr_arg_pointer(const_cast<const void *>(static_cast<const volatile void *>(value)));
     } else {
-      return whr_arg_value(group_.memory().copy(std::addressof(value), sizeof value), sizeof value);
+      return whr_arg_value(memory_.copy(std::addressof(value), sizeof value), sizeof value);
     }
   }
 
@@ -155,7 +151,7 @@ private:
 
   whr_kernel *specialized(whr_kernel *kernel, const whr_kernel_info &about) {
     auto *values =
-        static_cast<whr_constant *>(group_.memory().take(constants_.size * sizeof(whr_constant)));
+        static_cast<whr_constant *>(memory_.take(constants_.size * sizeof(whr_constant)));
     std::size_t count = 0;
     for (const constant_value &each : constants_) {
       whr_image *image = nullptr;
@@ -179,6 +175,7 @@ private:
   }
 
   Group &group_;
+  arena &memory_;
   whr_bundle *bundle_ = nullptr; ///< retained
   whr_launch object_ = sized<whr_launch>();
   arena_list<constant_value, 4> constants_;

@@ -47,6 +47,17 @@ static void operands_and_manipulators_are_formatted(void **) {
       "group(id: {0, 0}, global_range: {1, 1}, local_range: {1, 1}, group_range: {1, 1})");
 }
 
+static void hierarchical_items_and_short_reals_are_formatted(void **) {
+  std::string text = output_of(1024, [](handler &cgh, const stream &out) {
+    cgh.parallel_for_work_group(range(1), range(1), [=](group<1> whole) {
+      whole.parallel_for_work_item(
+          [&](h_item<1> it) { out << ext::oneapi::bfloat16(2.5) << ' ' << it; });
+    });
+  });
+  assert_string_equal(text.c_str(),
+                      "2.5 h_item(global_id: {0}, logical_local_id: {0}, physical_local_id: {0})");
+}
+
 static void work_items_do_not_mix_between_flushes(void **) {
   constexpr size_t count = 512;
   std::istringstream text(output_of(count * 16, [](handler &cgh, const stream &out) {
@@ -96,6 +107,7 @@ static void a_damaged_log_is_refused(void **) {
 int main() {
   const CMUnitTest tests[] = {
       cmocka_unit_test(operands_and_manipulators_are_formatted),
+      cmocka_unit_test(hierarchical_items_and_short_reals_are_formatted),
       cmocka_unit_test(work_items_do_not_mix_between_flushes),
       cmocka_unit_test(the_whole_buffer_can_be_used_and_overrun),
       cmocka_unit_test(a_damaged_log_is_refused),

@@ -96,7 +96,10 @@ int first_untrue(const inputs &in, float *memory) {
 
   mfloat3 m(f.x(), mfloat2(f.y(), f.z()));
   const marray<int, 5> k(marray{n.x(), n.y()}, 3, -4, n.w() + 1);
-  FACT(holds(2 * m - m / 2.0 + -m, 0.5, 1, 1.5) && holds(m++, 1, 2, 3) && holds(--m *= m, 1, 4, 9));
+  FACT(holds(2 * m - m / 2.0 + -m, 0.5, 1, 1.5));
+  const mfloat3 old = m++;
+  --m *= old;
+  FACT(holds(old, 1, 2, 3) && holds(m, 1, 4, 9));
   FACT(holds((k & 6) << 1 | 1, 1, 5, 5, 9, 9) && holds(~k % 3, -2, 0, -1, 0, 0));
   FACT(holds(m > 1 && m != 9, false, true, false) && holds(!(k - 2), 0, 1, 0, 0, 0));
   FACT(any(m > 8) && !all(m > 1) && any(k) && !all(k) && holds(select(m, -m, m > 3), 1, -4, -9));

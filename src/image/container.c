@@ -8,8 +8,9 @@
 #include <xxhash.h>
 
 const char *const whr_key_names[WHR_KEY_COUNT] = {
-    "wherry.checksum",  "triple",          "arch", "wherry.format", "wherry.unit", "wherry.options",
-    "wherry.following", "wherry.constants"};
+    "wherry.checksum",  "triple",           "arch",
+    "wherry.format",    "wherry.unit",      "wherry.options",
+    "wherry.following", "wherry.constants", "wherry.aspects"};
 
 typedef struct walker {
   whr_budget *budget;

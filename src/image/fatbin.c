@@ -55,6 +55,15 @@ static whr_status copy_value(const whr_entry *entry, size_t key, const char *fal
   return *out_copy ? WHR_OK : whr_fail_no_memory();
 }
 
+static whr_status read_aspects(whr_entry_text text, uint64_t *out_aspects) {
+  char digits[17] = {0};
+  if (text.size && text.size < sizeof digits) memcpy(digits, text.data, text.size);
+  if (strspn(digits, "0123456789abcdef") != text.size)
+    return whr_fail_image("its aspects are not up to 16 hex digits");
+  *out_aspects = strtoull(digits, NULL, 16);
+  return WHR_OK;
+}
+
 static whr_digest digest_of(const whr_variant *variant) {
   XXH128_hash_t parts[] = {XXH3_128bits_withSeed(variant->code, variant->size, variant->format),
                            XXH3_128bits(variant->options, strlen(variant->options)),
@@ -89,6 +98,7 @@ static whr_status add_variant(collector *all, const whr_entry *entry, whr_format
   WHR_TRY(copy_value(entry, WHR_KEY_UNIT, "", &variant->unit));
   WHR_TRY(copy_value(entry, WHR_KEY_OPTIONS, "", &variant->options));
   WHR_TRY(copy_value(entry, WHR_KEY_CONSTANTS, "", &variant->constants));
+  WHR_TRY(read_aspects(entry->values[WHR_KEY_ASPECTS], &variant->aspects));
 
   if (format == WHR_FORMAT_SPIRV) WHR_TRY(whr_spirv_read(variant, &all->budget));
   if (format == WHR_FORMAT_PTX) WHR_TRY(whr_ptx_read(variant));

@@ -77,6 +77,7 @@ typedef struct whr_variant {
   char *constants; ///< never NULL; the table of `whr_pack_item`
 
   uint64_t features;      ///< the `whr_feature`s that the module needs
+  uint64_t aspects;       ///< the SYCL aspects that its kernels demand, a bit each
   uint32_t spirv_version; ///< as in the module's header, or 0
   uint32_t ptx_target;    ///< 90 for sm_90, or 0
   bool ptx_exact;         ///< sm_90a and its like run on that target only

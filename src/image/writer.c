@@ -2,6 +2,7 @@
 
 #include "image/container.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,7 +66,8 @@ static size_t write_item(const whr_pack_item *item, size_t following, unsigned c
   }
   if (target.arch[0]) triple = target.opencl ? "nvptx64-nvidia-nvcl" : "nvptx64-nvidia-cuda";
 
-  char count[24];
+  char count[24], aspects[17];
+  (void)snprintf(aspects, sizeof aspects, "%.0" PRIx64, item->aspects);
   (void)snprintf(count, sizeof count, "%zu", following);
   entry.values[WHR_KEY_TRIPLE] = text_or(item->triple, triple);
   entry.values[WHR_KEY_ARCH] = text_or(item->arch, target.arch);
@@ -73,6 +75,7 @@ static size_t write_item(const whr_pack_item *item, size_t following, unsigned c
   entry.values[WHR_KEY_UNIT] = text_or(item->unit, "");
   entry.values[WHR_KEY_OPTIONS] = text_or(item->options, "");
   entry.values[WHR_KEY_CONSTANTS] = text_or(item->constants, "");
+  entry.values[WHR_KEY_ASPECTS] = text_or(aspects, "");
   entry.values[WHR_KEY_FOLLOWING] = text_or(count, "");
   whr_checksum checksum = blob ? whr_entry_checksum(&entry) : (whr_checksum){0};
   entry.values[WHR_KEY_CHECKSUM] = (whr_entry_text){checksum.digits, sizeof checksum.digits - 1};
@@ -80,8 +83,9 @@ static size_t write_item(const whr_pack_item *item, size_t following, unsigned c
 }
 
 whr_pack_item whr_pack_item_of(const whr_variant *variant) {
-  return (whr_pack_item){variant->format, variant->code, variant->size,    variant->triple,
-                         variant->arch,   variant->unit, variant->options, variant->constants};
+  return (whr_pack_item){variant->format,  variant->code,      variant->size,
+                         variant->triple,  variant->arch,      variant->unit,
+                         variant->options, variant->constants, variant->aspects};
 }
 
 whr_status whr_fatbin_write(size_t count, const whr_pack_item *items, void **out_data,

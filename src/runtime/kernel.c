@@ -131,7 +131,8 @@ whr_status whr_kernel_get_info(whr_kernel *kernel, whr_kernel_info *out_info) {
                           .features = best->variant->features,
                           .origin = kernel->origin,
                           .bundle = kernel->bundle,
-                          .required_sub_group = best->signature->required_sub_group};
+                          .required_sub_group = best->signature->required_sub_group,
+                          .aspects = best->variant->aspects};
   memcpy(info.required_local, best->signature->required_local, sizeof info.required_local);
   return whr_write_struct(out_info, info);
 }

@@ -37,6 +37,9 @@ static list annotated(LLVMModuleRef module) {
         !list_has(&all, target))
       list_add(&all, target);
   }
+  for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(module); alias;
+       alias = LLVMGetNextGlobalAlias(alias))
+    if (list_has(&all, LLVMAliasGetAliasee(alias)) && !list_has(&all, alias)) list_add(&all, alias);
   return all;
 }
 

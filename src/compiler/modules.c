@@ -24,7 +24,9 @@ typedef struct part {
 } part;
 
 // What the back end does not know as a built-in becomes an import, which a driver would refuse.
-// SYCL_EXTERNAL's symbols lose their prefix, which is one word. Gives the new count.
+// SYCL_EXTERNAL's symbols of C linkage lose their prefix, which is one word, so that other
+// languages can define them. C++ ones keep it, as drivers too take them for built-ins. Gives the
+// new count.
 static size_t settle_symbols(uint32_t *words, size_t count) {
   enum { HEADER_WORDS = 5 };
   _Static_assert(sizeof EXTERNAL_PREFIX - 1 == sizeof *words, "the prefix is one word");
@@ -35,6 +37,7 @@ static size_t settle_symbols(uint32_t *words, size_t count) {
         words[at + 2] != SpvDecorationLinkageAttributes)
       continue;
     const char *name = (const char *)&words[at + 3];
+    if (starts_with(name, EXTERNAL_PREFIX "_Z")) continue;
     if (starts_with(name, EXTERNAL_PREFIX)) {
       memmove(&words[at + 3], &words[at + 4], (count-- - at - 4) * sizeof *words);
       words[at] = (uint32_t)--size << SpvWordCountShift | SpvOpDecorate;

@@ -17,7 +17,6 @@ install(FILES "${PROJECT_BINARY_DIR}/package/WherryConfigVersion.cmake" cmake/Wh
               cmake/WherryCompile.cmake cmake/WherryEmbed.cmake cmake/WherryKernels.cmake
               cmake/WherryKernels.h.in cmake/WherrySycl.cmake cmake/WherryToolchain.cmake
         DESTINATION "${package_dir}")
-install(DIRECTORY src/device DESTINATION "${package_dir}")
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_NAME wherry)

@@ -21,6 +21,10 @@ endfunction()
 
 # Sets `formats` to what will be built from OpenCL C.
 function(_wherry_choose_formats asked)
+  if(NOT WHERRY_NO_SPIRV AND NOT TARGET Wherry::cxx)
+    set(WHERRY_NO_SPIRV "this Wherry was built without wherry-c++")
+    set(WHERRY_NO_PTX "${WHERRY_NO_SPIRV}")
+  endif()
   set(formats ${asked})
   foreach(format IN LISTS asked)
     string(TOUPPER "${format}" upper)
@@ -108,12 +112,12 @@ function(wherry_add_kernels)
   _wherry_sort_options()
 
   set(scripts "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
-  set(support "${scripts}/device")
-  if(NOT EXISTS "${support}")
-    cmake_path(SET support NORMALIZE "${scripts}/../src/device")
+  set(programs "${scripts}/WherryCompile.cmake" Wherry::tool)
+  set(compiler "")
+  if(NOT formats STREQUAL opencl-c)
+    list(APPEND programs Wherry::cxx)
+    set(compiler "$<TARGET_FILE:Wherry::cxx>")
   endif()
-  set(compiler "${scripts}/WherryCompile.cmake" "${support}/atomics.inc" "${support}/ptx.cl"
-               "${support}/spirv.cl" Wherry::tool)
   set(root "${CMAKE_CURRENT_BINARY_DIR}/${arg_TARGET}.kernels")
   set(folder "${root}/${arg_NAME}")
   get_property(several_configurations GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
@@ -150,7 +154,7 @@ function(wherry_add_kernels)
       OUTPUT "${output}"
       COMMAND "${CMAKE_COMMAND}" "-Dsettings=${settings}" "-Dsource=${source}" "-Doutput=${output}"
               "-Dunit=${${variable}}" -P "${scripts}/WherryCompile.cmake"
-      DEPENDS "${source}" "${settings}" ${compiler}
+      DEPENDS "${source}" "${settings}" ${programs}
       DEPFILE "${output}.d"
       COMMENT "Building kernels ${file} for ${arg_TARGET}"
       VERBATIM)
@@ -158,9 +162,9 @@ function(wherry_add_kernels)
   endforeach()
 
   set(tool "$<TARGET_FILE:Wherry::tool>")
-  _wherry_write_settings("${settings}" tool support base formats options inputs arg_NAME arg_FORMATS
-                         arg_DEFINITIONS arg_INCLUDE_DIRECTORIES arg_PTX_ARCH WHERRY_CLANG
-                         WHERRY_LLVM_DIR WHERRY_LIBCLC WHERRY_LIBDEVICE arg_REGISTER)
+  _wherry_write_settings("${settings}" tool compiler base formats options inputs arg_NAME
+                         arg_FORMATS arg_DEFINITIONS arg_INCLUDE_DIRECTORIES arg_PTX_ARCH
+                         WHERRY_CLANG WHERRY_LIBCLC WHERRY_LIBDEVICE arg_REGISTER)
   set(unit_declaration "")
   if(arg_REGISTER)
     set(unit_declaration "extern struct whr_unit ${arg_NAME}_unit;\n")

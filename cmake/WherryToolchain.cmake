@@ -1,7 +1,7 @@
 # Finds what compiles device code. Each cache variable may be set by hand, or to OFF to do without.
 
-# Sets WHERRY_LLVM_DIR to the folder of clang 22's opt, llc and llvm-link, or to "" with the reason
-# in WHERRY_NO_SPIRV. WHERRY_NO_PTX is the same for PTX.
+# Sets WHERRY_LLVM_DIR to the folder of clang 22, or to "" with the reason in WHERRY_NO_SPIRV.
+# WHERRY_NO_PTX is the same for PTX.
 function(_wherry_find_toolchain)
   find_program(WHERRY_CLANG NAMES clang-22 clang HINTS /usr/lib/llvm-22/bin
                "${WHERRY_DEPS_DIR}/llvm/bin" DOC "clang 22, which compiles OpenCL C")
@@ -21,11 +21,6 @@ function(_wherry_find_toolchain)
       file(REAL_PATH "${WHERRY_CLANG}" folder)
       cmake_path(GET folder PARENT_PATH folder)
       set(no_spirv "")
-      foreach(tool opt llc llvm-link)
-        if(NOT EXISTS "${folder}/${tool}")
-          set(no_spirv "clang 22 has no ${tool} in ${folder} (install llvm-22)")
-        endif()
-      endforeach()
     else()
       # Look again next time, by when the right one may be there.
       unset(WHERRY_CLANG CACHE)

@@ -79,6 +79,8 @@
 // Kernel bundles and specialization constants
 #include <sycl/bundle_functions.hpp>
 #include <sycl/detail/launch_choices.hpp>
+#include <sycl/ext/oneapi/free_function_kernels.hpp>
+#include <sycl/ext/oneapi/kernel_compiler.hpp>
 #include <sycl/ext/wherry/cache.hpp>
 #include <sycl/kernel.hpp>
 #include <sycl/kernel_bundle.hpp>

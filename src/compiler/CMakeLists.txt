@@ -21,6 +21,7 @@ add_executable(wherry_cxx
   embed.c
   externals.c
   features.c
+  free_functions.c
   group_variables.c
   hierarchy.c
   ir.c
@@ -30,16 +31,20 @@ add_executable(wherry_cxx
   main.c
   math.c
   modules.c
+  opencl_c.c
   options.c
   prepare.c
   printf.c
   process.c
+  ptx_backend.c
   respell.c
   restrictions.c
   scope_variables.c
+  spirv_backend.c
   support.c
   tables.c
   toolchain.c
+  translate.c
   widen.c
 )
 add_executable(Wherry::cxx ALIAS wherry_cxx)
@@ -47,6 +52,10 @@ file(RELATIVE_PATH to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_L
 file(RELATIVE_PATH to_include "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 target_compile_definitions(wherry_cxx PRIVATE WHR_CLANG="${WHERRY_CLANG}" WHR_BIN_TO_LIB="${to_lib}"
                                               WHR_BIN_TO_INCLUDE="${to_include}")
+set(device "${PROJECT_SOURCE_DIR}/src/device")
+set_source_files_properties(opencl_c.c PROPERTIES
+  COMPILE_DEFINITIONS "WHR_DEVICE_DIR=\"${device}\";WHR_LIBCLC=\"${WHERRY_LIBCLC}\";WHR_LIBDEVICE=\"${WHERRY_LIBDEVICE}\""
+  OBJECT_DEPENDS "${device}/atomics.inc;${device}/ptx.cl;${device}/spirv.cl")
 target_include_directories(wherry_cxx SYSTEM PRIVATE "${WHERRY_LLVM_INCLUDE_DIR}")
 target_include_directories(wherry_cxx PRIVATE "${WHERRY_SPIRV_HEADERS_DIR}")
 target_link_libraries(wherry_cxx PRIVATE wherry_image wherry_base "${WHERRY_LLVM_LIBRARY}" stdc++)

@@ -9,9 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/// The fields of an entry of llvm.global.annotations.
-enum { ENTRY_TARGET, ENTRY_TEXT, ENTRY_FILE, ENTRY_LINE, ENTRY_ARGS };
-
 typedef struct attribute {
   LLVMValueRef function;
   const char *name, *place;

@@ -25,6 +25,7 @@ typedef struct job {
   const char *dependency_file; ///< NULL if none is wanted
   pid_t device_pass;           ///< 0 until it has started
   bool has_attributes;         ///< is known or guessed to have kernel attributes
+  bool has_no_host;            ///< so the device's pass gives the warnings
   const char *device_ir, *device_log, *device_dependencies;
 } job;
 
@@ -73,7 +74,8 @@ static list front_end(const job *work, unsigned step, const char *dependency_fil
     list_add_each(&command, "-MQ", final_name(work));
   if (step == FOR_DEVICE) {
     // The host's pass gives the warnings, but for these when it has to excuse attributes.
-    list_add_each(&command, "-Wno-everything", "-Wunknown-attributes", "-fno-color-diagnostics");
+    if (!work->has_no_host)
+      list_add_each(&command, "-Wno-everything", "-Wunknown-attributes", "-fno-color-diagnostics");
     list_add_each(&command, "-O2", "-fno-math-errno", "-fcomplex-arithmetic=improved",
                   "-U_GLIBCXX_ASSERTIONS", "-D_GLIBCXX_NO_ASSERTIONS", "-U_FORTIFY_SOURCE");
   }
@@ -240,13 +242,25 @@ static LLVMModuleRef finish_device_pass(job *work) {
     work->device_pass = 0;
     return finish_device_pass(work);
   }
-  if (status || (work->has_attributes && warns_of_attributes(work->given)))
+  if (status || work->has_no_host || (work->has_attributes && warns_of_attributes(work->given)))
     (void)fputs(log, stderr);
   if (status) fail("%s cannot be compiled for the device", work->name);
   add_device_dependencies(work);
   LLVMModuleRef device = ir_read(work->device_ir);
   link_complex_functions(work, device);
   return device;
+}
+
+LLVMModuleRef compile_device_pass(const list *arguments, const char *path, const char *name) {
+  options given = {0};
+  LIST_EACH (const char *, word, arguments) {
+    argument *each = allocate(1, sizeof *each);
+    *each = (argument){.text = word, .steps = FOR_DEVICE};
+    list_add(&given.arguments, each);
+  }
+  job work = {.given = &given, .language = "c++", .path = path, .name = name, .has_no_host = true};
+  work.has_attributes = spells_attributes(read_file(path, NULL));
+  return finish_device_pass(&work);
 }
 
 static int compile_for_device_alone(job *work) {

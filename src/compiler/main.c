@@ -2,6 +2,7 @@
 #include "compiler/compile.h"
 #include "compiler/process.h"
 #include "compiler/toolchain.h"
+#include "compiler/translate.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -96,6 +97,7 @@ static list launch(char **command) {
 }
 
 int main(int argc, char **argv) {
+  if (argc) run_device_command(argv + 1);
   list words = {0};
   if (argc > 1 && equal(argv[1], "--launch"))
     words = launch(argv + 2);

@@ -5,10 +5,9 @@
 #include "compiler/device.h"
 #include "compiler/externals.h"
 #include "compiler/process.h"
-#include "image/fatbin.h"
+#include "compiler/spirv_backend.h"
 #include "image/writer.h"
 
-#include <spirv/unified1/spirv.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -23,32 +22,6 @@ typedef struct part {
   const char *output, *log;
 } part;
 
-// What the back end does not know as a built-in becomes an import, which a driver would refuse.
-// SYCL_EXTERNAL's symbols of C linkage lose their prefix, which is one word, so that other
-// languages can define them. C++ ones keep it, as drivers too take them for built-ins. Gives the
-// new count.
-static size_t settle_symbols(uint32_t *words, size_t count) {
-  enum { HEADER_WORDS = 5 };
-  _Static_assert(sizeof EXTERNAL_PREFIX - 1 == sizeof *words, "the prefix is one word");
-  for (size_t at = HEADER_WORDS, size; at < count; at += size) {
-    size = words[at] >> SpvWordCountShift;
-    if (!size || size > count - at) fail("the module is damaged");
-    if ((words[at] & SpvOpCodeMask) != SpvOpDecorate || size < 5 ||
-        words[at + 2] != SpvDecorationLinkageAttributes)
-      continue;
-    const char *name = (const char *)&words[at + 3];
-    if (starts_with(name, EXTERNAL_PREFIX "_Z")) continue;
-    if (starts_with(name, EXTERNAL_PREFIX)) {
-      memmove(&words[at + 3], &words[at + 4], (count-- - at - 4) * sizeof *words);
-      words[at] = (uint32_t)--size << SpvWordCountShift | SpvOpDecorate;
-    } else if (words[at + size - 1] == SpvLinkageTypeImport &&
-               !starts_with(name, "__spirv_BuiltIn")) {
-      fail("it does not know '%s'", demangle(name));
-    }
-  }
-  return count;
-}
-
 static void start_part(part *each, LLVMModuleRef module, const char *version) {
   each->output = temporary("module.spv");
   each->log = temporary("module.log");
@@ -57,18 +30,10 @@ static void start_part(part *each, LLVMModuleRef module, const char *version) {
 
   keep_kernels(module, &each->kernels);
   weaken_exports(module);
-  LLVMTargetMachineRef machine = ir_spirv_machine(version);
-  LLVMSetTarget(module, LLVMGetTargetMachineTriple(machine));
-  LLVMMemoryBufferRef code;
-  char *message;
-  if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message, &code))
-    fail("%s", message);
-  size_t size = LLVMGetBufferSize(code);
-  uint32_t *words = memcpy(allocate(size, 1), LLVMGetBufferStart(code), size);
-  size = settle_symbols(words, size / sizeof *words) * sizeof *words;
-  whr_fatbin readable;
-  if (whr_fatbin_read(words, size, &readable) != WHR_OK) fail("%s", whr_error_message());
-  write_file(each->output, words, size);
+  list unknown = {0};
+  bytes code = emit_spirv(module, version, &unknown);
+  if (unknown.count) fail("it does not know '%s'", demangle(unknown.items[0]));
+  write_file(each->output, code.data, code.size);
   finish(0);
 }
 
@@ -132,6 +97,8 @@ static list split_kernels(LLVMModuleRef module, const list *kernels, split how) 
 bytes build_fatbin(LLVMModuleRef module, const list *kernels, const char *source, split how) {
   prepare_device_code(module, kernels, source);
   list parts = split_kernels(module, kernels, how);
+  // Run-time source may have no code, and is an image all the same.
+  if (!parts.count) list_add(&parts, allocate(1, sizeof(part)));
   whr_pack_item *items = allocate(parts.count, sizeof *items);
   bool failed = false;
   size_t started = 0, at_once = processor_count();

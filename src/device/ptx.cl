@@ -1,5 +1,5 @@
 // The OpenCL C built-ins that libclc lacks, or has wrong, for NVIDIA's OpenCL driver.
-// wherry_add_kernels links this file before libclc, so these definitions win.
+// wherry-c++ links this file before libclc, so these definitions win.
 
 #define BUILTIN __attribute__((overloadable, always_inline))
 

@@ -1,5 +1,5 @@
 // The OpenCL C built-ins that LLVM 22's SPIR-V back end lacks, or translates wrongly.
-// wherry_add_kernels links them in, so that the back end never sees their calls.
+// wherry-c++ links them in, so that the back end never sees their calls.
 
 #define BUILTIN __attribute__((overloadable, always_inline))
 

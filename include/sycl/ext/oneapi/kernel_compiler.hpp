@@ -34,7 +34,7 @@ template <class Text> struct source_options {
   source_options(const Text &option) : opts{option} {}
   source_options(const std::vector<Text> &options) : opts(options) {}
   /// Else {"a", "b"} would be a string between two pointers.
-  source_options(std::initializer_list<Text> options) : opts(options) {}
+  source_options(std::initializer_list<const char *> all) : opts(all.begin(), all.end()) {}
   void add(const Text &option) { opts.push_back(option); }
   std::vector<Text> opts;
 };
@@ -43,7 +43,7 @@ template <class Text> struct source_names {
   source_names() = default;
   source_names(const Text &name) : names{name} {}
   source_names(const std::vector<Text> &all) : names(all) {}
-  source_names(std::initializer_list<Text> all) : names(all) {}
+  source_names(std::initializer_list<const char *> all) : names(all.begin(), all.end()) {}
   void add(const Text &name) { names.push_back(name); }
   std::vector<Text> names;
 };

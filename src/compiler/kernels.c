@@ -126,6 +126,7 @@ list take_kernels(LLVMModuleRef module, bool with_names) {
     kernel *found = read_description(module, call);
     if (with_names)
       found->layout = format("%s; captures%s", found->layout, capture_names(ir_function_of(call)));
+    check_members(found, ir_function_of(call));
     list_add(&kernels, found);
     erase_description(call);
   }
@@ -182,7 +183,7 @@ void pair_kernels(const list *host_kernels, LLVMModuleRef device, bool with_name
                   const char *source) {
   static const char advice[] = "what depends on __SYCL_DEVICE_ONLY__";
   list device_kernels = take_kernels(device, with_names), functions = {0};
-  LIST_EACH (const kernel *, wanted, host_kernels) {
+  LIST_EACH (kernel *, wanted, host_kernels) {
     kernel *twin = find_twin(wanted, host_kernels, &device_kernels);
     LLVMValueRef function = twin ? LLVMGetNamedFunction(device, twin->symbol) : NULL;
     if (!function)
@@ -193,6 +194,8 @@ void pair_kernels(const list *host_kernels, LLVMModuleRef device, bool with_name
       fail("%s: the closure of %s differs between host and device. Its captures must lie outside "
            "%s\n  host:   %s\n  device: %s",
            source, wanted->title, advice, wanted->layout, twin->layout);
+    refuse_implicit_this(twin);
+    wanted->may_hold_this = twin->may_hold_this;
 
     list_add(&functions, function);
   }

@@ -11,6 +11,7 @@ typedef struct kernel {
   const char *title;            ///< for messages
   const char *layout;           ///< the closure's size, and the place and kind of each scalar in it
   const char *family, *numbers; ///< `symbol` without its lambdas' numbers, and those, padded
+  bool may_hold_this;           ///< implicitly; only the names of its captures can tell
 } kernel;
 
 /// Reads and erases the calls to whr_sycl_describe. Gives a list of `kernel`. For `with_names`,
@@ -19,6 +20,12 @@ list take_kernels(LLVMModuleRef module, bool with_names);
 
 /// The captures of the lambdas in what `function`'s parameter points to, each after a space.
 const char *capture_names(LLVMValueRef function);
+
+/// Reads and erases `describe`'s calls to whr_sycl_member. Fails if the functor holds a reference.
+void check_members(kernel *of, LLVMValueRef describe);
+
+/// Fails if the kernel's layout names its captures, and an implicit `this` is among them.
+void refuse_implicit_this(const kernel *of);
 
 /// The file that holds the kernel's lambda, or NULL.
 const char *file_of_lambda(const kernel *of);

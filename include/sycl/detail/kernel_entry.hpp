@@ -10,6 +10,7 @@ extern "C" {
 WHR_SYCL_HIDDEN extern whr_unit whr_sycl_unit;
 void whr_sycl_describe(const char *kernel, const char *name, const char *user, const char *spelling,
                        const void *past_body) noexcept;
+void whr_sycl_member(const char *format, ...) noexcept;
 bool whr_sycl_is_special(const char *kernel) noexcept;
 }
 #endif
@@ -49,6 +50,12 @@ WHR_SYCL_HIDDEN __attribute__((no_sanitize("pointer-overflow"))) void describe(c
   whr_sycl_describe(__builtin_sycl_unique_stable_name(entry<Name, User, Body, Group>),
                     __builtin_sycl_unique_stable_name(named<Name>),
                     __builtin_sycl_unique_stable_name(named<User>), __PRETTY_FUNCTION__, body + 1);
+#ifdef __SYCL_DEVICE_ONLY__
+  // This only shows wherry-c++ the types of the functor's members.
+  if constexpr (__is_class(User))
+    __builtin_dump_struct(static_cast<const User *>(static_cast<const void *>(body)),
+                          whr_sycl_member);
+#endif
 }
 
 #ifdef __SYCL_DEVICE_ONLY__

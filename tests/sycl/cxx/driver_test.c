@@ -161,6 +161,11 @@ static void kernels_that_clash_or_differ_between_the_passes_are_refused(void **s
   expect_refusal("", "int m = 2;" PRINT(ON_DEVICE("m - n", "n - m")), "function m n");
 }
 
+static void captures_of_the_host_s_variables_are_refused(void **state) {
+  (void)state;
+  expect_refusal("", "d.run([&] { ++n; });", "holds a reference to the host's memory, 'int &'");
+}
+
 static void what_would_be_ignored_is_refused(void **state) {
   (void)state;
   put_source("k.cpp", "#pragma clang diagnostic ignored \"-Wunknown-attributes\"",
@@ -238,6 +243,7 @@ int main(void) {
       SHELL_TEST(the_library_s_own_assertions_are_no_obstacle),
       SHELL_TEST(kernels_that_clash_or_differ_between_the_passes_are_refused),
       SHELL_TEST(instrumentation_is_for_the_host_alone),
+      SHELL_TEST(captures_of_the_host_s_variables_are_refused),
       SHELL_TEST(what_would_be_ignored_is_refused),
       SHELL_TEST(a_failure_of_the_back_end_names_the_kernel),
       SHELL_TEST(a_signal_leaves_no_file),

@@ -57,10 +57,7 @@ static void group_code_runs_once_and_shares_its_variables(void **) {
            [=, &kept, &mine](auto it) { mine.kept[it.get_local_id(0)] = kept(it).value; });
 
        sycl::group_barrier(g);
-       g.async_work_group_copy(local.get_multi_ptr<sycl::access::decorated::yes>(),
-                               sycl::address_space_cast<sycl::access::address_space::global_space,
-                                                        sycl::access::decorated::yes>(+mine.kept),
-                               16)
+       g.async_work_group_copy(sycl::local_ptr<int>(local), sycl::global_ptr<int>(mine.kept), 16)
            .wait();
        mine.copied = local[9];
      });

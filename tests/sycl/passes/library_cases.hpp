@@ -16,8 +16,9 @@ static void printf_takes_the_formats_of_c(void **) {
   assert_string_equal(text.c_str(), "-5  1.50 1099511627776 8 f fb %\nbelow|ab  |-0.5\noneAPI 5\n");
 }
 
+// The attribute gives its kernels a small module, which is all that a child process builds.
 static constexpr int assertion_line = __LINE__ + 2;
-static size_t checked(size_t index, size_t banned) {
+[[sycl::device_has(sycl::aspect::cpu)]] static size_t checked(size_t index, size_t banned) {
   assert(index != banned);
   return index;
 }

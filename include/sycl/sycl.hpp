@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 #include <cassert>
+#include <cfloat>
+#include <climits>
 #include <cmath>
 #include <cstring>
 #include <functional>
@@ -42,11 +44,7 @@
 // Vectors and built-in functions
 #include <sycl/aliases.hpp>
 #include <sycl/bit_cast.hpp>
-#include <sycl/builtins/common.hpp>
-#include <sycl/builtins/geometric.hpp>
-#include <sycl/builtins/integer.hpp>
-#include <sycl/builtins/math.hpp>
-#include <sycl/builtins/relational.hpp>
+#include <sycl/builtins.hpp>
 #include <sycl/ext/oneapi/bfloat16.hpp>
 #include <sycl/ext/oneapi/bfloat16_math.hpp>
 #include <sycl/half.hpp>

@@ -99,6 +99,43 @@ static void sub_groups_reduce_and_scan_in_order(void **) {
       [](verdict expect, nd_item<3> it) { check_votes_and_sums(expect, it.get_sub_group()); });
 }
 
+static void a_required_size_may_leave_a_partial_sub_group(void **) {
+  queue q;
+  shared_array<unsigned> sums(q, 21), counts(q, 21);
+  q.parallel_for(nd_range<1>(21, 21), [sum = sums.get(), count = counts.get()](
+                                          nd_item<1> it) [[sycl::reqd_sub_group_size(8)]] {
+     sub_group g = it.get_sub_group();
+     sum[it.get_local_id(0)] = reduce_over_group(g, 2U, plus<>());
+     count[it.get_local_id(0)] = g.get_group_linear_range();
+   }).wait();
+  for (size_t i = 0; i < 21; i++) {
+    assert_int_equal(sums[i], i < 16 ? 16 : 10);
+    assert_int_equal(counts[i], 3);
+  }
+}
+
+static void private_vectors_stay_whole_across_barriers(void **) {
+  queue q;
+  auto value = [](size_t i) {
+    int3 result;
+    for (int lane = 0; lane < 3; lane++) result[lane] = uneven(i + lane);
+    return result;
+  };
+  auto add = [](const int3 &a, const int3 &b) { return a + b; };
+  shared_array<int3> results(q, 2 * shape.size());
+  q.parallel_for(nd_range<3>(shape, shape), [=, out = results.get()](nd_item<3> it) {
+     size_t self = it.get_local_linear_id();
+     int3 all = reduce_over_group(it.get_group(), value(self), value(1), add);
+     int3 through = inclusive_scan_over_group(it.get_group(), value(self), add, value(1));
+     out[2 * self] = all;
+     out[2 * self + 1] = through;
+   }).wait();
+  for (size_t i = 0; i < shape.size(); i++) {
+    assert_true(all(results[2 * i] == fold(value(1), value, shape.size(), add)));
+    assert_true(all(results[2 * i + 1] == fold(value(1), value, i + 1, add)));
+  }
+}
+
 static void joint_algorithms_take_ranges_of_any_length(void **) {
   queue q;
   shared_array<int> room(q, 200);
@@ -159,6 +196,8 @@ int main() {
       cmocka_unit_test(work_items_exchange_any_type),
       cmocka_unit_test(work_groups_reduce_and_scan_in_order),
       cmocka_unit_test(sub_groups_reduce_and_scan_in_order),
+      cmocka_unit_test(a_required_size_may_leave_a_partial_sub_group),
+      cmocka_unit_test(private_vectors_stay_whole_across_barriers),
       cmocka_unit_test(joint_algorithms_take_ranges_of_any_length),
       cmocka_unit_test(each_group_local_memory_is_an_object_of_its_own),
       cmocka_unit_test(atomic_accessors_lose_no_update),

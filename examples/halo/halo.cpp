@@ -45,6 +45,7 @@ public:
   }
   band(const band &) = delete;
   band &operator=(const band &) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): free throws only for memory of another context
   ~band() {
     sycl::free(now, queue);
     sycl::free(next, queue);

@@ -168,13 +168,13 @@ static int compare_use(const void *left, const void *right) {
   return (a.tv_nsec > b.tv_nsec) - (a.tv_nsec < b.tv_nsec);
 }
 
-static whr_status collect(DIR *stream, whr_disk_file **files, size_t *count) {
+static whr_status collect(int folder, DIR *stream, whr_disk_file **files, size_t *count) {
   size_t capacity = 0;
   for (const struct dirent *found; (found = readdir(stream));) {
     whr_disk_file file;
     struct stat status;
     if (!parse_name(found->d_name, &file) ||
-        fstatat(dirfd(stream), found->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+        fstatat(folder, found->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
         !S_ISREG(status.st_mode))
       continue;
     if (*count == capacity) {
@@ -200,7 +200,7 @@ whr_status whr_disk_scan(int folder, whr_disk_file **out_files, size_t *out_coun
     if (own >= 0) close(own);
     return WHR_ERROR_IO;
   }
-  whr_status status = collect(stream, out_files, out_count);
+  whr_status status = collect(folder, stream, out_files, out_count);
   closedir(stream);
   if (status != WHR_OK) {
     free(*out_files);

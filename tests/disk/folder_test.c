@@ -17,6 +17,7 @@
 
 // It stands in for the C library's, in libwherry too. Writes of entries are the only large ones.
 static enum { WORKING, FULL, FATAL } disk;
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): those names are reserved
 __attribute__((visibility("default"))) ssize_t write(int file, const void *data, size_t size) {
   if (disk == WORKING || size < 512) return syscall(SYS_write, file, data, size);
   syscall(SYS_write, file, data, size / 2);

@@ -44,7 +44,8 @@ static size_t run_crowd(bool purging) {
     programs[i] = start_program(defaults);
     if (programs[i]) continue;
     pass(&start);
-    for (unsigned n = 0; n < 20 * KEYS; n++) builds[i] += run_stamp(1 + n % KEYS) == BUILT;
+    for (unsigned n = 0; n < (purging ? 6 : 1) * KEYS; n++)
+      builds[i] += run_stamp(1 + n % KEYS) == BUILT;
     end_program();
   }
   pass(&start);

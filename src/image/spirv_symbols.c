@@ -66,7 +66,8 @@ whr_status whr_spirv_read_symbols(whr_spirv_module *module, whr_variant *variant
   return WHR_OK;
 }
 
-// Writes the instruction with `suffix` after `name`, which is its string at word `first`.
+// Writes the instruction with `suffix` after `name`, which is its string at word `first`. A weak
+// symbol becomes a strong one.
 static whr_status write_renamed(const uint32_t *at, uint32_t first, const char *name,
                                 const char *suffix, FILE *out) {
   size_t length = strlen(name), total = length + strlen(suffix);
@@ -82,7 +83,10 @@ static whr_status write_renamed(const uint32_t *at, uint32_t first, const char *
       word |= (uint32_t)(unsigned char)(c < length ? name[c] : suffix[c - length]) << (c % 4 * 8);
     (void)fwrite(&word, sizeof word, 1, out);
   }
-  (void)fwrite(at + after, sizeof *at, rest, out);
+  if (is_linkage(at) && at[after] == SpvLinkageTypeLinkOnceODR)
+    (void)fwrite(&(uint32_t){SpvLinkageTypeExport}, sizeof *at, 1, out);
+  else
+    (void)fwrite(at + after, sizeof *at, rest, out);
   return WHR_OK;
 }
 
@@ -100,7 +104,10 @@ whr_status whr_spirv_rename(const whr_variant *variant, const void *code, const 
     free(name);
     if (symbol && chosen[symbol - variant->symbols])
       WHR_TRY(write_renamed(at, first, symbol->name, suffix, out));
-    else
+    else if (symbol && symbol->kind == WHR_SYMBOL_WEAK)
+      WHR_TRY(write_renamed(at, first, symbol->name, "", out));
+    else if (op != SpvOpExtension || strncmp((const char *)(at + 1), "SPV_KHR_linkonce_odr",
+                                             4 * (size_t)(whr_spirv_length(at) - 1)) != 0)
       (void)fwrite(at, sizeof *at, whr_spirv_length(at), out);
   }
   return WHR_OK;

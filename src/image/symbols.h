@@ -19,7 +19,8 @@ whr_status whr_symbol_digest(const whr_variant *variant, const whr_symbol *symbo
                              whr_digest *out_digest);
 
 /// Copies `code`, which is the variant's or a patched copy, with `suffix` after the name of each
-/// symbol whose entry in `chosen` is set. The caller frees the copy, which has a NUL after it.
+/// symbol whose entry in `chosen` is set. SPIR-V's weak symbols become strong. The caller frees the
+/// copy, which has a NUL after it.
 whr_status whr_symbols_rename(const whr_variant *variant, const void *code, const bool *chosen,
                               const char *suffix, char **out_code, size_t *out_size);
 

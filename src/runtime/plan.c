@@ -75,13 +75,17 @@ static int by_name_and_rank(const void *left, const void *right) {
   return order ? order : (a->member > b->member) - (a->member < b->member);
 }
 
+static whr_status have_rewritten(whr_member *member) {
+  if (!member->renamed) member->renamed = calloc(member->variant->symbol_count, sizeof(bool));
+  return member->renamed ? WHR_OK : whr_fail_no_memory();
+}
+
 static whr_status yield_name(definition loser, definition winner, const whr_module *modules) {
   whr_member *member = loser.member;
   if (loser.symbol->kind == WHR_SYMBOL_STRONG)
     WHR_TRY(whr_check_same_definition(&modules[winner.member->position], &modules[member->position],
                                       loser.symbol->name));
-  if (!member->renamed) member->renamed = calloc(member->variant->symbol_count, sizeof(bool));
-  if (!member->renamed) return whr_fail_no_memory();
+  WHR_TRY(have_rewritten(member));
   member->renamed[loser.symbol - member->variant->symbols] = true;
   return WHR_OK;
 }
@@ -105,6 +109,9 @@ static whr_status settle_names(whr_plan *plan, const whr_module *modules) {
     else
       winner = i;
   }
+  // Intel's linker drops a weak definition that the modules before it do not use.
+  for (size_t i = 0; i < count && status == WHR_OK; i++)
+    if (all[i].symbol->kind == WHR_SYMBOL_WEAK) status = have_rewritten(all[i].member);
   free(all);
   return status;
 }

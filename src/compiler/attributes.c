@@ -177,7 +177,8 @@ static void apply(LLVMValueRef function, const kernel *to, const list *all, cons
     }
     set_sizes(function, "reqd_work_group_size", group, 3);
   }
-  if ((found = only("reqd_sub_group_size", &reaching, subject))) {
+  found = only("reqd_sub_group_size", &reaching, subject);
+  if (found) {
     sub_group = found->values[VALUE_FIRST];
     set_sizes(function, "intel_reqd_sub_group_size", &sub_group, 1);
   }

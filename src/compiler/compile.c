@@ -283,10 +283,11 @@ static bool mentions(const char *path, const char *word) {
   return access(path, R_OK) == 0 && strcasestr(read_file(path, NULL), word);
 }
 
-static bool captures_may_differ(const job *work, const list *kernels) {
+static bool needs_capture_names(const job *work, const list *kernels) {
   static const char macro[] = "__SYCL_DEVICE_ONLY__";
   const char *previous = work->path;
   LIST_EACH (const kernel *, each, kernels) {
+    if (each->may_hold_this) return true;
     const char *file = file_of_lambda(each);
     if (!file || equal(file, previous)) continue;
     if (mentions(file, macro)) return true;
@@ -330,7 +331,7 @@ static bool add_device_code(job *work, LLVMModuleRef host) {
   check_kernel_names(&kernels, work->name);
   LLVMModuleRef device = finish_device_pass(work);
   pair_kernels(&kernels, device, false, work->name);
-  if (kernels.count && captures_may_differ(work, &kernels)) compare_captures(work);
+  if (kernels.count && needs_capture_names(work, &kernels)) compare_captures(work);
   list all = with_exports(device, &kernels);
   if (!all.count) return false;
   bytes fatbin = build_fatbin(device, &all, work->name, work->given->split);

@@ -180,9 +180,11 @@ void lower_printf(LLVMModuleRef module, const char *source) {
   bool found = false;
   for (unsigned first = 0; first < COUNT(names); first++) {
     list calls = calls_to(module, names[first], NULL);
-    LIST_EACH (LLVMValueRef, call, &calls)
-      lower_call(
-          (printing){.module = module, .call = call, .source = source, .next = first, .format = ""});
+    printing job = {.module = module, .source = source, .next = first, .format = ""};
+    LIST_EACH (LLVMValueRef, call, &calls) {
+      job.call = call;
+      lower_call(job);
+    }
     found |= calls.count != 0;
   }
   if (found) ir_run(module, "function(adce),globaldce");

@@ -164,6 +164,8 @@ static void kernels_that_clash_or_differ_between_the_passes_are_refused(void **s
 static void captures_of_the_host_s_variables_are_refused(void **state) {
   (void)state;
   expect_refusal("", "d.run([&] { ++n; });", "holds a reference to the host's memory, 'int &'");
+  expect_refusal("struct app { int m; void go(rig &d) { d.run([=] { ++m; }); } };", "app().go(d);",
+                 "captures `this` without saying so");
 }
 
 static void what_would_be_ignored_is_refused(void **state) {

@@ -198,7 +198,8 @@ static bool ends_what_precedes(const token *at) {
 // its attribute only before those.
 static void hoist_external(token *opening) {
   token *start = opening, *end = after(partner(opening, 1));
-  while (!ends_what_precedes(start - 1)) start--;
+  while (start->size && !ends_what_precedes(start - 1))
+    start = is(start - 1, "]") ? partner(start - 1, -1) : start - 1;
   while (start < opening && is(start, "template")) {
     int depth = 0;
     for (start++; start < opening && (depth || is(start, "<")); start++)

@@ -28,12 +28,18 @@ enum class aspect {
   usm_atomic_host_allocations,
   usm_shared_allocations,
   usm_atomic_shared_allocations,
-  usm_system_allocations
+  usm_system_allocations,
+  ext_intel_device_id,
+  ext_intel_device_info_uuid,
+  ext_intel_pci_address,
+  ext_intel_free_memory,
+  ext_intel_memory_clock_rate,
+  ext_intel_memory_bus_width
 };
 
 namespace detail {
 
-inline constexpr int aspect_count = static_cast<int>(aspect::usm_system_allocations) + 1;
+inline constexpr int aspect_count = static_cast<int>(aspect::ext_intel_memory_bus_width) + 1;
 
 /// The `whr_feature` that an aspect stands for, or 0.
 constexpr uint64_t feature_of(aspect which) {
@@ -50,6 +56,7 @@ constexpr uint64_t feature_of(aspect which) {
 }
 
 inline bool has_aspect(const whr_device_info &device, aspect which) {
+  uint64_t bytes = 0;
   switch (which) {
   case aspect::cpu: return device.type == WHR_DEVICE_CPU;
   case aspect::gpu: return device.type == WHR_DEVICE_GPU;
@@ -58,6 +65,17 @@ inline bool has_aspect(const whr_device_info &device, aspect which) {
     return (device.traits & WHR_TRAIT_ATOMIC_HOST_MEMORY) != 0;
   case aspect::usm_atomic_shared_allocations:
     return (device.traits & WHR_TRAIT_ATOMIC_SHARED_MEMORY) != 0;
+  // The runtime links for itself, so any compiler will do.
+  case aspect::online_compiler:
+  case aspect::online_linker: return (device.formats & (WHR_FORMAT_SPIRV | WHR_FORMAT_PTX)) != 0;
+  case aspect::ext_intel_device_id: return device.device_id != 0;
+  case aspect::ext_intel_device_info_uuid:
+    for (uint8_t each : device.uuid) bytes |= each;
+    return bytes != 0;
+  case aspect::ext_intel_pci_address: return *device.pci_address != 0;
+  case aspect::ext_intel_free_memory: return (device.traits & WHR_TRAIT_TELLS_FREE_MEMORY) != 0;
+  case aspect::ext_intel_memory_clock_rate: return device.memory_clock_mhz != 0;
+  case aspect::ext_intel_memory_bus_width: return device.memory_bus_width != 0;
   default: return (device.features & feature_of(which)) != 0;
   }
 }
@@ -74,9 +92,9 @@ inline int missing_aspect(const whr_kernel_info &kernel, const whr_device_info &
 /// Plugins are found at run time, so these rule out only what Wherry itself lacks or demands.
 template <aspect Aspect>
 struct any_device_has
-    : std::bool_constant<
-          Aspect <= aspect::accelerator || Aspect == aspect::usm_atomic_host_allocations ||
-          Aspect == aspect::usm_atomic_shared_allocations || detail::feature_of(Aspect) != 0> {};
+    : std::bool_constant<Aspect != aspect::custom && Aspect != aspect::emulated &&
+                         Aspect != aspect::host_debuggable && Aspect != aspect::image &&
+                         Aspect != aspect::usm_system_allocations> {};
 template <aspect Aspect>
 struct all_devices_have : std::bool_constant<Aspect == aspect::usm_device_allocations> {};
 

@@ -6,10 +6,24 @@
 #include <cstring>
 #include <ostream>
 
+#define SYCL_BACKEND_OPENCL 1
+// Programs take these as leave to include the driver's header.
+#if __has_include(<level_zero/ze_api.h>)
+#define SYCL_EXT_ONEAPI_BACKEND_LEVEL_ZERO 1
+#endif
+#if __has_include(<cuda.h>)
+#define SYCL_EXT_ONEAPI_BACKEND_CUDA 1
+#endif
+
 namespace sycl {
 
 /// Level Zero and CUDA go by the names that existing programs know them by.
 enum class backend { opencl, ext_oneapi_level_zero, ext_oneapi_cuda, ext_wherry_other };
+
+/// Plugins are found at run time, so any of them may be there.
+template <backend Backend> struct is_backend_active : std::true_type {};
+template <backend Backend>
+inline constexpr bool is_backend_active_v = is_backend_active<Backend>::value;
 
 namespace detail {
 

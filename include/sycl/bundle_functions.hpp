@@ -13,12 +13,15 @@ namespace detail {
 
 /// The devices of a call, each once, as the C API takes them.
 template <class Handle = whr_device> struct device_set : std::vector<Handle *> {
-  /// Each must be among `allowed`, which is called `where`.
+  /// Each, or an ancestor of it, must be among `allowed`, which is called `where`.
   device_set(const std::vector<device> &devices, const std::vector<device> &allowed,
              const char *where) {
     if (devices.empty()) raise(errc::invalid, "a bundle needs at least one device");
     for (const device &each : devices) {
-      if (!contains(allowed, each))
+      whr_device *within = handles::of(each);
+      while (within && !contains(allowed, handles::wrap<device>(within)))
+        within = describe(whr_device_get_info, within).parent;
+      if (!within)
         raise(errc::invalid, std::string("the device '") +
                                  describe(whr_device_get_info, handles::of(each)).name +
                                  "' is not one of " + where);

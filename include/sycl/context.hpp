@@ -90,6 +90,10 @@ private:
   context(detail::handles, const platform &whole) : state_(new detail::context_state) {
     detail::check(whr_context_get_default(detail::handles::of(whole), &state_->handle));
   }
+  /// That of a queue which was given none.
+  context(detail::handles, const device &target) : state_(new detail::context_state) {
+    detail::check(whr_context_get_default_for(detail::handles::of(target), &state_->handle));
+  }
   whr_context *handle() const noexcept { return state_ ? state_->handle : nullptr; }
 
   state state_;

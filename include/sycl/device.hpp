@@ -13,6 +13,7 @@ namespace sycl {
 
 namespace info {
 enum class device_type { cpu, gpu, accelerator, custom, automatic, host, all };
+/// After the first, these two are in the order of `whr_partition_kind`'s and `whr_domain`'s bits.
 enum class partition_property {
   no_partition,
   partition_equally,
@@ -141,19 +142,21 @@ public:
 
   template <info::partition_property Property,
             std::enable_if_t<Property == info::partition_property::partition_equally, int> = 0>
-  std::vector<device> create_sub_devices(std::size_t) const {
-    refuse_partition();
+  std::vector<device> create_sub_devices(std::size_t count) const {
+    return split<device>({sizeof(whr_partition), WHR_PARTITION_EQUALLY, {}, count, 0, nullptr});
   }
   template <info::partition_property Property,
             std::enable_if_t<Property == info::partition_property::partition_by_counts, int> = 0>
-  std::vector<device> create_sub_devices(const std::vector<std::size_t> &) const {
-    refuse_partition();
+  std::vector<device> create_sub_devices(const std::vector<std::size_t> &counts) const {
+    return split<device>(
+        {sizeof(whr_partition), WHR_PARTITION_BY_COUNTS, {}, 0, counts.size(), counts.data()});
   }
   template <
       info::partition_property Property,
       std::enable_if_t<Property == info::partition_property::partition_by_affinity_domain, int> = 0>
-  std::vector<device> create_sub_devices(info::partition_affinity_domain) const {
-    refuse_partition();
+  std::vector<device> create_sub_devices(info::partition_affinity_domain domain) const {
+    auto bit = static_cast<whr_domain>(1 << static_cast<int>(domain) >> 1);
+    return split<device>({sizeof(whr_partition), WHR_PARTITION_BY_DOMAIN, bit, 0, 0, nullptr});
   }
 
   static std::vector<device> get_devices(info::device_type type = info::device_type::all) {
@@ -189,8 +192,8 @@ private:
     detail::raise(errc::runtime, cause);
   }
 
-  [[noreturn]] static void refuse_partition() {
-    detail::raise(errc::feature_not_supported, "create_sub_devices: Wherry partitions no device");
+  template <class Device> std::vector<Device> split(const whr_partition &how) const {
+    return detail::list<Device, whr_device>(whr_device_partition, handle_, &how);
   }
 
   whr_device *handle_;
@@ -216,12 +219,20 @@ public:
     return all;
   }
   WHR_SYCL_DEPRECATED("use has()") bool has_extension(const std::string &extension) const {
+    std::string own = detail::describe(whr_platform_get_info, handle_).extensions;
     bool all = true;
     for (const device &each : get_devices())
       all = all && detail::has_word(detail::extension_words(each.describe()), extension);
-    return all;
+    return all || detail::has_word(' ' + own + ' ', extension);
   }
   WHR_SYCL_DEPRECATED("there is no host platform") bool is_host() const { return false; }
+
+  template <class Context = context> Context khr_get_default_context() const {
+    return detail::handles::wrap<Context>(*this);
+  }
+  template <class Context = context> Context ext_oneapi_get_default_context() const {
+    return khr_get_default_context<Context>();
+  }
 
   // A template only so that a program which does not call it does not compile it.
   template <class Platform = platform> static std::vector<Platform> get_platforms() {

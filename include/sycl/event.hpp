@@ -20,6 +20,7 @@ class wait_list {
 public:
   wait_list() = default;
   wait_list(const wait_list &other) : wait_list() {
+    if (!other.size_) at_ = other.at_;
     for (whr_event *each : other) add(each);
   }
   wait_list(wait_list &&other) noexcept : size_(std::exchange(other.size_, 0)), at_(other.at_) {}
@@ -35,6 +36,10 @@ public:
   std::size_t size() const noexcept { return size_; }
   whr_event *const *begin() const noexcept { return size_ > 1 ? at_.many : &at_.one; }
   whr_event *const *end() const noexcept { return begin() + size_; }
+
+  /// An empty list has room for a number.
+  std::uintptr_t mark() const noexcept { return reinterpret_cast<std::uintptr_t>(at_.one); }
+  void set_mark(std::uintptr_t number) noexcept { at_.one = reinterpret_cast<whr_event *>(number); }
 
   void add(whr_event *handle) {
     if (!size_) {
@@ -74,7 +79,10 @@ private:
 
 class event {
 public:
-  event() = default;
+  event() noexcept : event(detail::handles(), nullptr) {
+    static std::uintptr_t last;
+    follows_.set_mark(__atomic_add_fetch(&last, 2, __ATOMIC_RELAXED) | 1);
+  }
   event(const event &other) : handle_(other.handle_), follows_(other.follows_) {
     whr_event_retain(handle_);
   }
@@ -89,7 +97,7 @@ public:
     if (handle_) whr_event_release(handle_);
   }
 
-  WHR_SYCL_HANDLE_MEMBERS(event)
+  WHR_SYCL_MEMBERS_EQUAL_BY(event, identity)
 
   backend get_backend() const noexcept {
     if (handle_)
@@ -136,6 +144,15 @@ public:
 
 private:
   friend class handler;
+  friend struct std::hash<event>;
+
+  /// Takes over `owned`.
+  event(detail::handles, whr_event *owned) noexcept : handle_(owned) {}
+
+  /// Events of no command differ too, by an odd serial number.
+  std::uintptr_t identity() const noexcept {
+    return handle_ ? reinterpret_cast<std::uintptr_t>(handle_) : follows_.mark();
+  }
 
   whr_event *handle() const noexcept { return handle_; }
 
@@ -188,4 +205,6 @@ WHR_SYCL_DESCRIPTOR(whr_event_profile, command_end, std::uint64_t, self.end);
 
 } // namespace sycl
 
-WHR_SYCL_HANDLE_HASH(event);
+template <> struct std::hash<sycl::event> {
+  std::size_t operator()(const sycl::event &object) const noexcept { return object.identity(); }
+};

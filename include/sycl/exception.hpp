@@ -167,7 +167,11 @@ constexpr errc to_errc(whr_status status) {
   }
 }
 
+/// Set by old_exceptions.hpp. Each library has its own, since another's may be unloaded.
+WHR_SYCL_HIDDEN inline void (*raise_subclass)(errc code, const char *cause);
+
 [[noreturn, gnu::cold, gnu::noinline]] inline void raise(errc code, const char *cause) {
+  if (raise_subclass) raise_subclass(code, cause);
   throw exception(code, cause);
 }
 

@@ -8,6 +8,7 @@
 #include <sycl/detail/kernel_bodies.hpp>
 #include <sycl/detail/kernel_entry.hpp>
 #include <sycl/detail/special_launch.hpp>
+#include <sycl/interop_handle.hpp>
 
 #include <cstddef>
 #include <functional>
@@ -16,17 +17,6 @@
 #include <vector>
 
 namespace sycl {
-
-class interop_handle {
-public:
-  interop_handle() = delete;
-  backend get_backend() const noexcept { return backend_; }
-
-private:
-  friend class handler;
-  explicit interop_handle(backend which) : backend_(which) {}
-  backend backend_;
-};
 
 namespace detail {
 
@@ -239,11 +229,13 @@ public:
     if constexpr (std::is_invocable_v<Function &>) {
       group_.add_host_task<Function>(std::forward<Task>(task));
     } else {
-      whr_device *target = detail::describe(whr_queue_get_info, group_.queue).device;
-      interop_handle interop(detail::backend_of(target));
-      auto call = [function = std::forward<Task>(task), interop]() mutable { function(interop); };
-      group_.add_host_task<decltype(call)>(std::move(call));
+      detail::interop_task<Function>::add(group_, std::forward<Task>(task));
     }
+  }
+
+  /// oneAPI's way to put a library's work on the queue. Here it is a host task.
+  template <class Task> void ext_codeplay_enqueue_native_command(Task &&task) {
+    host_task(std::forward<Task>(task));
   }
 
   void memcpy(void *destination, const void *source, std::size_t size) {
@@ -295,8 +287,7 @@ private:
   }
 
   event submit() {
-    event done;
-    done.handle_ = group_.submit();
+    event done(detail::handles(), group_.submit());
     if (group_.dependencies.size()) done.follows_ = std::move(group_.dependencies);
     return done;
   }

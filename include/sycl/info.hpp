@@ -39,6 +39,12 @@ inline whr_platform_info about(const platform &self) {
   return describe(whr_platform_get_info, handles::of(self));
 }
 
+inline device parent_of(const device &self) {
+  whr_device *parent = about(self).parent;
+  if (!parent) raise(errc::invalid, "parent_device: this is not a sub-device");
+  return handles::wrap<device>(parent);
+}
+
 inline bool has_trait(const device &self, whr_device_trait trait) {
   return (about(self).traits & trait) != 0;
 }
@@ -58,6 +64,13 @@ template <class List> List from_bits(std::uint64_t bits) {
   return values;
 }
 
+/// The C API's first dimension is SYCL's last.
+template <class Range, int Dimensions> Range reversed(const std::size_t (&sizes)[3]) {
+  Range result;
+  for (int i = 0; i < Dimensions; i++) result[i] = sizes[Dimensions - 1 - i];
+  return result;
+}
+
 template <class List> List powers_of_two(std::uint64_t bits) {
   List values;
   for (; bits; bits &= bits - 1) values.push_back(bits & -bits);
@@ -74,9 +87,10 @@ template <class List> List words_of(const char *text) {
 }
 
 template <class List> List extensions_of(const platform &self) {
-  List common;
+  List common = words_of<List>(about(self).extensions);
+  std::string own = ' ' + std::string(about(self).extensions) + ' ';
   for (auto &word : words_of<List>(extension_words(about(self.get_devices()[0])).c_str())) {
-    bool all = true;
+    bool all = !has_word(own, word);
     for (const device &each : self.get_devices())
       all = all && has_word(extension_words(about(each)), word);
     if (all) common.push_back(word);
@@ -131,9 +145,7 @@ WHR_SYCL_DESCRIPTOR(sycl::platform, version, std::string, detail::about(self).ve
 WHR_SYCL_DESCRIPTOR(sycl::platform, extensions, std::vector<std::string>,
                     detail::extensions_of<R>(self));
 WHR_SYCL_DESCRIPTOR(sycl::platform, profile, std::string,
-                    detail::has_trait(self.get_devices()[0], WHR_TRAIT_EMBEDDED_PROFILE)
-                        ? "EMBEDDED_PROFILE"
-                        : "FULL_PROFILE");
+                    *detail::about(self).profile ? detail::about(self).profile : "FULL_PROFILE");
 } // namespace info::platform
 
 namespace info::context {
@@ -187,6 +199,8 @@ WHR_SYCL_FIELD(max_work_group_size, std::size_t, max_group_size);
 WHR_SYCL_FIELD(max_num_sub_groups, std::uint32_t, max_sub_groups);
 WHR_SYCL_INFO(sub_group_sizes, std::vector<std::size_t>,
               detail::powers_of_two<R>(detail::about(self).sub_group_sizes));
+WHR_SYCL_INFO(sub_group_independent_forward_progress, bool,
+              detail::has_trait(self, WHR_TRAIT_INDEPENDENT_SUB_GROUPS));
 WHR_SYCL_FIELD(max_parameter_size, std::size_t, max_argument_size);
 WHR_SYCL_FIELD(printf_buffer_size, std::size_t, printf_buffer_size);
 WHR_SYCL_WIDTHS(char, INT8);
@@ -207,17 +221,15 @@ template <int Dimensions = 3> struct max_work_item_sizes {
   using return_type = range<Dimensions>;
   using object_type = sycl::device;
   static return_type read(const sycl::device &self) {
-    return_type sizes;
-    for (int i = 0; i < Dimensions; i++)
-      sizes[i] = detail::about(self).max_local_size[Dimensions - 1 - i];
-    return sizes;
+    return detail::reversed<return_type, Dimensions>(detail::about(self).max_local_size);
   }
 };
 
 // Memory
 WHR_SYCL_FIELD(global_mem_size, std::uint64_t, global_memory_size);
 WHR_SYCL_FIELD(max_mem_alloc_size, std::uint64_t, max_allocation_size);
-WHR_SYCL_INFO(mem_base_addr_align, std::uint32_t, 128 * 8); // whr_memory_alloc's, in bits
+WHR_SYCL_INFO(mem_base_addr_align, std::uint32_t,
+              8 * (detail::about(self).base_alignment ? detail::about(self).base_alignment : 128));
 WHR_SYCL_FIELD(global_mem_cache_size, std::uint64_t, cache_size);
 WHR_SYCL_FIELD(global_mem_cache_line_size, std::uint32_t, cache_line_size);
 WHR_SYCL_INFO(global_mem_cache_type, info::global_mem_cache_type,
@@ -233,6 +245,7 @@ WHR_SYCL_INFO(error_correction_support, bool, detail::has_trait(self, WHR_TRAIT_
 WHR_SYCL_INFO(host_unified_memory, bool, detail::has_trait(self, WHR_TRAIT_INTEGRATED));
 
 // OpenCL's own
+WHR_SYCL_FIELD(opencl_c_version, std::string, language);
 WHR_SYCL_INFO(profile, std::string,
               detail::opencl_trait(self, WHR_TRAIT_EMBEDDED_PROFILE) ? "EMBEDDED_PROFILE"
                                                                      : "FULL_PROFILE");
@@ -241,7 +254,7 @@ WHR_SYCL_INFO(preferred_interop_user_sync, bool,
 WHR_SYCL_INFO(execution_capabilities, std::vector<execution_capability>,
               (profile::read(self), R(1, execution_capability::exec_kernel)));
 
-// Wherry offers no images, built-in kernels or sub-devices, whatever the driver has.
+// Wherry offers no images or built-in kernels, whatever the driver has.
 WHR_SYCL_INFO(image_support, bool, self.has(aspect::image));
 WHR_SYCL_INFO(max_read_image_args, std::uint32_t, 0);
 WHR_SYCL_INFO(max_write_image_args, std::uint32_t, 0);
@@ -255,13 +268,18 @@ WHR_SYCL_INFO(image_max_buffer_size, std::size_t, 0);
 WHR_SYCL_INFO(image_max_array_size, std::size_t, 0);
 WHR_SYCL_INFO(built_in_kernels, std::vector<std::string>, R());
 WHR_SYCL_INFO(built_in_kernel_ids, std::vector<kernel_id>, R());
-WHR_SYCL_INFO(partition_max_sub_devices, std::uint32_t, 0);
-WHR_SYCL_INFO(partition_properties, std::vector<partition_property>, R());
-WHR_SYCL_INFO(partition_affinity_domains, std::vector<partition_affinity_domain>, R());
-WHR_SYCL_INFO(partition_type_property, partition_property, R::no_partition);
-WHR_SYCL_INFO(partition_type_affinity_domain, partition_affinity_domain, R::not_applicable);
-WHR_SYCL_INFO(parent_device, sycl::device,
-              (detail::raise(errc::invalid, "parent_device: this is not a sub-device"), self));
+
+// Sub-devices
+WHR_SYCL_FIELD(partition_max_sub_devices, std::uint32_t, max_sub_devices);
+WHR_SYCL_INFO(partition_properties, std::vector<partition_property>,
+              detail::from_bits<R>(detail::about(self).partition_kinds << 1));
+WHR_SYCL_INFO(partition_affinity_domains, std::vector<partition_affinity_domain>,
+              detail::from_bits<R>(detail::about(self).domains << 1));
+WHR_SYCL_INFO(partition_type_property, partition_property,
+              R(__builtin_ffs(static_cast<int>(detail::about(self).made_by))));
+WHR_SYCL_INFO(partition_type_affinity_domain, partition_affinity_domain,
+              R(__builtin_ffs(static_cast<int>(detail::about(self).made_in_domain))));
+WHR_SYCL_INFO(parent_device, sycl::device, detail::parent_of(self));
 
 #undef WHR_SYCL_FP_CONFIG
 #undef WHR_SYCL_WIDTHS

@@ -39,6 +39,13 @@ struct queue_state final : self_counted<queue_state> {
       desc.flags |= WHR_QUEUE_PROFILING;
     check(whr_queue_create(handles::of(ctx), &desc, &handle));
   }
+  /// Shares a queue of the C API.
+  queue_state(const context &ctx, const device &dev, const async_handler &on_error,
+              const property_list &props, whr_queue *made)
+      : owner(ctx), target(dev), properties(props), errors(new async_errors(ctx, on_error)),
+        handle(made) {
+    whr_queue_retain(made);
+  }
   [[gnu::cold]] ~queue_state() {
     if (errors->collect(handle)) errors->report_from_destructor();
     errors->leave_to(handle);
@@ -62,8 +69,7 @@ public:
   explicit queue(const device &target, const property_list &properties = {})
       : queue(target, async_handler(), properties) {}
   queue(const device &target, const async_handler &on_error, const property_list &properties = {})
-      : queue(detail::handles::wrap<context>(target.get_platform()), target, on_error, properties) {
-  }
+      : queue(detail::handles::wrap<context>(target), target, on_error, properties) {}
   queue(const context &owner, const device &target, const property_list &properties = {})
       : queue(owner, target, async_handler(), properties) {}
   queue(const context &owner, const device &target, const async_handler &on_error,
@@ -123,6 +129,24 @@ public:
     if (state_->errors->collect(state_->handle)) state_->errors->report();
   }
 
+  void khr_flush() const { detail::check(whr_queue_flush(state_->handle)); }
+  bool khr_empty() const {
+    bool idle = false;
+    detail::check(whr_queue_query(state_->handle, &idle));
+    return idle;
+  }
+  bool ext_oneapi_empty() const { return khr_empty(); }
+  /// It follows all earlier commands of the queue, whatever else it is given.
+  template <class Event = event>
+  Event ext_oneapi_submit_barrier(const std::vector<Event> &earlier = {}) const {
+    detail::wait_list follows;
+    for (const Event &each : earlier)
+      if (whr_event *handle = detail::handles::of(each)) follows.add(handle);
+    whr_event *done;
+    detail::check(whr_queue_barrier(state_->handle, follows.size(), follows.begin(), &done));
+    return detail::handles::wrap<Event>(done);
+  }
+
   // A shortcut is a group of one action. Its dependencies are none, an event or a list of them.
 #define WHR_SYCL_EACH_DEPENDENCY(form, ...)                                                        \
   form((), , __VA_ARGS__) form((, const event &earlier), cgh.depends_on(earlier), __VA_ARGS__)     \
@@ -152,7 +176,7 @@ public:
 
   template <class Name = detail::unnamed_kernel, class Kernel>
   WHR_SYCL_HIDDEN event single_task(const Kernel &kernel) const {
-    return task_after<Name>(event(), kernel);
+    return task_after<Name>(detail::handles::wrap<event>(nullptr), kernel);
   }
   template <class Name = detail::unnamed_kernel, class Kernel>
   WHR_SYCL_HIDDEN event single_task(const event &earlier, const Kernel &kernel) const {
@@ -196,6 +220,9 @@ public:
 private:
   friend struct detail::usm_place;
 
+  queue(detail::handles, detail::ref_ptr<detail::queue_state> shared) : state_(std::move(shared)) {
+    state_->errors->attach_to(state_->handle);
+  }
   whr_queue *handle() const noexcept { return state_ ? state_->handle : nullptr; }
 
   template <class Name, class Earlier, class Kernel>

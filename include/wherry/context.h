@@ -14,6 +14,9 @@ WHR_API whr_status whr_context_create(const whr_context_desc *desc, whr_context 
 /// Gives the platform's default context, which has all of its devices. The caller releases it; the
 /// runtime keeps a reference of its own until the process exits.
 WHR_API whr_status whr_context_get_default(whr_platform *platform, whr_context **out_context);
+/// The default context of the device's platform. A sub-device that its driver confines to its own
+/// compute units only in a context made with it, as OpenCL does, has a default context of its own.
+WHR_API whr_status whr_context_get_default_for(whr_device *device, whr_context **out_context);
 
 WHR_API void whr_context_retain(whr_context *context);
 

@@ -25,8 +25,10 @@ typedef enum whr_device_trait {
   WHR_TRAIT_WRITE_CACHE = 1 << 4,
   WHR_TRAIT_ATOMIC_HOST_MEMORY = 1 << 5, ///< host and device may both use atomics there at once
   WHR_TRAIT_ATOMIC_SHARED_MEMORY = 1 << 6,
-  WHR_TRAIT_EMBEDDED_PROFILE = 1 << 7, ///< OpenCL's
-  WHR_TRAIT_PREFERS_USER_SYNC = 1 << 8 ///< OpenCL's, for memory shared with other APIs
+  WHR_TRAIT_EMBEDDED_PROFILE = 1 << 7,       ///< OpenCL's
+  WHR_TRAIT_PREFERS_USER_SYNC = 1 << 8,      ///< OpenCL's, for memory shared with other APIs
+  WHR_TRAIT_INDEPENDENT_SUB_GROUPS = 1 << 9, ///< each makes progress whatever the others do
+  WHR_TRAIT_TELLS_FREE_MEMORY = 1 << 10      ///< see `whr_device_get_free_memory`
 } whr_device_trait;
 
 /// What the arithmetic of one floating-point type offers. Each is one bit.

@@ -6,6 +6,8 @@
 ///     context   cl_context         ze_context_handle_t        CUcontext
 ///     queue     cl_command_queue   ze_command_list_handle_t   CUstream
 ///     event     cl_event           ze_event_handle_t          CUevent
+///     bundle    cl_program         ze_module_handle_t         CUmodule
+///     kernel    cl_kernel          ze_kernel_handle_t         CUfunction
 ///     memory    cl_mem             a pointer                  a pointer
 ///
 /// A back end that lacks one of these calls gives `WHR_ERROR_UNSUPPORTED`. Wherry cannot tell a
@@ -13,7 +15,7 @@
 #ifndef WHERRY_NATIVE_H
 #define WHERRY_NATIVE_H
 
-#include <wherry/status.h>
+#include <wherry/bundle.h>
 
 typedef enum whr_native_flags {
   /// Out: the caller gets a reference of its own, if the driver counts them as OpenCL does. Without
@@ -43,6 +45,16 @@ WHR_API whr_status whr_queue_get_native(whr_queue *queue, uint64_t flags, void *
 /// If the command waits on the host, this waits until the driver has it, or a host task has run.
 /// The handle for a command that has finished may cover later commands of its queue too.
 WHR_API whr_status whr_event_get_native(whr_event *event, uint64_t flags, void **out_handle);
+
+/// Lists the programs of an executable bundle, as `whr_device_list` does devices. With
+/// `WHR_NATIVE_RETAIN`, those that are stored are retained.
+WHR_API whr_status whr_bundle_get_native(whr_bundle *bundle, uint64_t flags, size_t capacity,
+                                         void **out_handles, size_t *out_count);
+
+/// For a kernel of an executable bundle, on `device` or on the first that has it. Wherry does not
+/// launch this very handle, so its arguments are the caller's to set.
+WHR_API whr_status whr_kernel_get_native(whr_kernel *kernel, whr_device *device, uint64_t flags,
+                                         void **out_handle);
 
 /// For a host task of `queue` only: lends it `size` bytes of the context's memory in the form that
 /// the driver's libraries take. A `cl_mem` is a copy, which with `writes` is copied back when the
@@ -81,6 +93,14 @@ WHR_API whr_status whr_queue_import(whr_context *context, const whr_native_desc 
 /// profile.
 WHR_API whr_status whr_event_import(whr_context *context, const whr_native_desc *desc,
                                     whr_event **out_event);
+
+/// For OpenCL. These build the source or SPIR-V of the `cl_program` again, with its options, so a
+/// program that has neither is `WHR_ERROR_UNSUPPORTED`, and arguments that were set on a
+/// `cl_kernel` are not seen. `state` must not be behind the program's own.
+WHR_API whr_status whr_bundle_import(whr_context *context, const whr_native_desc *desc,
+                                     whr_bundle_state state, whr_bundle **out_bundle);
+WHR_API whr_status whr_kernel_import(whr_context *context, const whr_native_desc *desc,
+                                     whr_kernel **out_kernel);
 
 /// Memory that the program got from the driver. Kernels do not reach it: its contents are copied.
 typedef struct whr_native_memory whr_native_memory;

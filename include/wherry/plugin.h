@@ -68,7 +68,9 @@ typedef enum whr_plugin_device_flags {
   /// A shared allocation moves as a whole, so unrelated blocks must not be cut from one.
   WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS = 1 << 2,
   /// The driver's handle of a stream must not be used by two threads at once.
-  WHR_PLUGIN_DEVICE_EXCLUSIVE_STREAMS = 1 << 3
+  WHR_PLUGIN_DEVICE_EXCLUSIVE_STREAMS = 1 << 3,
+  /// In a context that has only an ancestor of this sub-device, its work runs on that ancestor.
+  WHR_PLUGIN_DEVICE_NEEDS_OWN_CONTEXT = 1 << 4
 } whr_plugin_device_flags;
 
 /// One device. It and all that it points to last as long as the process.
@@ -318,8 +320,11 @@ typedef struct whr_plugin {
 
   /// What a program or kernel of the program's was made from. The caller passes the texts and the
   /// module's data to `free`, after a failure too.
-  whr_status (*native_get_code)(whr_plugin_device *device, whr_native_kind kind, void *handle,
+  whr_status (*native_get_code)(whr_plugin_context *context, whr_native_kind kind, void *handle,
                                 whr_plugin_native_code *out_code);
+  /// Drops a reference to a program or kernel. Required with `native_get_code`, as is
+  /// `native_retain`.
+  void (*native_release)(whr_native_kind kind, void *handle);
 } whr_plugin;
 
 /// Called once. Checks `host->abi_version`, finds the devices, and gives a table that lasts as long

@@ -113,6 +113,9 @@ WHR_API whr_status whr_queue_barrier(whr_queue *queue, size_t dep_count, whr_eve
 /// Makes the driver start what it has been given, without waiting. Waits and queries do so too.
 WHR_API whr_status whr_queue_flush(whr_queue *queue);
 
+/// Says whether every command has finished, without waiting. Asking in a loop makes progress.
+WHR_API whr_status whr_queue_query(whr_queue *queue, bool *out_idle);
+
 /// Waits for every command submitted before this call. If that succeeds, it is then
 /// `whr_queue_take_error`.
 WHR_API whr_status whr_queue_wait(whr_queue *queue);

@@ -18,6 +18,7 @@
 #include <wherry/disk_cache.h>
 #include <wherry/event.h>
 #include <wherry/image.h>
+#include <wherry/kernel_id.h>
 #include <wherry/memory.h>
 #include <wherry/native.h>
 #include <wherry/print.h>

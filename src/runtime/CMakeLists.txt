@@ -30,6 +30,7 @@ add_library(wherry SHARED
   memory.c
   options.c
   native.c
+  native_code.c
   native_import.c
   native_memory.c
   native_task.c

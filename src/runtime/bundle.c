@@ -34,6 +34,7 @@ void whr_bundle_retain(whr_bundle *bundle) {
 void whr_bundle_release(whr_bundle *bundle) {
   if (!whr_is(bundle, WHR_TAG_BUNDLE) || !whr_refs_drop(&bundle->refs)) return;
   bundle->tag = WHR_TAG_DEAD;
+  whr_bundle_drop_natives(bundle);
   for (size_t k = 0; bundle->kernels && k < bundle->origins.count; k++)
     bundle->kernels[k].tag = WHR_TAG_DEAD;
   if (bundle->state == WHR_BUNDLE_EXECUTABLE && bundle->kernels)

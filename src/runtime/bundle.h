@@ -14,6 +14,8 @@ typedef struct whr_bundle_alias {
   char name[];
 } whr_bundle_alias;
 
+typedef struct whr_bundle_native whr_bundle_native;
+
 /// All but the recipes is fixed once it has been sealed.
 struct whr_bundle {
   whr_tag tag;
@@ -27,7 +29,8 @@ struct whr_bundle {
   bool has_constants;
   whr_list aliases;
 
-  whr_lock lock;      // guards `recipe`, and the placements' recipes
+  whr_lock lock; // guards `natives`, `recipe`, and the placements' recipes
+  whr_bundle_native *natives;
   whr_recipe *recipe; ///< what was set in the bundle as a whole
   size_t placement_count;
   whr_placement *placements; ///< by image, kernel and device; each is a user of its image
@@ -65,6 +68,9 @@ void whr_bundle_note_constants(whr_bundle *bundle);
 
 /// The bundle's counterpart of an image's kernel, or NULL.
 whr_kernel *whr_bundle_find(const whr_bundle *bundle, const whr_kernel *origin);
+
+/// Lets go of the driver's handles that the bundle has lent or was made from.
+void whr_bundle_drop_natives(whr_bundle *bundle);
 
 const char *whr_bundle_state_name(whr_bundle_state state);
 

@@ -10,7 +10,6 @@ struct whr_platform {
   whr_tag tag;
   whr_platform_info info;
   const whr_platform_info *identity; ///< the plugin's own struct
-  whr_context *default_context;      ///< the exception: see default_context.c
   whr_platform *next;
 };
 

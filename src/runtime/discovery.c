@@ -93,6 +93,7 @@ const char *whr_device_adopt(whr_device *device, const whr_plugin *plugin,
   if (!info->extensions) info->extensions = "";
   if (!info->opencl_c) info->opencl_c = "";
   if (!info->language) info->language = "";
+  if (plugin->device_get_free_memory) info->traits |= WHR_TRAIT_TELLS_FREE_MEMORY;
   if (!plugin->device_partition) info->partition_kinds = info->domains = info->max_sub_devices = 0;
   return why_unusable(device);
 }

@@ -217,6 +217,16 @@ whr_status whr_queue_flush(whr_queue *queue) {
   return status;
 }
 
+whr_status whr_queue_query(whr_queue *queue, bool *out_idle) {
+  WHR_CLEAR_OUT(out_idle);
+  WHR_CHECK_HANDLE(queue, QUEUE);
+  whr_lock_take(&queue->lock);
+  whr_status status = whr_queue_poll_all(queue);
+  *out_idle = status == WHR_OK && whr_queue_is_idle(queue);
+  whr_lock_drop(&queue->lock);
+  return status;
+}
+
 whr_status whr_queue_wait(whr_queue *queue) {
   WHR_CHECK_HANDLE(queue, QUEUE);
   whr_lock_take(&queue->lock);

@@ -158,6 +158,9 @@ void whr_queue_hold_issued(whr_queue *queue, whr_hold *hold);
 /// Asks the driver, without waiting, whether holds can end.
 void whr_queue_poll(whr_queue *queue);
 
+/// The same for all commands so far, whether or not anything holds them.
+whr_status whr_queue_poll_all(whr_queue *queue);
+
 // ---- queue.c
 
 /// `whr_queue_create`, over the program's handle unless `native` is NULL.

@@ -102,7 +102,7 @@ void whr_stream_note_host_write(whr_queue *queue, whr_stream *stream) {
 }
 
 // One fence a stream is enough: when it has passed, the next goes in at the stream's end.
-static whr_status poll_stream(whr_queue *queue, size_t index) {
+static whr_status poll_stream(whr_queue *queue, size_t index, bool for_all) {
   whr_stream *stream = &queue->streams[index];
   if (stream->fence) {
     bool finished = false;
@@ -110,8 +110,10 @@ static whr_status poll_stream(whr_queue *queue, size_t index) {
     WHR_CALL(queue->context, event_query, stream->fence, &finished);
     if (finished) whr_stream_reached(queue, stream, stream->fence_position);
   }
-  if (stream->fence || !queue->holds || queue->holds->prev->until[index] <= stream->finished)
-    return WHR_OK;
+  uint64_t wanted = for_all        ? stream->submitted
+                    : queue->holds ? queue->holds->prev->until[index]
+                                   : 0;
+  if (stream->fence || wanted <= stream->finished) return WHR_OK;
   WHR_TRY(whr_stream_mark(queue, stream, &stream->fence));
   stream->fence_position = stream->submitted;
   return whr_stream_flush(queue, stream);
@@ -120,7 +122,13 @@ static whr_status poll_stream(whr_queue *queue, size_t index) {
 void whr_queue_poll(whr_queue *queue) {
   // After a failure the holds just last longer: until a later poll, a wait, or the queue's end.
   for (size_t i = 0; queue->holds && i < queue->stream_count; i++)
-    if (!atomic_load(&queue->context->lost)) (void)poll_stream(queue, i);
+    if (!atomic_load(&queue->context->lost)) (void)poll_stream(queue, i, false);
+}
+
+whr_status whr_queue_poll_all(whr_queue *queue) {
+  WHR_TRY(whr_context_check_alive(queue->context));
+  for (size_t i = 0; i < queue->stream_count; i++) WHR_TRY(poll_stream(queue, i, true));
+  return WHR_OK;
 }
 
 void whr_queue_hold_issued(whr_queue *queue, whr_hold *hold) {

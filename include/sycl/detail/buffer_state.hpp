@@ -36,6 +36,8 @@ struct buffer_state;
 /// Where set_final_data sends the contents.
 struct final_data : counted {
   virtual void write(const buffer_state &source) = 0;
+  /// The driver's memory, if that is where they go.
+  virtual whr_native_memory *native(backend) const { return nullptr; }
 };
 
 /// Whose the memory is that a buffer begins with.

@@ -136,8 +136,12 @@ public:
     add_step(WHR_STEP_FILL).as.fill = {destination, kept, pattern_size, count};
   }
 
+  /// Tells a host task of an access that stays on the device.
+  using lender = void (*)(void *task, const whr_access &access, const counted *owner);
+
   /// The group's action, which precedes all of its other host work.
-  template <class Function, class From> void add_host_task(From &&from) {
+  template <class Function, class From> void add_host_task(From &&from, lender lend = nullptr) {
+    lend_ = lend;
     auto *work = new host_call<Function>(std::in_place, std::forward<From>(from));
     work->next = std::exchange(host_, work);
     task_bytes_ = std::addressof(work->function);
@@ -231,7 +235,10 @@ private:
     whr_host_task task = {sizeof task, host_work::run, host_work::dispose, host_};
     if (host_) {
       bind(task_bytes_, task_size_);
-      if (task_size_) bring_accessors_to_task();
+      if (task_size_ && !lend_) bring_accessors_to_task();
+      for (std::size_t i = 0; task_size_ && lend_ && i < accesses_.size; i++)
+        if (!accesses_.begin()[i].on_host)
+          lend_(const_cast<void *>(task_bytes_), accesses_.begin()[i], owners_.begin()[i]);
       host_->errors = async_errors::of(queue).share();
       add_step(WHR_STEP_HOST_TASK).as.host_task = &task;
     }
@@ -272,6 +279,7 @@ private:
   host_work *host_ = nullptr; ///< owned until it is submitted
   const void *task_bytes_ = nullptr;
   std::size_t task_size_ = 0;
+  lender lend_; ///< set with those two, so that a launch does not pay for it
   arena memory_;
 };
 

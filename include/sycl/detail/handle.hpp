@@ -72,14 +72,19 @@ using info_t = std::enable_if_t<std::is_same_v<typename Param::object_type, Obje
 } // namespace detail
 } // namespace sycl
 
-/// The members that every such class has. It defines `handle()`.
-#define WHR_SYCL_HANDLE_MEMBERS(Class)                                                             \
+/// The members that every such class has. It defines `handle()`, and no back end has
+/// descriptors of its own.
+#define WHR_SYCL_HANDLE_MEMBERS(Class) WHR_SYCL_MEMBERS_EQUAL_BY(Class, handle)
+#define WHR_SYCL_MEMBERS_EQUAL_BY(Class, identity)                                                 \
   friend struct detail::handles;                                                                   \
   friend bool operator==(const Class &a, const Class &b) noexcept {                                \
-    return a.handle() == b.handle();                                                               \
+    return a.identity() == b.identity();                                                           \
   }                                                                                                \
   friend bool operator!=(const Class &a, const Class &b) noexcept { return !(a == b); }            \
   template <class Param> detail::info_t<Param, Class> get_info() const {                           \
+    return Param::read(*this);                                                                     \
+  }                                                                                                \
+  template <class Param> detail::info_t<Param, Class> get_backend_info() const {                   \
     return Param::read(*this);                                                                     \
   }
 

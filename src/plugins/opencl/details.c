@@ -55,6 +55,8 @@ static uint64_t read_traits(ocl_query *query) {
     traits |= WHR_TRAIT_DEDICATED_LOCAL_MEMORY;
   if (ocl_query_uint(query, CL_DEVICE_PREFERRED_INTEROP_USER_SYNC))
     traits |= WHR_TRAIT_PREFERS_USER_SYNC;
+  if (ocl_query_uint(query, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS))
+    traits |= WHR_TRAIT_INDEPENDENT_SUB_GROUPS;
   cl_uint cache = ocl_query_uint(query, CL_DEVICE_GLOBAL_MEM_CACHE_TYPE);
   if (cache != CL_NONE) traits |= WHR_TRAIT_READ_CACHE;
   if (cache == CL_READ_WRITE_CACHE) traits |= WHR_TRAIT_WRITE_CACHE;

@@ -54,6 +54,7 @@ static whr_plugin table = {
     .native_memory_copy = ocl_native_memory_copy,
     .native_memory_release = ocl_native_memory_release,
     .native_memory_create = ocl_native_memory_create,
+    .native_release = ocl_native_release,
     .native_get_code = ocl_native_get_code,
     .device_identify = ocl_device_identify,
 };

@@ -28,7 +28,18 @@ static char *read_all(question q, size_t *out_size) {
   return NULL;
 }
 
-whr_status ocl_native_get_code(whr_plugin_device *device, whr_native_kind kind, void *handle,
+/// The first device of the context that the program has been built for, or NULL.
+static cl_device_id find_build(const whr_plugin_context *context, cl_program program) {
+  for (size_t i = 0; i < context->device_count; i++) {
+    cl_build_status built = CL_BUILD_NONE;
+    ask((question){NULL, program, context->devices[i], CL_PROGRAM_BUILD_STATUS}, sizeof built,
+        &built, NULL);
+    if (built == CL_BUILD_SUCCESS) return context->devices[i];
+  }
+  return NULL;
+}
+
+whr_status ocl_native_get_code(whr_plugin_context *context, whr_native_kind kind, void *handle,
                                whr_plugin_native_code *out_code) {
   cl_program program = handle;
   size_t size;
@@ -39,16 +50,15 @@ whr_status ocl_native_get_code(whr_plugin_device *device, whr_native_kind kind, 
         read_all((question){.kernel = handle, .parameter = CL_KERNEL_FUNCTION_NAME}, &size);
     if (!out_code->kernel_name) return ocl_fail_memory("a kernel's name");
   }
-  // A program has no build for a device that it was not built for, and PoCL then gives an error.
-  cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
-  cl_build_status built = CL_BUILD_NONE;
-  ask((question){NULL, program, device->id, CL_PROGRAM_BUILD_STATUS}, sizeof built, &built, NULL);
-  if (built == CL_BUILD_SUCCESS)
-    ask((question){NULL, program, device->id, CL_PROGRAM_BINARY_TYPE}, sizeof type, &type, NULL);
-  out_code->compiled = type != CL_PROGRAM_BINARY_TYPE_NONE;
-  out_code->linked = type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-  out_code->options =
-      read_all((question){NULL, program, device->id, CL_PROGRAM_BUILD_OPTIONS}, &size);
+  cl_device_id device = find_build(context, program);
+  if (device) {
+    cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
+    ask((question){NULL, program, device, CL_PROGRAM_BINARY_TYPE}, sizeof type, &type, NULL);
+    out_code->compiled = type != CL_PROGRAM_BINARY_TYPE_NONE;
+    out_code->linked = type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+    out_code->options =
+        read_all((question){NULL, program, device, CL_PROGRAM_BUILD_OPTIONS}, &size);
+  }
 
   char *bytes = read_all((question){.program = program, .parameter = CL_PROGRAM_IL}, &size);
   out_code->module = (whr_plugin_module){WHR_FORMAT_SPIRV, bytes, size};
@@ -62,4 +72,11 @@ whr_status ocl_native_get_code(whr_plugin_device *device, whr_native_kind kind, 
   while (size && !bytes[size - 1]) size--;
   out_code->module = (whr_plugin_module){WHR_FORMAT_OPENCL_C, bytes, size};
   return WHR_OK;
+}
+
+void ocl_native_release(whr_native_kind kind, void *handle) {
+  if (kind == WHR_NATIVE_KERNEL)
+    clReleaseKernel(handle);
+  else
+    clReleaseProgram(handle);
 }

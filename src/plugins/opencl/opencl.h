@@ -161,8 +161,9 @@ void ocl_device_read_partitions(whr_plugin_device *device);
 cl_kernel ocl_kernel_handle(const whr_plugin_kernel *kernel);
 whr_status ocl_native_get(whr_native_kind kind, void *object, void **out_handle);
 whr_status ocl_native_retain(whr_native_kind kind, void *handle);
+void ocl_native_release(whr_native_kind kind, void *handle);
 whr_status ocl_native_describe(whr_native_kind kind, void *handle, whr_plugin_native_info *info);
-whr_status ocl_native_get_code(whr_plugin_device *device, whr_native_kind kind, void *handle,
+whr_status ocl_native_get_code(whr_plugin_context *context, whr_native_kind kind, void *handle,
                                whr_plugin_native_code *out_code);
 whr_status ocl_stream_fence(whr_plugin_stream *stream);
 whr_status ocl_context_import(void *handle, bool owned, size_t device_count,

@@ -72,6 +72,7 @@ static cl_device_partition_property *properties_of(const whr_partition *how) {
 
 static void keep(whr_plugin_device *device) {
   ocl_device_describe(device);
+  device->desc.flags |= WHR_PLUGIN_DEVICE_NEEDS_OWN_CONTEXT;
   device->next_made = made;
   made = device;
 }

@@ -160,6 +160,18 @@ static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_i
   return handle;
 }
 
+/// It stands for the only command of a queue that is not there.
+static cl_event CL_API_CALL create_user_event(cl_context context, cl_int *code) {
+  cl_event handle = driver.clCreateUserEvent(context, code);
+  if (!handle) return NULL;
+  point *place = strict_alloc(sizeof *place);
+  strict_lock();
+  *place = (point){++last_serial, 1};
+  object_add(OBJECT_EVENT, handle, place, free);
+  strict_unlock();
+  return handle;
+}
+
 /// Gives the last command so far.
 static point note_flush(cl_command_queue handle) {
   point last = {0};
@@ -276,6 +288,7 @@ static cl_int CL_API_CALL fill_usm(FILL_PARAMETERS) {
 
 void wrap_queues(cl_icd_dispatch *table) {
   table->clCreateCommandQueueWithProperties = create_queue;
+  table->clCreateUserEvent = create_user_event;
   table->clFlush = flush;
   table->clFinish = finish;
   table->clWaitForEvents = wait_for_events;

@@ -10,3 +10,6 @@ wherry_add_rig_test(sycl_default_device COMMAND sycl_objects_test without-spirv 
 wherry_add_test_program(sycl_errors_test SOURCES errors_test.cpp)
 wherry_use_sycl(sycl_errors_test)
 wherry_add_rig_test(sycl_errors COMMAND sycl_errors_test RIGS "^mock$")
+
+wherry_add_sycl_test(interop SOURCES interop_test.cpp LIBRARIES interop_raw
+                     ENV POCL_CPU_MAX_CU_COUNT=4)

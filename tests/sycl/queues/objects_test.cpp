@@ -79,7 +79,7 @@ static void descriptors_give_the_plugins_figures(void **) {
   assert_false(gpu.has_extension("mock") || gpu.has_extension("mock_one mock_two"));
   assert_throws(invalid, "sub-device", gpu.get_info<about::parent_device>());
   assert_throws(invalid, "OpenCL", gpu.get_info<about::execution_capabilities>());
-  assert_throws(feature_not_supported, "partition",
+  assert_throws(feature_not_supported, "split",
                 gpu.create_sub_devices<info::partition_property::partition_equally>(2));
 }
 

@@ -80,17 +80,17 @@ struct bundles {
 /// A specialization constant as a bundle of the C API knows it.
 struct bundle_constant : whr_constant {
   template <class T>
-  bundle_constant(constant_name id, const T *value) : whr_constant(sized<whr_constant>()) {
-    name = id.text;
+  bundle_constant(constant_name which, const T *value) : whr_constant(sized<whr_constant>()) {
+    name = which.text;
     flags = WHR_CONSTANT_OPTIONAL;
     data = value;
     size = sizeof(T);
-    if (!id.scope) return;
-    if (id.scope->data) {
-      check(whr_unit_get_image(id.scope, &image));
+    if (!which.scope) return;
+    if (which.scope->data) {
+      check(whr_unit_get_image(which.scope, &image));
     } else {
       // No kernel can read it, and it must not be taken for another source's.
-      unique = name + ('@' + std::to_string(reinterpret_cast<std::uintptr_t>(id.scope)));
+      unique = name + ('@' + std::to_string(reinterpret_cast<std::uintptr_t>(which.scope)));
       name = unique.c_str();
     }
   }

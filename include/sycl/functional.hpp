@@ -35,6 +35,7 @@ template <class T, class U> constexpr auto greater(const T &x, const U &y) {
 
 } // namespace detail
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is a template
 #define WHR_SYCL_FUNCTION_OBJECT(name, result)                                                     \
   template <class T = void> struct name {                                                          \
     constexpr T operator()(const T &x, const T &y) const {                                         \
@@ -51,6 +52,7 @@ template <class T, class U> constexpr auto greater(const T &x, const U &y) {
       return result;                                                                               \
     }                                                                                              \
   };
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format off
 WHR_SYCL_FUNCTION_OBJECT(plus, x + y)
 WHR_SYCL_FUNCTION_OBJECT(multiplies, x * y)

@@ -99,6 +99,7 @@ static void sub_groups_reduce_and_scan_in_order(void **) {
       [](verdict expect, nd_item<3> it) { check_votes_and_sums(expect, it.get_sub_group()); });
 }
 
+// NOLINTBEGIN(clang-diagnostic-unknown-attributes): wherry-c++ knows it
 static void a_required_size_may_leave_a_partial_sub_group(void **) {
   queue q;
   shared_array<unsigned> sums(q, 21), counts(q, 21);
@@ -113,6 +114,7 @@ static void a_required_size_may_leave_a_partial_sub_group(void **) {
     assert_int_equal(counts[i], 3);
   }
 }
+// NOLINTEND(clang-diagnostic-unknown-attributes)
 
 static void private_vectors_stay_whole_across_barriers(void **) {
   queue q;

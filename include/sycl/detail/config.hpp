@@ -17,8 +17,11 @@
 #define SYCL_EXT_ONEAPI_DEFAULT_CONTEXT 1
 #define SYCL_EXT_ONEAPI_QUEUE_EMPTY 1
 
+// wherry-c++ finds a source's exports and imports by the annotation.
 #ifdef __SYCL_DEVICE_ONLY__
-#define SYCL_EXTERNAL [[clang::sycl_external]]
+#define SYCL_EXTERNAL [[clang::sycl_external, clang::annotate("sycl_external")]]
+#elif defined WHR_SYCL_COMPILER
+#define SYCL_EXTERNAL __attribute__((annotate("sycl_external")))
 #else
 #define SYCL_EXTERNAL
 #endif

@@ -8,7 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TAG_CLASS = 0x02, TAG_MEMBER = 0x0D, TAG_POINTER = 0x0F, TAG_REFERENCE = 0x10 };
+enum {
+  TAG_CLASS = 0x02,
+  TAG_MEMBER = 0x0D,
+  TAG_POINTER = 0x0F,
+  TAG_REFERENCE = 0x10,
+  TAG_MEMBER_POINTER = 0x1F
+};
 
 /// A type's operands before this one are its file, scope and name.
 enum { FIRST_PART = 3 };
@@ -37,6 +43,7 @@ static void gather(LLVMMetadataRef node, bool in_lambda, int pointers, const cha
   if (kind == LLVMDIDerivedTypeMetadataKind) {
     unsigned tag = LLVMGetDINodeTag(node);
     if ((tag == TAG_POINTER || tag == TAG_REFERENCE) && pointers-- == 0) return;
+    if (tag == TAG_MEMBER_POINTER) return; // it names its class, which may hold it
     if (LLVMDITypeGetFlags(node) & LLVMDIFlagStaticMember) return;
     if (in_lambda && tag == TAG_MEMBER) *names = format("%s %s", *names, name_of_type(node));
   } else if (kind == LLVMDICompositeTypeMetadataKind) {

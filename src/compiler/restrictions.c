@@ -14,7 +14,7 @@ static const struct {
     {"_Zn[wa]m* _Zd[la]Pv* malloc calloc realloc free aligned_alloc",
      "kernels cannot allocate or free memory"},
     {"__assert_fail", "assert in a kernel needs <sycl/sycl.hpp>"},
-    {"puts putchar fprintf _ZNSo* _ZSt*ostream*", "kernels print with sycl::stream or printf"},
+    {"puts putc putchar fprintf _ZNSo* _ZSt*ostream*", "kernels print with sycl::stream or printf"},
     {"__cxa_guard_*", "a kernel's static variables must be constant expressions"},
     {"abort exit _exit _Exit _ZSt9terminatev llvm.trap", "kernels cannot end the program"},
     {"__dynamic_cast", "kernels have no run-time type information"},

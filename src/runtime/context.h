@@ -12,6 +12,7 @@
 #include <wherry/context.h>
 #include <wherry/native.h>
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order keeps cache lines apart
 struct whr_context {
   // Launches read this line, so nothing that changes often is on it.
   whr_tag tag;

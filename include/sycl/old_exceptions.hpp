@@ -8,9 +8,17 @@
 
 namespace sycl {
 
+namespace detail {
+class __attribute__((visibility("default"))) old_error : public exception {
+public:
+  using exception::exception;
+  int get_cl_code() const noexcept { return opencl_code(*this); }
+};
+} // namespace detail
+
 // Each class, its base, and the code that it is thrown for.
 #define WHR_SYCL_OLD_EXCEPTIONS(X)                                                                 \
-  X(runtime_error, exception, runtime)                                                             \
+  X(runtime_error, detail::old_error, runtime)                                                     \
   X(kernel_error, runtime_error, kernel)                                                           \
   X(accessor_error, runtime_error, accessor)                                                       \
   X(nd_range_error, runtime_error, nd_range)                                                       \
@@ -27,12 +35,12 @@ namespace sycl {
 #define WHR_SYCL_DECLARE(Class, Base, usual)                                                       \
   class __attribute__((visibility("default"))) Class : public Base {                               \
   public:                                                                                          \
-    using Base::Base;                                                                              \
+    using base = Base;                                                                             \
+    using base::base;                                                                              \
     Class() : Base(errc::usual) {}                                                                 \
     explicit Class(const std::string &cause, int = 0) : Base(errc::usual, cause) {}                \
-    int get_cl_code() const noexcept { return detail::opencl_code(*this); }                        \
   };
-WHR_SYCL_DECLARE(device_error, exception, invalid)
+WHR_SYCL_DECLARE(device_error, detail::old_error, invalid)
 WHR_SYCL_DECLARE(link_program_error, device_error, build)
 WHR_SYCL_OLD_EXCEPTIONS(WHR_SYCL_DECLARE)
 #undef WHR_SYCL_DECLARE

@@ -278,6 +278,7 @@ template <backend B> int run(const raw_driver &driver) {
 
 } // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): with no device to test on, it should end so
 int main() {
   if (sycl::device().get_backend() == level_zero) return run<level_zero>(raw_level_zero);
   const CMUnitTest own[] = {cmocka_unit_test(an_opencl_kernel_runs_with_its_own_options)};

@@ -3,6 +3,8 @@
 
 #include "support.hpp"
 
+// NOLINTBEGIN(clang-diagnostic-unknown-attributes): only wherry-c++ knows them
+
 #define REQUIRE_GROUP(...) sycl::reqd_work_group_size(__VA_ARGS__)
 #define SQUARE(side) [[using sycl: reqd_work_group_size(side, side), work_group_size_hint(2, 2)]]
 
@@ -31,7 +33,7 @@ static void a_required_group_size_is_kept_to(void **) {
   assert_int_equal(seen[0], 2003);
 
   // Only the attribute names `side`, which must neither be captured nor be called unused.
-  constexpr int side = 3;
+  constexpr int side = 3; // NOLINT(clang-diagnostic-unused-variable): see above
   shared_array<int> visits(q, 5 * 7 + 1);
   int *out = visits.get();
   q.parallel_for(sycl::range<2>(5, 7), [=](sycl::item<2> it) noexcept SQUARE(side) -> void {
@@ -80,3 +82,5 @@ static void what_a_device_lacks_stops_only_the_kernels_that_demand_it(void **) {
    }).wait();
   assert_int_equal(seen[0], 1);
 }
+
+// NOLINTEND(clang-diagnostic-unknown-attributes)

@@ -39,7 +39,9 @@ static void find_path(void) {
   }
   if (!base) {
     base = absolute_variable("HOME");
-    if (!base) return;
+    // Under sudo, this would leave the user a ~/.cache that only root can use.
+    struct stat home;
+    if (!base || (geteuid() == 0 && stat(base, &home) == 0 && home.st_uid != 0)) return;
     below = "/.cache/wherry";
     given_length = strlen(base);
   }
@@ -81,7 +83,8 @@ static const char *why_distrusted(const struct stat *status) {
 whr_status whr_disk_open(bool create, int *out_folder) {
   *out_folder = -1;
   if (!whr_disk_path())
-    return whr_fail(WHR_ERROR_IO, "it has no folder: set HOME or WHERRY_DISK_CACHE_DIR");
+    return whr_fail(WHR_ERROR_IO,
+                    "there is no home folder of this user's: set HOME or WHERRY_DISK_CACHE_DIR");
   const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
   int folder = open(path, flags);
   if (folder < 0 && errno == ENOENT) {

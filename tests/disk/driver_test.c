@@ -6,11 +6,10 @@
 static unsigned long corruptions;
 
 DEFINE_TEST(short_program_leaves_its_entry_for_the_next) {
-  // It exits with all its objects alive, straight after the launch.
   IN_PROGRAM(DEFAULTS) {
     OK(whr_disk_cache_check(here.device));
     assert_int_equal(launch_from(kept_stamp(1), 1), BUILT);
-    if (mock) exit(0);
+    if (mock) exit(0); // with its objects alive, which other rigs take for leaks
   }
   IN_PROGRAM(DEFAULTS) {
     EXPECT_STAMP(1, FROM_DISK);

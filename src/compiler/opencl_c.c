@@ -23,6 +23,11 @@ EMBED(spirv_text, "spirv.cl");
 /// clang gives each kernel a callable twin, whose name begins so.
 static const char twin[] = "__clang_ocl_kern_imp_";
 
+static const char ptx_extensions[] =
+    "-cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,"
+    "+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_order_acq_rel,"
+    "+__opencl_c_atomic_scope_device,+cl_khr_fp16";
+
 static const char *setting_or(const char *variable, const char *fallback) {
   const char *chosen = getenv(variable);
   return chosen && *chosen ? chosen : fallback;
@@ -39,9 +44,7 @@ static LLVMModuleRef run_clang(const char *target, const list *arguments) {
   else
     list_add_each(&command, "-target", "nvptx64-nvidia-nvcl", format("-march=%s", target),
                   "-nogpulib", format("--cuda-feature=%s", ptx_isa(target)), "-Xclang",
-                  "-cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,"
-                  "+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_order_acq_rel,"
-                  "+__opencl_c_atomic_scope_device,+cl_khr_fp16");
+                  ptx_extensions);
   // Under C99's rule, a plain inline function that is not inlined would be undefined.
   list_add_each(&command, "-x", "cl", "-cl-std=CL1.2", "-D__OPENCL_VERSION__=300", "-O2",
                 "-fgnu89-inline");
@@ -134,11 +137,9 @@ static list public_values(LLVMModuleRef module, bool object) {
   LIST_EACH (LLVMValueRef, value, &values) {
     bool function = LLVMIsAFunction(value) != NULL;
     if (LLVMIsDeclaration(value) || LLVMGetLinkage(value) != LLVMExternalLinkage) continue;
-    if (function && is_entry(value))
-      list_add(&chosen, value);
-    else if (object && !starts_with(ir_name(value), twin) &&
-             !(function && has_attribute(value, "inlinehint")))
-      list_add(&chosen, value);
+    bool is_own =
+        starts_with(ir_name(value), twin) || (function && has_attribute(value, "inlinehint"));
+    if ((function && is_entry(value)) || (object && !is_own)) list_add(&chosen, value);
   }
   return chosen;
 }

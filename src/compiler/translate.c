@@ -113,7 +113,7 @@ static void put_dependencies(const char *rule_file, const char *source) {
   const char *rule = access(rule_file, F_OK) == 0 ? read_file(rule_file, NULL) : NULL;
   // Without a rule, as after a missing header, the inputs are unknown. No file has this name.
   if (!rule) put_field(stdout, "/dev/null/unknown");
-  for (const char *at = rule ? strchrnul(rule, ' ') : ""; *(at += strspn(at, " \n"));) {
+  for (const char *at = rule ? strchr(rule, ' ') : NULL; at && *(at += strspn(at, " \n"));) {
     char *path = allocate(strcspn(at, "\n"), 1), *to = path;
     for (; *at && *at != ' ' && *at != '\n'; at++) {
       if ((at[0] == '\\' && at[1] && strchr(" #", at[1])) || (at[0] == '$' && at[1] == '$')) at++;

@@ -14,6 +14,6 @@ whr_status whr_source_check_device(const whr_device *device, whr_language langua
 uint64_t whr_opencl_c_abilities(const whr_device *device, whr_format format);
 
 /// clang's option for such a set, which the caller frees.
-whr_status whr_opencl_c_option(uint64_t abilities, char **out_option);
+whr_status whr_opencl_c_option(uint64_t set, char **out_option);
 
 #endif

@@ -42,7 +42,7 @@ DEFINE_TEST(includes_and_macros_reach_the_code_as_given) {
       .includes = {{"sub/a.h", "#include \"../b.h\"\n#include \"near.h\"\n", 0},
                    {"sub/near.h", "#define A 100 and more", 13},
                    {"b.h", "\xef\xbb\xbf#pragma once\nenum { B = 20 };", 0}},
-      .options = {"-I", "in c", "-DTEXT=\"" HOSTILE "\"", "-D NAME=named", "-DGONE", "-UGONE"}};
+      .options = {"-I", "in c", ("-DTEXT=\"" HOSTILE "\""), "-D NAME=named", "-DGONE", "-UGONE"}};
   put_file("in c/real.h", "#define REAL 3\n");
   put_file("in c/b.h", "#error memory comes first\n");
   whr_bundle *bundle;

@@ -109,7 +109,8 @@ static char *plain_path(const char *current, const char *path) {
   for (const char *from = whole; *(from += strspn(from, "/"));) {
     size_t length = strcspn(from, "/");
     if (length == 2 && strncmp(from, "..", 2) == 0) {
-      while (to > whole && *--to != '/') continue;
+      char *slash = memrchr(whole, '/', (size_t)(to - whole));
+      to = slash ? slash : whole;
     } else if (length != 1 || *from != '.') {
       *to++ = '/';
       to = (char *)memmove(to, from, length) + length;

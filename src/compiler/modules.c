@@ -115,8 +115,8 @@ bytes build_fatbin(LLVMModuleRef module, const list *kernels, const char *source
     }
     items[i].format = WHR_FORMAT_SPIRV;
     items[i].constants = list_constants(module, &each->kernels);
-    const kernel *first = each->kernels.items[0];
-    items[i].aspects = aspects_of(LLVMGetNamedFunction(module, first->symbol));
+    const kernel *first = each->kernels.count ? each->kernels.items[0] : NULL;
+    if (first) items[i].aspects = aspects_of(LLVMGetNamedFunction(module, first->symbol));
     items[i].code = read_file(each->output, &items[i].size);
     items[i].unit = parts.count > 1 ? format("%s#%zu", source, i + 1) : source;
   }

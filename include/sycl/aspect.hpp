@@ -34,12 +34,14 @@ enum class aspect {
   ext_intel_pci_address,
   ext_intel_free_memory,
   ext_intel_memory_clock_rate,
-  ext_intel_memory_bus_width
+  ext_intel_memory_bus_width,
+  ext_oneapi_graph,
+  ext_oneapi_limited_graph
 };
 
 namespace detail {
 
-inline constexpr int aspect_count = static_cast<int>(aspect::ext_intel_memory_bus_width) + 1;
+inline constexpr int aspect_count = static_cast<int>(aspect::ext_oneapi_limited_graph) + 1;
 
 /// The `whr_feature` that an aspect stands for, or 0.
 constexpr uint64_t feature_of(aspect which) {
@@ -61,6 +63,7 @@ inline bool has_aspect(const whr_device_info &device, aspect which) {
   case aspect::cpu: return device.type == WHR_DEVICE_CPU;
   case aspect::gpu: return device.type == WHR_DEVICE_GPU;
   case aspect::accelerator: return device.type == WHR_DEVICE_ACCELERATOR;
+  case aspect::ext_oneapi_limited_graph: return true; // the other also promises updates
   case aspect::usm_atomic_host_allocations:
     return (device.traits & WHR_TRAIT_ATOMIC_HOST_MEMORY) != 0;
   case aspect::usm_atomic_shared_allocations:
@@ -94,9 +97,11 @@ template <aspect Aspect>
 struct any_device_has
     : std::bool_constant<Aspect != aspect::custom && Aspect != aspect::emulated &&
                          Aspect != aspect::host_debuggable && Aspect != aspect::image &&
-                         Aspect != aspect::usm_system_allocations> {};
+                         Aspect != aspect::usm_system_allocations &&
+                         Aspect != aspect::ext_oneapi_graph> {};
 template <aspect Aspect>
-struct all_devices_have : std::bool_constant<Aspect == aspect::usm_device_allocations> {};
+struct all_devices_have : std::bool_constant<Aspect == aspect::usm_device_allocations ||
+                                             Aspect == aspect::ext_oneapi_limited_graph> {};
 
 template <aspect Aspect> inline constexpr bool any_device_has_v = any_device_has<Aspect>::value;
 template <aspect Aspect> inline constexpr bool all_devices_have_v = all_devices_have<Aspect>::value;

@@ -171,6 +171,7 @@ private:
   // A command that ended in failure has left that with its queue. If the wait itself failed, the
   // command has not ended, and nobody else knows.
   [[gnu::cold]] void keep_failure(whr_status status) const {
+    if (status == WHR_ERROR_RECORDING) detail::check(status);
     std::string cause = whr_last_error();
     bool ended = false;
     if (whr_event_query(handle_, &ended) == WHR_OK || !ended)
@@ -186,7 +187,9 @@ namespace detail {
 /// Drivers are not asked whether a command has started. One that failed is over, and so complete.
 inline info::event_command_status status_of(whr_event *handle) {
   bool finished = true;
-  bool waiting = handle && whr_event_query(handle, &finished) == WHR_OK && !finished;
+  whr_status status = handle ? whr_event_query(handle, &finished) : WHR_OK;
+  if (status == WHR_ERROR_RECORDING) check(status);
+  bool waiting = status == WHR_OK && !finished;
   return waiting ? info::event_command_status::submitted : info::event_command_status::complete;
 }
 

@@ -152,6 +152,7 @@ constexpr errc to_errc(whr_status status) {
   case WHR_ERROR_INVALID_HANDLE:
   case WHR_ERROR_INVALID_POINTER:
   case WHR_ERROR_INVALID_IMAGE:
+  case WHR_ERROR_RECORDING:
   case WHR_ERROR_INVALID_SETTING: return errc::invalid;
   case WHR_ERROR_INVALID_ARGUMENT: return errc::kernel_argument;
   case WHR_ERROR_INVALID_RANGE: return errc::nd_range;

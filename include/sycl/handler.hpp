@@ -4,6 +4,7 @@
 #include <sycl/access.hpp>
 #include <sycl/detail/bundle_fwd.hpp>
 #include <sycl/detail/command_group.hpp>
+#include <sycl/detail/graph_fwd.hpp>
 #include <sycl/detail/group_shapes.hpp>
 #include <sycl/detail/kernel_bodies.hpp>
 #include <sycl/detail/kernel_entry.hpp>
@@ -254,6 +255,9 @@ public:
     group_.begin_action();
     group_.add_fill(destination, std::addressof(pattern), sizeof pattern, count);
   }
+
+  /// Defined with the graphs.
+  inline void ext_oneapi_graph(const detail::executable_graph &graph);
 
   // Hints, which SYCL allows to have no effect. Each is still a command, with its dependencies.
   void prefetch(const void *, std::size_t) { group_.begin_action(); }

@@ -19,7 +19,11 @@ enum class property_kind : unsigned {
   use_host_ptr,
   use_mutex,
   context_bound,
-  initialize_to_identity
+  initialize_to_identity,
+  graph_no_cycle_check,
+  graph_assume_buffer_outlives_graph,
+  graph_updatable,
+  graph_enable_profiling
 };
 
 struct property_tag {};

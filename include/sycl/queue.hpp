@@ -119,7 +119,10 @@ public:
   }
 
   void wait() const {
-    if (whr_status status = whr_queue_wait(state_->handle)) state_->errors->add(status);
+    whr_status status = whr_queue_wait(state_->handle);
+    if (status == WHR_OK) return;
+    if (status == WHR_ERROR_RECORDING) detail::check(status);
+    state_->errors->add(status);
   }
   void wait_and_throw() const {
     wait();
@@ -147,6 +150,19 @@ public:
     return detail::handles::wrap<Event>(done);
   }
 
+  ext::oneapi::experimental::queue_state ext_oneapi_get_state() const {
+    whr_graph *graph = nullptr;
+    whr_queue_get_graph(state_->handle, &graph);
+    auto state = graph ? ext::oneapi::experimental::queue_state::recording
+                       : ext::oneapi::experimental::queue_state::executing;
+    whr_graph_release(graph);
+    return state;
+  }
+  template <class Graph = ext::oneapi::experimental::command_graph<>>
+  Graph ext_oneapi_get_graph() const {
+    return detail::handles::wrap<Graph>(state_->handle);
+  }
+
   // A shortcut is a group of one action. Its dependencies are none, an event or a list of them.
 #define WHR_SYCL_EACH_DEPENDENCY(form, ...)                                                        \
   form((), , __VA_ARGS__) form((, const event &earlier), cgh.depends_on(earlier), __VA_ARGS__)     \
@@ -169,6 +185,7 @@ public:
                      (from, to, count))
   WHR_SYCL_SHORTCUTS((template <class T>), fill, (void *to, const T &pattern, std::size_t count),
                      (to, pattern, count))
+  WHR_SYCL_SHORTCUTS((), ext_oneapi_graph, (const detail::executable_graph &graph), (graph))
 #undef WHR_SYCL_SHORTCUTS
 #undef WHR_SYCL_SHORTCUT
 #undef WHR_SYCL_SPREAD

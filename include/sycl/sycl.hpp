@@ -61,6 +61,7 @@
 #include <sycl/event.hpp>
 #include <sycl/exception.hpp>
 #include <sycl/ext/device_info.hpp>
+#include <sycl/ext/oneapi/experimental/graph.hpp>
 #include <sycl/handler.hpp>
 #include <sycl/info.hpp>
 #include <sycl/interop.hpp>

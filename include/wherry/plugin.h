@@ -40,6 +40,7 @@ typedef struct whr_plugin_stream whr_plugin_stream;
 typedef struct whr_plugin_event whr_plugin_event;
 typedef struct whr_plugin_program whr_plugin_program;
 typedef struct whr_plugin_kernel whr_plugin_kernel;
+typedef struct whr_plugin_graph whr_plugin_graph;
 
 typedef enum whr_log_level {
   WHR_LOG_OFF = 0,
@@ -70,7 +71,12 @@ typedef enum whr_plugin_device_flags {
   /// The driver's handle of a stream must not be used by two threads at once.
   WHR_PLUGIN_DEVICE_EXCLUSIVE_STREAMS = 1 << 3,
   /// In a context that has only an ancestor of this sub-device, its work runs on that ancestor.
-  WHR_PLUGIN_DEVICE_NEEDS_OWN_CONTEXT = 1 << 4
+  WHR_PLUGIN_DEVICE_NEEDS_OWN_CONTEXT = 1 << 4,
+  /// `program_build` links several PTX modules. Without this they come merged into one.
+  WHR_PLUGIN_DEVICE_LINKS_PTX = 1 << 5,
+  /// PTX for NVIDIA's OpenCL runs only because the plugin rewrites it, so a cubin that was
+  /// assembled from such PTX must not be chosen.
+  WHR_PLUGIN_DEVICE_ADAPTS_PTX = 1 << 6
 } whr_plugin_device_flags;
 
 /// One device. It and all that it points to last as long as the process.
@@ -174,6 +180,41 @@ typedef struct whr_plugin_native_code {
   char *kernel_name;        ///< of a kernel
   bool compiled, linked;    ///< how far the driver has taken it
 } whr_plugin_native_code;
+
+typedef enum whr_plugin_node_kind {
+  WHR_PLUGIN_NODE_EMPTY = 0, ///< it only joins its dependencies, of which it has several
+  WHR_PLUGIN_NODE_LAUNCH = 1,
+  WHR_PLUGIN_NODE_COPY = 2,
+  WHR_PLUGIN_NODE_FILL = 3
+} whr_plugin_node_kind;
+
+/// One command of a graph, with the arguments of its `stream_` entry. All of its memory is the
+/// context's, and the graph's device can reach it.
+typedef struct whr_plugin_node {
+  whr_plugin_node_kind kind;
+  size_t dep_count;
+  const size_t *deps; ///< distinct indices of earlier nodes
+  whr_plugin_kernel *kernel;
+  const whr_range *range;
+  const whr_arg *args;
+  void *destination;
+  const void *source; ///< a fill's pattern
+  size_t size, pattern_size;
+} whr_plugin_node;
+
+/// The nodes, and all that they point to, last as long as the graph. Their kernels are used for
+/// nothing else during a call that takes the graph.
+typedef struct whr_plugin_graph_desc {
+  size_t struct_size;
+  size_t node_count; ///< at least 1
+  size_t node_size;  ///< the stride of `nodes`, which may grow
+  const whr_plugin_node *nodes;
+} whr_plugin_graph_desc;
+
+static inline const whr_plugin_node *whr_plugin_node_at(const whr_plugin_graph_desc *desc,
+                                                        size_t index) {
+  return (const whr_plugin_node *)((const char *)desc->nodes + index * desc->node_size);
+}
 
 /// Every entry is required unless it says otherwise.
 typedef struct whr_plugin {
@@ -325,6 +366,17 @@ typedef struct whr_plugin {
   /// Drops a reference to a program or kernel. Required with `native_get_code`, as is
   /// `native_retain`.
   void (*native_release)(whr_native_kind kind, void *handle);
+
+  /// A plugin has all three of these or none. Where it has none, or one of the first two gives
+  /// `WHR_ERROR_UNSUPPORTED`, the runtime gives a stream the nodes one by one.
+  whr_status (*graph_create)(whr_plugin_context *context, whr_plugin_device *device,
+                             const whr_plugin_graph_desc *desc, whr_plugin_graph **out_graph);
+  /// One command. A graph is given to one call at a time, and its previous run, on whichever
+  /// stream, is among what this one follows.
+  whr_status (*stream_run_graph)(whr_plugin_stream *stream, whr_plugin_graph *graph,
+                                 whr_plugin_event **out_event);
+  /// Its runs have finished. It comes before `kernel_destroy` of its kernels.
+  void (*graph_destroy)(whr_plugin_graph *graph);
 } whr_plugin;
 
 /// Called once. Checks `host->abi_version`, finds the devices, and gives a table that lasts as long

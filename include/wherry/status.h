@@ -26,7 +26,8 @@ typedef enum whr_status {
   WHR_ERROR_DRIVER = 17,      ///< any other refusal; the message names the driver's call and code
   WHR_ERROR_IO = 18,
   WHR_ERROR_HOST_TASK = 19, ///< a host task said that it failed
-  WHR_ERROR_LINK = 20       ///< a symbol that is missing, or has two different definitions
+  WHR_ERROR_LINK = 20,      ///< a symbol that is missing, or has two different definitions
+  WHR_ERROR_RECORDING = 21  ///< it cannot be recorded, or done during a recording; see graph.h
 } whr_status;
 
 /// The enumerator's name, such as "WHR_ERROR_BUILD".

@@ -9,7 +9,8 @@ typedef enum whr_step_kind {
   WHR_STEP_LAUNCH = 1,
   WHR_STEP_COPY = 2,
   WHR_STEP_FILL = 3,
-  WHR_STEP_HOST_TASK = 4
+  WHR_STEP_HOST_TASK = 4,
+  WHR_STEP_REPLAY = 5
 } whr_step_kind;
 
 /// Each is the arguments of the `whr_queue_` call of the same name.
@@ -28,6 +29,7 @@ typedef struct whr_step {
       size_t pattern_size, count;
     } fill;
     const whr_host_task *host_task; ///< only as the last step
+    whr_graph_exec *replay;         ///< only alone, and with no accesses or scratch
   } as;
 } whr_step;
 
@@ -39,6 +41,11 @@ typedef struct whr_submission {
   const whr_access *accesses;
   size_t dep_count;
   whr_event *const *deps;
+  /// Allocations of the queue's context for these steps alone. If the submit succeeds they are
+  /// freed: once the steps have run, or with the last graph that holds them.
+  size_t scratch_count;
+  void *const *scratch;
+  const char *unrecordable; ///< if not NULL, why a graph must refuse it
 } whr_submission;
 
 /// Runs the steps one after another, on any kind of queue, once the dependencies and the accesses

@@ -24,6 +24,8 @@ typedef struct whr_event whr_event;
 typedef struct whr_image whr_image;
 typedef struct whr_kernel whr_kernel;
 typedef struct whr_buffer whr_buffer;
+typedef struct whr_graph whr_graph;
+typedef struct whr_graph_exec whr_graph_exec;
 typedef struct whr_bundle whr_bundle;
 
 /// The forms of device code. Each is one bit, so that a set of them fits a `uint32_t`.

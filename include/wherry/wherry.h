@@ -17,6 +17,7 @@
 #include <wherry/device.h>
 #include <wherry/disk_cache.h>
 #include <wherry/event.h>
+#include <wherry/graph.h>
 #include <wherry/image.h>
 #include <wherry/kernel_id.h>
 #include <wherry/memory.h>

@@ -35,6 +35,7 @@ const char *whr_status_name(whr_status status) {
     NAME(WHR_ERROR_IO);
     NAME(WHR_ERROR_HOST_TASK);
     NAME(WHR_ERROR_LINK);
+    NAME(WHR_ERROR_RECORDING);
   }
   return "unknown status";
 }

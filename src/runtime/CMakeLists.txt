@@ -11,6 +11,7 @@ add_library(wherry SHARED
   cache_control.c
   callbacks.c
   check.c
+  command.c
   context.c
   default_context.c
   device.c
@@ -18,6 +19,12 @@ add_library(wherry SHARED
   driver_program.c
   event.c
   expected_kernels.c
+  graph.c
+  graph_batch.c
+  graph_exec.c
+  graph_nodes.c
+  graph_replay.c
+  graph_work.c
   handle.c
   identity.c
   image.c

@@ -28,6 +28,7 @@ struct whr_buffer {
   size_t size, alignment;
   uint64_t flags;
   bool owns_host;
+  atomic_size_t recordings; ///< under way that have used it
 
   whr_lock lock;    // guards all below. Buffers are locked by address, before any other lock
   whr_replica host; ///< heads the list; its address is NULL until one is needed

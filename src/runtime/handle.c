@@ -11,8 +11,9 @@ enum { MAX_STRUCT_SIZE = 4096 };
 const char *whr_last_error(void) { return whr_error_message(); }
 
 static const char *tag_name(whr_tag tag) {
-  static const char *const names[] = {"platform", "device", "context",   "queue",  "event",
-                                      "image",    "kernel", "kernel id", "bundle", "buffer"};
+  static const char *const names[] = {"platform", "device", "context",          "queue",
+                                      "event",    "image",  "kernel",           "kernel id",
+                                      "bundle",   "graph",  "executable graph", "buffer"};
   return tag >= WHR_TAG_PLATFORM && tag <= WHR_TAG_BUFFER ? names[tag - WHR_TAG_PLATFORM] : NULL;
 }
 

@@ -16,6 +16,8 @@ typedef enum whr_tag {
   WHR_TAG_KERNEL,
   WHR_TAG_KERNEL_ID,
   WHR_TAG_BUNDLE,
+  WHR_TAG_GRAPH,
+  WHR_TAG_GRAPH_EXEC,
   WHR_TAG_BUFFER
 } whr_tag;
 

@@ -101,6 +101,16 @@ static whr_status create_instance(whr_program *program, location where, whr_inst
   return WHR_OK;
 }
 
+static whr_status take(whr_program *program, location where, whr_instance **out_instance) {
+  whr_instance **home =
+      &program->idle[program->plan->members[where.member].first_kernel + where.signature];
+  whr_lock_take(&program->lock);
+  whr_instance *instance = *out_instance = *home;
+  if (instance) *home = instance->next_idle;
+  whr_lock_drop(&program->lock);
+  return instance ? WHR_OK : create_instance(program, where, home, out_instance);
+}
+
 whr_status whr_instance_borrow(whr_context *context, whr_device *device, const whr_kernel *kernel,
                                bool pin, whr_instance **out_instance) {
   WHR_TRY(whr_context_check_alive(context));
@@ -111,14 +121,8 @@ whr_status whr_instance_borrow(whr_context *context, whr_device *device, const w
   WHR_TRY(acquire(context, device, kernel, pin, &where, &entry));
 
   whr_program *program = entry->value;
-  whr_instance **home =
-      &program->idle[program->plan->members[where.member].first_kernel + where.signature];
-  whr_lock_take(&program->lock);
-  whr_instance *instance = *home;
-  if (instance) *home = instance->next_idle;
-  whr_lock_drop(&program->lock);
-
-  whr_status status = instance ? WHR_OK : create_instance(program, where, home, &instance);
+  whr_instance *instance;
+  whr_status status = take(program, where, &instance);
   if (status != WHR_OK) {
     whr_program_filter filter = {.device = device, .plan = program->plan};
     if (pin) whr_lru_unpin(&context->cache, whr_program_matches, &filter);
@@ -129,6 +133,21 @@ whr_status whr_instance_borrow(whr_context *context, whr_device *device, const w
   instance->kernel_id = kernel->id;
   instance->epoch = 0;
   *out_instance = instance;
+  return WHR_OK;
+}
+
+whr_status whr_instance_borrow_like(whr_lru_entry *entry, const whr_instance *model,
+                                    whr_instance **out_instance) {
+  whr_program *program = model->program;
+  const whr_member *members = program->plan->members;
+  size_t index = (size_t)(model->home - program->idle);
+  location where = {.member = program->plan->count - 1};
+  while (members[where.member].first_kernel > index) where.member--;
+  where.signature = index - members[where.member].first_kernel;
+  WHR_TRY(take(program, where, out_instance));
+  whr_refs_add(&entry->refs);
+  (*out_instance)->entry = entry;
+  (*out_instance)->epoch = 0;
   return WHR_OK;
 }
 

@@ -148,6 +148,9 @@ whr_status whr_buffer_map(const whr_access *access, void **out_address, whr_mapp
   WHR_CLEAR_OUT(out_address);
   WHR_CHECK_POINTER(access);
   WHR_TRY(whr_access_check(access));
+  if (atomic_load(&access->buffer->recordings))
+    return whr_fail(WHR_ERROR_RECORDING, "cannot map the buffer: a graph that is being recorded "
+                                         "uses it, and those commands have not run");
   whr_access on_host = *access;
   on_host.on_host = true;
   void *base;

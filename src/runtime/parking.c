@@ -41,35 +41,14 @@ void whr_parking_settle(whr_queue *queue) {
 
 void whr_parking_forget_event(whr_parked *parked) { parked->event = NULL; }
 
-static size_t padded(size_t size) {
-  return (size + _Alignof(max_align_t) - 1) & ~(_Alignof(max_align_t) - 1);
-}
-
-static void *append(char **end, const void *data, size_t size) {
-  void *copy = *end;
-  if (size) memcpy(copy, data, size);
-  *end += padded(size);
-  return copy;
-}
-
 static whr_parked *copy_command(const whr_command *command, const whr_deps *deps) {
   size_t deps_size = deps->count * sizeof(whr_event *);
-  size_t args_size = command->arg_count * sizeof(whr_arg);
-  size_t size = padded(sizeof(whr_parked)) + padded(deps_size) + padded(args_size) +
-                padded(command->data_size);
-  for (size_t i = 0; i < command->arg_count; i++)
-    if (command->args[i].kind == WHR_ARG_VALUE) size += padded(command->args[i].size);
-  char *end = malloc(size);
-  if (!end) return NULL;
-
-  whr_parked *parked = append(&end, &(whr_parked){.command = *command}, sizeof *parked);
+  whr_parked *parked =
+      whr_command_clone(command, sizeof *parked + deps_size, offsetof(whr_parked, command));
+  if (!parked) return NULL;
   parked->deps = *deps;
-  parked->deps.events = append(&end, deps->events, deps_size);
-  parked->command.data = append(&end, command->data, command->data_size);
-  whr_arg *args = append(&end, command->args, args_size);
-  for (size_t i = 0; i < command->arg_count; i++)
-    if (args[i].kind == WHR_ARG_VALUE) args[i].data = append(&end, args[i].data, args[i].size);
-  parked->command.args = args;
+  parked->deps.events = (whr_event **)(parked + 1);
+  if (deps_size) memcpy(parked + 1, (const void *)deps->events, deps_size);
   return parked;
 }
 

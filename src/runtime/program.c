@@ -25,7 +25,8 @@ static whr_status call_driver(const build_job *job, whr_driver_program *out_prog
             whr_format_name(member->variant->format), WHR_DEVICE_ARGS(job->device));
   }
   whr_plan_code code;
-  whr_status status = whr_plan_get_code(plan, false, &code);
+  whr_status status =
+      whr_plan_get_code(plan, job->device->desc.flags & WHR_PLUGIN_DEVICE_LINKS_PTX, &code);
   whr_plugin_build desc = {sizeof desc, code.count, code.modules, plan->options, job->flags};
   if (status == WHR_OK)
     status = whr_driver_program_create(job->context, job->device, &desc, cacheable, out_program);

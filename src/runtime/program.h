@@ -70,6 +70,11 @@ whr_status whr_kernel_plan(const whr_kernel *kernel, const whr_device *device, w
 whr_status whr_instance_borrow(whr_context *context, whr_device *device, const whr_kernel *kernel,
                                bool pin, whr_instance **out_instance);
 
+/// Lends another instance of the kernel that `model` is of. The caller holds a reference to
+/// `entry`, its program's, which may have been evicted. Nothing is built.
+whr_status whr_instance_borrow_like(whr_lru_entry *entry, const whr_instance *model,
+                                    whr_instance **out_instance);
+
 /// No unfinished command may use it: if its program has been evicted, this destroys that.
 void whr_instance_return(whr_instance *instance);
 

@@ -229,6 +229,8 @@ whr_status whr_queue_query(whr_queue *queue, bool *out_idle) {
 
 whr_status whr_queue_wait(whr_queue *queue) {
   WHR_CHECK_HANDLE(queue, QUEUE);
+  if (WHR_UNLIKELY(queue->recording))
+    return whr_fail(WHR_ERROR_RECORDING, "a queue cannot be waited for while it records a graph");
   whr_lock_take(&queue->lock);
   whr_parking_wait(queue);
   whr_status status = queue->shared ? whr_stream_admit_native(queue) : WHR_OK;

@@ -50,12 +50,13 @@ struct whr_queue {
   uint64_t flags;
   __typeof__(((whr_plugin *)0)->stream_launch) launch; ///< the plugin's, a load nearer
 
-  whr_lock lock;           // guards all below but `refs` and the list, and the queue's events
-  bool direct;             ///< see `whr_queue_choose_path`
-  bool shared;             ///< the program has stream 0's handle, and all commands go there
-  bool imported;           ///< the program made that handle; fixed
-  whr_instance *instances; ///< borrowed, by kernel id
-  uint64_t hits;           ///< on `instances`
+  whr_lock lock; // guards all below but `refs` and the list, and the queue's events
+  bool direct;   ///< see `whr_queue_choose_path`
+  bool shared;   ///< the program has stream 0's handle, and all commands go there
+  bool imported; ///< the program made that handle; fixed
+  _Atomic(whr_graph *) recording; ///< may be read without the lock, to see that it is NULL
+  whr_instance *instances;        ///< borrowed, by kernel id
+  uint64_t hits;                  ///< on `instances`
   whr_stream streams[WHR_MAX_STREAMS];
   size_t stream_count, next_stream;
   whr_plugin_event *barrier; ///< marks the last barrier on stream 0, for the other streams
@@ -108,6 +109,9 @@ struct whr_event {
   /// The step before it in a submission that is profiled, a reference. Fixed once that is
   /// submitted.
   whr_event *previous_step;
+
+  uint64_t graph_id; ///< of a recorded command, else 0; fixed, like its `node` there
+  size_t node;
 };
 
 // ---- stream.c. These need the queue's lock.
@@ -169,7 +173,8 @@ whr_status whr_queue_open(whr_context *context, const whr_queue_desc *desc,
 
 /// Says whether commands can go straight to stream 0. Needs the queue's lock.
 static inline void whr_queue_choose_path(whr_queue *queue) {
-  queue->direct = !queue->parked && !queue->shared && !(queue->flags & WHR_QUEUE_OUT_OF_ORDER);
+  queue->direct = !queue->parked && !queue->recording && !queue->shared &&
+                  !(queue->flags & WHR_QUEUE_OUT_OF_ORDER);
 }
 
 /// Keeps the thread's failure for `whr_queue_take_error`. Needs the queue's lock.

@@ -17,4 +17,15 @@ whr_status whr_step_fill(whr_queue *queue, void *destination, const void *patter
 whr_status whr_step_host_task(whr_queue *queue, const whr_host_task *task, const whr_deps *deps,
                               whr_event **out_event);
 
+whr_status whr_step_replay(whr_queue *queue, whr_graph_exec *exec, const whr_deps *deps,
+                           whr_event **out_event);
+
+/// Runs `commands` in the place of a checked submission's steps. `*out_last` gets the event of the
+/// last that was accepted, after a failure too.
+whr_status whr_submission_run(whr_queue *queue, const whr_submission *submission,
+                              const whr_command *commands, whr_event **out_last);
+
+/// True of a fill that is one command to the driver.
+bool whr_command_is_plain_fill(const whr_command *command);
+
 #endif

@@ -1,5 +1,6 @@
 #include "runtime/submit.h"
 
+#include "runtime/graph.h"
 #include "runtime/parking.h"
 
 whr_status whr_deps_judge(const whr_deps *deps, size_t index, whr_status status) {
@@ -29,6 +30,7 @@ static whr_status prepare_sibling(whr_event *event, bool *must_park) {
 
 static whr_status prepare_one(whr_queue *queue, whr_event *event, bool *must_park) {
   WHR_CHECK_HANDLE(event, EVENT);
+  if (WHR_UNLIKELY(event->graph_id)) return whr_graph_spread(queue, event);
   if (event->queue == queue) return WHR_OK;
   if (event->queue->context == queue->context) return prepare_sibling(event, must_park);
   bool finished;
@@ -203,6 +205,8 @@ static bool must_park(const whr_queue *queue, const whr_command *command, const 
 
 whr_status whr_submit_locked(whr_queue *queue, const whr_command *command, const whr_deps *deps,
                              whr_event **out_event) {
+  if (WHR_UNLIKELY(deps->draft || (queue->recording && !deps->runs)))
+    return whr_graph_record(queue, command, deps, out_event);
   whr_event *event = NULL;
   if (out_event) WHR_TRY(whr_event_create(queue, &event));
   whr_status status;

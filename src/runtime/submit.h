@@ -5,6 +5,7 @@
 #include "runtime/queue.h"
 
 typedef struct whr_command whr_command;
+typedef struct whr_work whr_work;
 
 /// What a command gives the driver. Each field is NULL if nobody wants it.
 typedef struct whr_command_events {
@@ -32,11 +33,18 @@ struct whr_command {
   size_t size;
 };
 
+/// Gives `head_size` zeroed bytes with a copy of `command` at `offset`, followed by what that
+/// points to. The caller frees them. NULL if there is no memory.
+void *whr_command_clone(const whr_command *command, size_t head_size, size_t offset);
+
 typedef struct whr_deps {
   size_t count;
   whr_event *const *events;
   size_t order_only; ///< the last so many may fail without failing the command
   bool must_park;    ///< one is unfinished work of another context, or is parked on another queue
+                     // A command of several steps decides for them all whether they are recorded.
+  bool runs;         ///< even if the queue has begun to record
+  whr_work *draft;   ///< takes the command, which gets no event
 } whr_deps;
 
 #define WHR_DEPS(dep_count, deps) (&(whr_deps){.count = (dep_count), .events = (deps)})

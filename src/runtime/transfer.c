@@ -57,6 +57,8 @@ static whr_status issue_fill(whr_queue *queue, whr_stream *stream, const whr_com
   return WHR_OK;
 }
 
+bool whr_command_is_plain_fill(const whr_command *command) { return command->issue == issue_fill; }
+
 typedef struct fill_seed {
   whr_hold hold;
   char bytes[];

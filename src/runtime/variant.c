@@ -14,11 +14,19 @@ int whr_variant_order(const whr_variant *a, const whr_variant *b) {
   return (a->spirv_version < b->spirv_version) - (a->spirv_version > b->spirv_version);
 }
 
-static bool takes_code(const whr_device_info *device, const whr_variant *variant) {
+// Such a cubin reads its ids from registers that only NVIDIA's OpenCL sets.
+static bool needs_opencl(const whr_device *device, const whr_variant *native) {
+  return (device->desc.flags & WHR_PLUGIN_DEVICE_ADAPTS_PTX) && !native->ignores_offset;
+}
+
+static bool takes_code(const whr_device *taker, const whr_variant *variant) {
+  const whr_device_info *device = &taker->info;
   if (!(device->formats & variant->format)) return false;
   switch (variant->format) {
   case WHR_FORMAT_SPIRV: return variant->spirv_version <= device->spirv_version;
-  case WHR_FORMAT_NATIVE: return *variant->arch && strcmp(variant->arch, device->architecture) == 0;
+  case WHR_FORMAT_NATIVE:
+    return *variant->arch && strcmp(variant->arch, device->architecture) == 0 &&
+           !needs_opencl(taker, variant);
   case WHR_FORMAT_PTX:
     return variant->ptx_exact ? variant->ptx_target == device->ptx_target
                               : variant->ptx_target <= device->ptx_target;
@@ -46,7 +54,7 @@ static bool has_group_size(const whr_device_info *device, const size_t size[3]) 
 }
 
 bool whr_variant_suits(const whr_variant *variant, const whr_device *device) {
-  return takes_code(&device->info, variant) && !missing_features(&device->info, variant);
+  return takes_code(device, variant) && !missing_features(&device->info, variant);
 }
 
 // The first from `first` on that the device can run and that has one of `formats`, or NULL.
@@ -99,7 +107,7 @@ static whr_status explain_formats(const whr_kernel *kernel, const whr_device *de
 }
 
 whr_status whr_variant_explain(const whr_variant *variant, const whr_device *device) {
-  if (takes_code(&device->info, variant)) return explain_features(variant, device);
+  if (takes_code(device, variant)) return explain_features(variant, device);
   whr_error_set("its module does not suit " WHR_DEVICE_FORMAT ".", WHR_DEVICE_ARGS(device));
   explain_mismatch(variant, &device->info);
   return WHR_ERROR_NO_VARIANT;
@@ -110,7 +118,7 @@ whr_status whr_variant_choose(const whr_kernel *kernel, const whr_device *device
   *out_definition = first_suitable(kernel->definitions, device, UINT32_MAX);
   if (*out_definition) return WHR_OK;
   const whr_definition *taken = kernel->definitions;
-  while (taken && !takes_code(&device->info, taken->variant)) taken = taken->next;
+  while (taken && !takes_code(device, taken->variant)) taken = taken->next;
   if (!taken) return explain_formats(kernel, device);
   if (!whr_variant_suits(taken->variant, device)) return explain_features(taken->variant, device);
   const size_t *size = taken->signature->required_local;

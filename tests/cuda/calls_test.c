@@ -140,6 +140,31 @@ TEST(loss_is_reported_and_the_primary_context_let_go) {
         plugin->stream_launch(on->stream, probe->kernel, ITEMS(1), PROBE_ARGS(0), NULL));
 }
 
+TEST(graph_has_every_part_of_a_launch_and_leaves_nothing_if_refused) {
+  uint32_t *words = allocate(on, WHR_MEMORY_HOST, 4 * sizeof *words);
+  const whr_plugin_node nodes[] = {
+      {WHR_PLUGIN_NODE_FILL, .destination = words, (uint32_t[]){7, 7}, 8, 8},
+      {WHR_PLUGIN_NODE_LAUNCH, .kernel = new_probe()->kernel,
+       &(whr_range){2, {1, 65536}, {1, 1}, {0}}, PROBE_ARGS(5)},
+      {WHR_PLUGIN_NODE_EMPTY, .dep_count = 2, .deps = (size_t[]){0, 1}},
+      {WHR_PLUGIN_NODE_COPY, 1, (size_t[]){2}, .destination = words + 2, words, 8, 0}};
+  const whr_plugin_graph_desc desc = {sizeof desc, COUNT(nodes), sizeof *nodes, nodes};
+  whr_plugin_graph *graph = NULL, *refused;
+  OK(plugin->graph_create(scope_context(both), on->device->handle, &desc, &graph));
+  assert_int_equal(seen_count, 2);
+  assert_int_equal(seen[1].grid[1], 65535);
+  assert_int_equal(fake.graph_edges, 4);
+  OK(plugin->stream_run_graph(on->stream, graph, event_slot(both)));
+  assert_int_equal(read_u32(on, words + 3), 7);
+  plugin->graph_destroy(graph);
+  const char *calls[] = {"cuGraphCreate", "cuGraphAddKernelNode", "cuGraphInstantiate"};
+  for (size_t i = 0; i < COUNT(calls); i++) {
+    fail_call(calls[i], 0, CUDA_ERROR_OUT_OF_MEMORY);
+    FAILS_SAYING(plugin->graph_create(scope_context(both), on->device->handle, &desc, &refused),
+                 WHR_ERROR_OUT_OF_DEVICE_MEMORY, calls[i]);
+  }
+}
+
 static void *native(whr_native_kind kind, void *object) {
   void *handle = NULL;
   OK(plugin->native_get(kind, object, &handle));
@@ -162,6 +187,9 @@ TEST(the_programs_handles_are_destroyed_only_if_given_away) {
   OK(plugin->native_describe(WHR_NATIVE_QUEUE, own_stream, &info));
   assert_ptr_equal(info.context, own);
   assert_ptr_equal(its_device, native(WHR_NATIVE_DEVICE, device));
+  whr_plugin_stream *refused;
+  FAILS_SAYING(plugin->stream_import(scope_context(both), device, 0, own_stream, false, &refused),
+               WHR_ERROR_INVALID_HANDLE, "another context");
   for (int owned = 0; owned < 2; owned++) {
     int objects = fake.objects;
     whr_plugin_context *context = NULL;
@@ -187,15 +215,17 @@ TEST(the_programs_handles_are_destroyed_only_if_given_away) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(without_a_gpu_the_plugin_says_what_to_check),
-                                     CASE(the_threads_own_context_stays_current),
-                                     CASE(launch_changes_no_context_unless_the_driver_asks),
-                                     CASE(no_copy_waits_for_a_busy_stream),
-                                     CASE(wide_patterns_are_filled_by_a_kernel_unless_they_repeat),
-                                     CASE(events_are_reused_and_timed_in_nanoseconds),
-                                     CASE(refusals_have_their_status_and_leave_nothing),
-                                     CASE(loss_is_reported_and_the_primary_context_let_go),
-                                     CASE(the_programs_handles_are_destroyed_only_if_given_away)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(without_a_gpu_the_plugin_says_what_to_check),
+      CASE(the_threads_own_context_stays_current),
+      CASE(launch_changes_no_context_unless_the_driver_asks),
+      CASE(no_copy_waits_for_a_busy_stream),
+      CASE(wide_patterns_are_filled_by_a_kernel_unless_they_repeat),
+      CASE(events_are_reused_and_timed_in_nanoseconds),
+      CASE(refusals_have_their_status_and_leave_nothing),
+      CASE(graph_has_every_part_of_a_launch_and_leaves_nothing_if_refused),
+      CASE(loss_is_reported_and_the_primary_context_let_go),
+      CASE(the_programs_handles_are_destroyed_only_if_given_away)};
   int failures = cmocka_run_group_tests_name("calls", tests, NULL, NULL);
   return failures + test_code();
 }

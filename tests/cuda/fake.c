@@ -466,4 +466,69 @@ CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z,
                                                        shared, .kernelParams = params});
 }
 
+// ---- Graphs. A node is a number, and the work runs in the order in which it was added.
+
+CUresult cuGraphCreate(CUgraph *graph, unsigned flags) {
+  IN_CONTEXT();
+  NEED(flags == 0);
+  return *graph = create(GRAPH), CUDA_SUCCESS;
+}
+
+CUresult cuGraphAddEmptyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
+                             size_t count) {
+  OURS(graph, GRAPH);
+  size_t *nodes = &((object *)graph)->size;
+  for (size_t i = 0; i < count; i++) NEED((uintptr_t)deps[i] - 1 < *nodes);
+  fake.graph_edges += (int)count;
+  return *node = (CUgraphNode)++ * nodes, CUDA_SUCCESS;
+}
+
+CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
+                              size_t count, const CUDA_KERNEL_NODE_PARAMS *launch) {
+  MAY_FAIL();
+  return cuGraphAddEmptyNode(node, graph, deps, count) || add_launch(graph, launch);
+}
+
+CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
+                              size_t count, const CUDA_MEMCPY3D *copy, CUcontext context) {
+  NEED((object *)context == current() && copy->Height == 1 && copy->Depth == 1);
+  return cuGraphAddEmptyNode(node, graph, deps, count) ||
+         add_work(graph, (work){.destination = (void *)copy->dstDevice,
+                                (void *)copy->srcDevice,
+                                copy->WidthInBytes});
+}
+
+CUresult cuGraphAddMemsetNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
+                              size_t count, const CUDA_MEMSET_NODE_PARAMS *fill,
+                              CUcontext context) {
+  NEED((object *)context == current() && fill->height == 1 && fill->elementSize <= 4);
+  return cuGraphAddEmptyNode(node, graph, deps, count) ||
+         add_fill(graph, fill->dst, fill->value, fill->elementSize, fill->width);
+}
+
+static CUresult add_all(void *to, const object *graph) {
+  for (const work *each = graph->work; each; each = each->next) add_work(to, *each);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *exec, CUgraph graph, unsigned long long flags) {
+  OURS(graph, GRAPH);
+  MAY_FAIL();
+  NEED(flags == 0);
+  return add_all(*exec = create(GRAPH), (object *)graph);
+}
+
+CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream) {
+  OURS(exec, GRAPH);
+  ON_STREAM(stream);
+  return add_all(stream, (object *)exec);
+}
+
+CUresult cuGraphDestroy(CUgraph graph) {
+  OURS(graph, GRAPH);
+  return destroy(graph);
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec exec) { return cuGraphDestroy((CUgraph)exec); }
+
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

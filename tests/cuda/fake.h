@@ -24,7 +24,7 @@ typedef struct fake_state {
   int objects;       ///< alive
   int retains[2];    ///< of each primary context
   int pushes, waits; ///< of a context; of the calling thread for a busy stream
-  int graph_launches, graph_edges;
+  int graph_edges;
   char linked[1 << 16]; ///< the PTX of the last link
   unsigned max_registers;
 } fake_state;

@@ -2,7 +2,7 @@ add_library(runtime_test_support STATIC bundles.c support.c)
 target_include_directories(runtime_test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(runtime_test_support PUBLIC wherry wherry_test_kernels)
 
-foreach(name bad_input buffer bundle cache commands image link memory process queue scenarios)
+foreach(name bad_input buffer bundle cache commands graph image link memory process queue scenarios)
   wherry_add_test_program(runtime_${name}_test SOURCES ${name}_test.c
                           LIBRARIES runtime_test_support wherry_image)
 endforeach()
@@ -22,6 +22,8 @@ wherry_add_rig_test(commands COMMAND runtime_commands_test)
 wherry_add_rig_test(link COMMAND runtime_link_test RIGS "^(intel|ze-(1.3|current)-new-loader|cuda)$")
 wherry_add_rig_test(bundles COMMAND runtime_bundle_test RIGS "^mock$")
 wherry_add_rig_test(buffers COMMAND runtime_buffer_test)
+wherry_add_rig_test(graphs COMMAND runtime_graph_test
+                    RIGS "^(mock.*|pocl|discrete|intel|ze-1.3-old-loader|ze-current-new-loader|cuda|system)$")
 wherry_add_rig_test(scenarios COMMAND runtime_scenarios_test)
 wherry_add_rig_test(two_devices COMMAND runtime_scenarios_test two-devices
                     RIGS "^(mock|pocl|ze-.*-loader)$")
@@ -35,4 +37,6 @@ wherry_add_rig_test(process COMMAND runtime_process_test RIGS "^mock$")
 wherry_add_rig_test(image COMMAND runtime_image_test RIGS "^mock$" ENV WHERRY_MOCK=no-spirv)
 # The mock's second device lists allocations and reads host memory early.
 wherry_add_rig_test(commands_on_device_1 COMMAND runtime_commands_test RIGS "^mock$"
+                    ENV WHERRY_DEVICE_SELECTOR=mock:1)
+wherry_add_rig_test(graphs_on_device_1 COMMAND runtime_graph_test RIGS "^mock$"
                     ENV WHERRY_DEVICE_SELECTOR=mock:1)

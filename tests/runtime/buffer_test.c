@@ -26,7 +26,7 @@ static uint32_t *address_of(const whr_access *access, whr_queue *queue) {
 
 static whr_status submit(whr_queue *queue, whr_step step, size_t count, const whr_access *accesses,
                          whr_event **out_event) {
-  whr_submission submission = {sizeof submission, 1, &step, count, accesses, 0, NULL};
+  whr_submission submission = {sizeof submission, 1, &step, count, accesses, .dep_count = 0};
   return whr_queue_submit(queue, &submission, out_event);
 }
 
@@ -223,7 +223,7 @@ DEFINE_TEST(steps_run_in_order_and_survive_a_refused_one) {
   whr_step steps[] = {{WHR_STEP_FILL, {.fill = {words, &(uint32_t){6}, 4, 1}}},
                       {WHR_STEP_COPY, {.copy = {words + 1, words, 4}}},
                       {WHR_STEP_LAUNCH, {NULL}}};
-  whr_submission submission = {sizeof submission, 3, steps, 1, &all, 0, NULL};
+  whr_submission submission = {sizeof submission, 3, steps, 1, &all, .dep_count = 0};
   FAILS(whr_queue_submit(loose.queue, &submission, NULL), INVALID_VALUE, "launch is NULL");
   assert_int_equal(peek(buffer, 1), 6);
 
@@ -340,7 +340,7 @@ DEFINE_TEST(bytes_move_only_when_they_are_needed) {
   whr_buffer *buffer = new_buffer(2, data, 0);
   station loose = kept_station(&here, NULL, WHR_QUEUE_OUT_OF_ORDER);
   whr_access read = words_of(buffer, 0, 1, WHR_ACCESS_READ);
-  whr_submission reading = {sizeof reading, 0, NULL, 1, &read, 0, NULL};
+  whr_submission reading = {sizeof reading, 0, NULL, 1, &read, .dep_count = 0};
   size_t copies = mock->calls(MOCK_STREAM_COPY), waits = mock->calls(MOCK_STREAM_WAIT_EVENT),
          heap = 0;
   for (int i = 0; i < 20000; i++) {

@@ -84,7 +84,9 @@ typedef struct program {
   whr_queue *queues[2]; // out of order, and in order
   whr_event *events[2];
   whr_buffer *buffer;
-  uint32_t copied, read[2], mapped[WORDS];
+  whr_event *recorded;
+  whr_graph_exec *execs[2];
+  uint32_t replayed, copied, read[2], mapped[WORDS];
 } program;
 
 static const char *double_it(void *word) {
@@ -131,7 +133,7 @@ static whr_status use_buffer(program *p) {
     whr_step step = {WHR_STEP_LAUNCH,
                      {LAUNCH(p->add, RANGE_1D(2, 1), whr_arg_pointer(base + accesses[1].offset),
                              VALUE(int, 1 + (int)i), VALUE(int, 0))}};
-    whr_submission submission = {sizeof submission, 1, &step, 2, accesses, 0, NULL};
+    whr_submission submission = {sizeof submission, 1, &step, 2, accesses, .dep_count = 0};
     WHR_TRY(whr_queue_submit(p->queues[i], &submission, NULL));
   }
   WHR_TRY(whr_buffer_read(p->buffer, 4, sizeof p->read, p->read));
@@ -144,14 +146,49 @@ static whr_status use_buffer(program *p) {
   return WHR_OK;
 }
 
+// Once directly and once as a graph within: a launch with scratch memory and a buffer, a copy to
+// the host, and a host task.
+static whr_status record_graph(program *p, whr_graph *graph, uint32_t *scratch) {
+  whr_queue *queue = p->queues[0];
+  whr_access access = {p->buffer, 0, 4, WHR_ACCESS_READ, false};
+  whr_host_task task = {sizeof task, double_it, NULL, &p->replayed};
+  whr_step steps[] = {
+      {WHR_STEP_FILL, {.fill = {scratch, &(uint32_t){1}, 4, 1}}},
+      {WHR_STEP_LAUNCH,
+       {LAUNCH(p->add, ONE_ITEM, whr_arg_pointer(scratch), VALUE(int, 2), VALUE(int, 0))}}};
+  whr_submission submission = {sizeof submission, 2, steps, 1, &access, .scratch_count = 1,
+                               (void **)&scratch};
+  WHR_TRY(whr_graph_begin_recording(graph, queue));
+  WHR_TRY(whr_queue_submit(queue, &submission, &p->recorded));
+  WHR_TRY(whr_queue_copy(queue, &p->replayed, scratch, 4, 1, &p->recorded, NULL));
+  WHR_TRY(whr_queue_barrier(queue, 0, NULL, NULL));
+  WHR_TRY(whr_queue_host_task(queue, &task, 0, NULL, NULL));
+  WHR_TRY(whr_graph_finalize(graph, NULL, &p->execs[0]));
+  WHR_TRY(whr_queue_replay(queue, p->execs[0], 0, NULL, NULL));
+  return whr_graph_finalize(graph, NULL, &p->execs[1]);
+}
+
+static whr_status use_graph(program *p) {
+  uint32_t *scratch;
+  whr_graph *graph;
+  WHR_TRY(whr_memory_alloc(p->contexts[0], NULL, WHR_MEMORY_DEVICE, 4, 0, (void **)&scratch));
+  WHR_TRY(whr_graph_create(p->contexts[0], NULL, &graph));
+  whr_status status = record_graph(p, graph, scratch);
+  whr_graph_release(graph);
+  return status == WHR_OK ? whr_queue_replay(p->queues[0], p->execs[1], 0, NULL, NULL) : status;
+}
+
 static whr_status run_program(program *p) {
   whr_status status = set_up(p);
   if (status == WHR_OK) status = use_pointers(p);
   if (status == WHR_OK) status = use_buffer(p);
+  if (status == WHR_OK) status = use_graph(p);
+  whr_event_release(p->recorded);
   whr_buffer_release(p->buffer);
   for (size_t i = 0; i < 2; i++) {
     whr_status waited = p->queues[i] ? whr_queue_wait(p->queues[i]) : WHR_OK;
     if (status == WHR_OK) status = waited;
+    whr_graph_exec_release(p->execs[i]);
     whr_event_release(p->events[i]);
     whr_queue_release(p->queues[i]);
     whr_context_release(p->contexts[i]);
@@ -178,6 +215,7 @@ static void fail_each_allocation(bool lasting) {
     }
     OK(status);
     assert_int_equal(p.copied, 42);
+    assert_int_equal(p.replayed, 6);
     assert_memory_equal(p.read, p.mapped + 1, sizeof p.read);
     assert_memory_equal(p.mapped, ((uint32_t[]){0, 1, 3, 2}), sizeof p.mapped);
   }

@@ -88,6 +88,11 @@ struct buffer_state final : counted {
       read(host);
   }
 
+  bool writes_back() const noexcept {
+    bool at_home = (kind == host_memory::lent || kind == host_memory::shared) && !redirected;
+    return (write_back && (destination || at_home)) || (parent && parent->writes_back());
+  }
+
   /// The first queue that uses a buffer is told if its write-back fails.
   void meet(whr_queue *queue) {
     async_errors *&slot = root().errors, *none = nullptr;

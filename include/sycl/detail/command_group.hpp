@@ -96,6 +96,7 @@ public:
 
   void *scratch(std::size_t size) {
     whr_queue_info about = describe(whr_queue_get_info, queue);
+    is_unfinished_ = true; // the long way hands the block to the runtime
     void **slot = &(scratch_.add(memory_) = nullptr);
     check(whr_memory_alloc(about.context, about.device, WHR_MEMORY_DEVICE, size, 0, slot));
     return *slot;
@@ -138,6 +139,15 @@ public:
 
   /// Tells a host task of an access that stays on the device.
   using lender = void (*)(void *task, const whr_access &access, const counted *owner);
+
+  void add_replay(whr_graph_exec *graph, counted &owner) {
+    add_step(WHR_STEP_REPLAY).as.replay = graph;
+    owners_.add(memory_) = &owner;
+    owner.retain();
+  }
+
+  /// It writes to a buffer whose end copies the contents to the host.
+  void note_write_back() { has_write_back_ = true; }
 
   /// The group's action, which precedes all of its other host work.
   template <class Function, class From> void add_host_task(From &&from, lender lend = nullptr) {
@@ -242,12 +252,18 @@ private:
       host_->errors = async_errors::of(queue).share();
       add_step(WHR_STEP_HOST_TASK).as.host_task = &task;
     }
-    whr_submission all = {sizeof all,          steps_.size,       steps_.begin(),
-                          accesses_.size,      accesses_.begin(), dependencies.size(),
-                          dependencies.begin()};
+    whr_submission all = {sizeof all,           steps_.size,
+                          steps_.begin(),       accesses_.size,
+                          accesses_.begin(),    dependencies.size(),
+                          dependencies.begin(), scratch_.size,
+                          scratch_.begin(),     nullptr};
+    if (has_write_back_)
+      all.unrecordable =
+          "it writes to a buffer that would be written back. Call set_write_back(false)";
     whr_event *done = nullptr;
     if (whr_status status = whr_queue_submit(queue, &all, &done)) refuse(status);
     host_ = nullptr;
+    scratch_.size = 0;
     return done;
   }
 
@@ -266,8 +282,8 @@ private:
     for (counted *owner : owners_) owner->release();
   }
 
-  bool has_action_ = false, has_host_access_ = false, has_editor_ = false;
-  bool is_unfinished_ = false; ///< a launch has captured a placeholder, or there is an editor
+  bool has_action_ = false, has_write_back_ = false, has_host_access_ = false, has_editor_ = false;
+  bool is_unfinished_ = false; ///< a launch has captured a placeholder; or an editor, or scratch
   launch_editor *editor_;      ///< only if `has_editor_`
   std::size_t local_size_ = 0;
   arena_list<whr_step, 2> steps_;

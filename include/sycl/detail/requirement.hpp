@@ -72,6 +72,8 @@ void *require(handler &group, const buffer_window<N> &window, size_t element_siz
     check_reach(group, state, on_host);
   state.meet(handler_access::queue(group));
   whr_access_mode mode = window.begin_access();
+  if (mode != WHR_ACCESS_READ && state.writes_back())
+    handler_access::group(group).note_write_back();
   whr_access access = on_host ? state.host_access(mode)
                               : whr_access{state.handle, state.offset, state.bytes, mode, false};
   void *start = state.from(handler_access::require(group, access, state));

@@ -15,8 +15,8 @@ if(NOT WHERRY_CUDA_DIR OR NOT recent)
 endif()
 
 wherry_add_plugin(cuda
-  SOURCES adapt.c clock.c context.c device.c driver.c event.c kernel.c native.c plugin.c program.c
-          stream.c transfer.c
+  SOURCES adapt.c clock.c context.c device.c driver.c event.c graph.c kernel.c native.c plugin.c
+          program.c stream.c transfer.c
   LIBRARIES wherry_image ${CMAKE_DL_LIBS})
 target_include_directories(wherry_plugin_cuda SYSTEM PRIVATE "${WHERRY_CUDA_DIR}")
 # The driver's threads call into the plugin.

@@ -34,6 +34,15 @@
   X(cuFuncGetAttribute)                                                                            \
   X(cuFuncSetAttribute)                                                                            \
   X(cuGetErrorName)                                                                                \
+  X(cuGraphAddEmptyNode)                                                                           \
+  X(cuGraphAddKernelNode)                                                                          \
+  X(cuGraphAddMemcpyNode)                                                                          \
+  X(cuGraphAddMemsetNode)                                                                          \
+  X(cuGraphCreate)                                                                                 \
+  X(cuGraphDestroy)                                                                                \
+  X(cuGraphExecDestroy)                                                                            \
+  X(cuGraphInstantiateWithFlags)                                                                   \
+  X(cuGraphLaunch)                                                                                 \
   X(cuInit)                                                                                        \
   X(cuLaunchHostFunc)                                                                              \
   X(cuLaunchKernel)                                                                                \

@@ -1,4 +1,5 @@
 // The CUDA plugin's table.
+#include "graph.h"
 #include "kernel.h"
 #include "native.h"
 #include "transfer.h"
@@ -37,6 +38,9 @@ static whr_plugin table = {
     .stream_import = nv_stream_import,
     .event_import = nv_event_import,
     .device_identify = nv_device_identify,
+    .graph_create = nv_graph_create,
+    .stream_run_graph = nv_stream_run_graph,
+    .graph_destroy = nv_graph_destroy,
 };
 
 whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_plugin) {

@@ -4,31 +4,42 @@
 
 #include <stdlib.h>
 
+static bool is_default(CUstream handle) { return !handle || handle == CU_STREAM_LEGACY; }
+
+static whr_status wrap(nv_site *site, uint64_t flags, CUstream handle, bool owned,
+                       whr_plugin_stream **out_stream) {
+  whr_plugin_stream *stream = malloc(sizeof *stream);
+  if (!stream) return nv_out_of_memory("a stream");
+  *stream = (whr_plugin_stream){.handle = handle,
+                                .context = site->handle,
+                                .site = site,
+                                .timed = flags & WHR_PLUGIN_STREAM_PROFILING,
+                                .borrowed = !owned || is_default(handle),
+                                .needs_context = is_default(handle)};
+  *out_stream = stream;
+  return WHR_OK;
+}
+
 whr_status nv_stream_import(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
                             void *handle, bool owned, whr_plugin_stream **out_stream) {
   if (handle == CU_STREAM_PER_THREAD)
     return nv_fail(WHR_ERROR_INVALID_VALUE,
                    "CU_STREAM_PER_THREAD cannot be a queue, which several threads feed");
-  whr_plugin_stream *stream = malloc(sizeof *stream);
-  if (!stream) return nv_out_of_memory("a stream");
   nv_site *site = nv_site_of(context, device);
-  bool is_default = !handle || handle == CU_STREAM_LEGACY;
-  *stream = (whr_plugin_stream){.handle = handle,
-                                .context = site->handle,
-                                .site = site,
-                                .timed = flags & WHR_PLUGIN_STREAM_PROFILING,
-                                .borrowed = !owned || is_default,
-                                .needs_context = is_default};
-  *out_stream = stream;
-  return WHR_OK;
+  CUcontext its = site->handle;
+  if (!is_default(handle)) NV_TRY(cuStreamGetCtx, handle, &its);
+  if (its != site->handle)
+    return nv_fail(WHR_ERROR_INVALID_HANDLE, "the CUstream is of another context");
+  return wrap(site, flags, handle, owned, out_stream);
 }
 
 whr_status nv_stream_create(whr_plugin_context *context, whr_plugin_device *device, uint64_t flags,
                             whr_plugin_stream **out_stream) {
-  NV_ENTER(nv_site_of(context, device)->handle);
+  nv_site *site = nv_site_of(context, device);
+  NV_ENTER(site->handle);
   CUstream handle;
   NV_TRY(cuStreamCreate, &handle, CU_STREAM_NON_BLOCKING);
-  whr_status status = nv_stream_import(context, device, flags, handle, true, out_stream);
+  whr_status status = wrap(site, flags, handle, true, out_stream);
   if (status != WHR_OK) NV_RELEASE(cuStreamDestroy, handle);
   return status;
 }

@@ -198,6 +198,11 @@ whr_status nv_wide_fill_plan(nv_site *site, void *destination, const void *patte
   return WHR_OK;
 }
 
+size_t nv_fill_period(const void *pattern, size_t size) {
+  while (size > 4 && memcmp(pattern, (const char *)pattern + size / 2, size / 2) == 0) size /= 2;
+  return size;
+}
+
 static whr_status set_memory(CUstream stream, CUdeviceptr at, const void *pattern,
                              size_t pattern_size, size_t size) {
   uint32_t value = 0; // CUDA's hosts are little-endian
@@ -210,10 +215,7 @@ static whr_status set_memory(CUstream stream, CUdeviceptr at, const void *patter
 whr_status nv_stream_fill(whr_plugin_stream *stream, void *destination, const void *pattern,
                           size_t pattern_size, size_t size, whr_plugin_event **out_event) {
   NV_ENTER(stream->context);
-  // Zeros above all: the driver's own fill needs no module.
-  while (pattern_size > 4 &&
-         memcmp(pattern, (const char *)pattern + pattern_size / 2, pattern_size / 2) == 0)
-    pattern_size /= 2;
+  pattern_size = nv_fill_period(pattern, pattern_size);
   nv_wide_fill wide;
   if (pattern_size > 4)
     WHR_TRY(nv_wide_fill_plan(stream->site, destination, pattern, pattern_size, size, &wide));

@@ -9,6 +9,10 @@ whr_status nv_stream_copy(whr_plugin_stream *stream, void *destination, const vo
 whr_status nv_stream_fill(whr_plugin_stream *stream, void *destination, const void *pattern,
                           size_t pattern_size, size_t size, whr_plugin_event **out_event);
 
+/// A pattern's size, or less if it repeats itself, as zeros do. The driver fills with up to 4
+/// bytes.
+size_t nv_fill_period(const void *pattern, size_t size);
+
 /// The launch that fills with a pattern of 8 or 16 bytes. It points into itself.
 typedef struct nv_wide_fill {
   CUDA_KERNEL_NODE_PARAMS launch;

@@ -7,7 +7,7 @@ if(NOT WHERRY_LEVEL_ZERO_DIR)
 endif()
 
 # The tests link these too, to come between the plugin and the loader.
-add_library(wherry_level_zero_objects OBJECT checker.c clock.c context.c device.c event.c identity.c
+add_library(wherry_level_zero_objects OBJECT checker.c clock.c context.c device.c event.c graph.c identity.c
                                              kernel.c loader.c native.c partition.c plugin.c
                                              program.c shape.c spirv.c stream.c transfer.c)
 target_include_directories(wherry_level_zero_objects PRIVATE "${PROJECT_SOURCE_DIR}/include")

@@ -156,14 +156,27 @@ INLINE whr_status append(whr_plugin_stream *stream, const whr_plugin_kernel *ker
   return lz_context_fail(stream->context, "zeCommandListAppendLaunchKernel", result);
 }
 
-__attribute__((noinline)) static whr_status
-launch_generally(whr_plugin_stream *stream, whr_plugin_kernel *kernel, const whr_range *range,
-                 const whr_arg *args, whr_plugin_event **out_event) {
+INLINE whr_status prepare(whr_plugin_kernel *kernel, const whr_range *range, const whr_arg *args) {
   if (lz_gone()) return lz_fail("zeKernelSetArgumentValue", ZE_RESULT_ERROR_UNINITIALIZED);
   whr_status status = set_arguments(kernel, args);
   // After the arguments, because local memory bears on the group size that the driver suggests.
   if (status == WHR_OK && !lz_shape_fits(&kernel->shape, range))
     status = lz_shape_set(&kernel->shape, kernel->handle, range);
+  return status;
+}
+
+whr_status lz_kernel_record(ze_command_list_handle_t list, whr_plugin_kernel *kernel,
+                            const whr_range *range, const whr_arg *args) {
+  whr_status status = prepare(kernel, range, args);
+  if (status != WHR_OK) return status;
+  return LZ_CHECK(zeCommandListAppendLaunchKernel, list, kernel->handle, &kernel->shape.counts,
+                  NULL, 0, NULL);
+}
+
+__attribute__((noinline)) static whr_status
+launch_generally(whr_plugin_stream *stream, whr_plugin_kernel *kernel, const whr_range *range,
+                 const whr_arg *args, whr_plugin_event **out_event) {
+  whr_status status = prepare(kernel, range, args);
   return status == WHR_OK ? append(stream, kernel, out_event) : status;
 }
 

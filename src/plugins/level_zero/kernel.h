@@ -15,4 +15,8 @@ whr_status lz_kernel_launch(whr_plugin_stream *stream, whr_plugin_kernel *kernel
                             const whr_range *range, const whr_arg *args,
                             whr_plugin_event **out_event);
 
+/// Appends a launch to a list that is not a stream's.
+whr_status lz_kernel_record(ze_command_list_handle_t list, whr_plugin_kernel *kernel,
+                            const whr_range *range, const whr_arg *args);
+
 #endif

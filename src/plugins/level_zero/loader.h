@@ -12,9 +12,14 @@
   X(zeCommandListAppendLaunchKernel)                                                               \
   X(zeCommandListAppendMemoryCopy)                                                                 \
   X(zeCommandListAppendMemoryFill)                                                                 \
+  X(zeCommandListClose)                                                                            \
+  X(zeCommandListCreate)                                                                           \
   X(zeCommandListCreateImmediate)                                                                  \
   X(zeCommandListDestroy)                                                                          \
   X(zeCommandListReset)                                                                            \
+  X(zeCommandQueueCreate)                                                                          \
+  X(zeCommandQueueDestroy)                                                                         \
+  X(zeCommandQueueExecuteCommandLists)                                                             \
   X(zeContextCreate)                                                                               \
   X(zeContextDestroy)                                                                              \
   X(zeContextGetStatus)                                                                            \
@@ -41,6 +46,10 @@
   X(zeEventPoolDestroy)                                                                            \
   X(zeEventQueryKernelTimestamp)                                                                   \
   X(zeEventQueryStatus)                                                                            \
+  X(zeFenceCreate)                                                                                 \
+  X(zeFenceDestroy)                                                                                \
+  X(zeFenceHostSynchronize)                                                                        \
+  X(zeFenceReset)                                                                                  \
   X(zeInit)                                                                                        \
   X(zeKernelCreate)                                                                                \
   X(zeKernelDestroy)                                                                               \

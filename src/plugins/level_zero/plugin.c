@@ -1,4 +1,5 @@
 // The Level Zero plugin's table.
+#include "graph.h"
 #include "identity.h"
 #include "kernel.h"
 #include "native.h"
@@ -44,6 +45,9 @@ static whr_plugin table = {
     .native_memory_copy = lz_native_memory_copy,
     .native_memory_release = lz_memory_free,
     .device_identify = lz_device_identify,
+    .graph_create = lz_graph_create,
+    .stream_run_graph = lz_graph_run,
+    .graph_destroy = lz_graph_destroy,
 };
 
 whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_plugin) {

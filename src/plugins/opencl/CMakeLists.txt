@@ -1,7 +1,7 @@
 find_package(OpenCL REQUIRED)
 
 wherry_add_plugin(opencl
-  SOURCES context.c details.c device.c diagnose.c discovery.c error.c identity.c kernel.c
+  SOURCES context.c details.c device.c diagnose.c discovery.c error.c graph.c identity.c kernel.c
           native.c native_code.c partition.c program.c query.c stream.c
   LIBRARIES OpenCL::OpenCL ${CMAKE_DL_LIBS})
 target_compile_definitions(wherry_plugin_opencl PRIVATE CL_TARGET_OPENCL_VERSION=300)

@@ -1,5 +1,6 @@
 // The plugin's entry: finds the platforms and their devices, and gives the table.
 #include "error.h"
+#include "graph.h"
 #include "identity.h"
 #include "query.h"
 
@@ -57,6 +58,9 @@ static whr_plugin table = {
     .native_release = ocl_native_release,
     .native_get_code = ocl_native_get_code,
     .device_identify = ocl_device_identify,
+    .graph_create = ocl_graph_create,
+    .stream_run_graph = ocl_stream_run_graph,
+    .graph_destroy = ocl_graph_destroy,
 };
 
 #define EXTENSION(platform, name)                                                                  \

@@ -1,5 +1,6 @@
 // Kernels and their launches.
 #include "error.h"
+#include "graph.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -266,6 +267,18 @@ static inline cl_int set_argument(whr_plugin_kernel *kernel, const whr_arg *args
   if (__builtin_expect(kernel->held[index] == wanted, 1)) return CL_SUCCESS;
   kernel->held[index] = wanted;
   return set_reference(kernel, args, index);
+}
+
+whr_status ocl_kernel_prepare(const whr_plugin_node *launch, cl_kernel *out_handle,
+                              const size_t **out_local) {
+  whr_plugin_kernel *kernel = launch->kernel;
+  for (cl_uint i = 0; i < kernel->arg_count; i++) {
+    cl_int code = set_argument(kernel, launch->args, i);
+    if (code != CL_SUCCESS) return fail_argument(kernel, launch->args, i, code);
+  }
+  *out_handle = kernel->handle;
+  *out_local = launch->range->local[0] ? launch->range->local : kernel->default_local;
+  return WHR_OK;
 }
 
 whr_status ocl_stream_launch(whr_plugin_stream *stream, whr_plugin_kernel *kernel,

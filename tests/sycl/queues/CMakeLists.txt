@@ -1,4 +1,5 @@
 wherry_add_sycl_test(commands SOURCES commands_test.cpp)
+wherry_add_sycl_test(graphs SOURCES graph_test.cpp)
 
 # It has no kernel, and shows that such a program needs no wherry-c++.
 wherry_add_test_program(sycl_objects_test SOURCES objects_test.cpp LIBRARIES wherry)

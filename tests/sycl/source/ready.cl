@@ -1,0 +1,1 @@
+kernel void ready(global int *p) { *p = 77; }

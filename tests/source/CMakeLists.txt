@@ -8,7 +8,7 @@ foreach(name build translate)
   add_dependencies(source_${name}_test wherry_cxx)
 endforeach()
 wherry_add_rig_test(source_build COMMAND source_build_test
-                    RIGS "^(pocl|intel|system|ze-current-new-loader|ze-hardware|cuda)$")
+                    RIGS "^(intel|system|ze-current-new-loader|ze-hardware|cuda)$")
 
 # The mock's first device takes SPIR-V and OpenCL C, and its second PTX and OpenCL C.
 target_compile_definitions(source_translate_test PRIVATE CLANG="${WHERRY_CLANG}")

@@ -29,9 +29,25 @@ static const bench_case cases[] = {
     {"alternate", BENCH_PLAIN, 8, 8, 2, "8 programs in turn, over 2 contexts"},
     {"event", BENCH_EVENT, 1, 1, 1, "with an event that is dropped"},
     {"wait", BENCH_ROUNDTRIP, 1, 1, 1, "waiting for each launch"},
+    {"graph", BENCH_GRAPH, 1, 1, 1, "in a replayed graph of 100"},
+    {"allocate", BENCH_ALLOCATE, 1, 1, 1, "allocating and freeing 1 MiB in place of a launch"},
 };
 
-static const char raw_prefix[] = "raw-";
+static bench_subject *bench_raw(whr_device *device, bench_style style, int programs, int hot,
+                                int contexts) {
+#ifdef BENCH_HAS_CUDA
+  whr_device_info info = {.struct_size = sizeof info};
+  BENCH_CHECK(whr_device_get_info(device, &info));
+  if (strcmp(info.backend, "cuda") == 0) return bench_cuda(device, style, programs, hot, contexts);
+#endif
+  return bench_opencl(device, style, programs, hot, contexts);
+}
+
+/// The first whose prefix a case's name has makes its subject.
+static const struct maker {
+  const char *prefix;
+  __typeof__(bench_wherry) *make;
+} makers[] = {{"raw-", bench_raw}, {"", bench_wherry}};
 
 typedef struct entrant {
   const char *name;
@@ -49,7 +65,7 @@ static _Noreturn void usage(void) {
   (void)fputs(
       "usage: wherry-bench ROUNDS LAUNCHES CASE...\n"
       "Each round makes LAUNCHES launches of each case, then waits for them. raw-CASE is\n"
-      "the same through OpenCL alone. The ratio is to the first entry of the same case, as\n"
+      "the same through OpenCL or CUDA. The ratio is to the first entry of the same case, as\n"
       "the median over the rounds.\n",
       stderr);
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
@@ -64,14 +80,16 @@ static int parse_count(const char *text) {
   return (int)count;
 }
 
-static entrant enter(const char *name, whr_device *device, int rounds) {
+static entrant enter(const char *name, whr_device *device, int rounds, int launches) {
   const bench_case *kind = cases;
-  bool is_raw = strncmp(name, raw_prefix, strlen(raw_prefix)) == 0;
-  while (strcmp(kind->name, name + (is_raw ? strlen(raw_prefix) : 0)) != 0)
+  const struct maker *maker = makers;
+  while (strncmp(name, maker->prefix, strlen(maker->prefix)) != 0) maker++;
+  while (strcmp(kind->name, name + strlen(maker->prefix)) != 0)
     if (++kind == cases + sizeof cases / sizeof *cases) usage();
+  if (kind->style == BENCH_GRAPH && launches % BENCH_GRAPH_SIZE)
+    bench_fail(name, "LAUNCHES must be a multiple of 100");
   entrant new = {name, kind,
-                 (is_raw ? bench_opencl : bench_wherry)(device, kind->style, kind->programs,
-                                                        kind->hot, kind->contexts),
+                 maker->make(device, kind->style, kind->programs, kind->hot, kind->contexts),
                  calloc((size_t)rounds, sizeof(double)), calloc((size_t)rounds, sizeof(double))};
   if (!new.submit || !new.whole) bench_fail("set-up", "out of memory");
   return new;
@@ -134,7 +152,7 @@ int main(int argc, char **argv) {
   BENCH_CHECK(whr_device_select(NULL, &device));
   BENCH_CHECK(whr_device_get_info(device, &info));
   printf("%s:%u %s, driver %s\n", info.backend, info.index, info.name, info.driver_version);
-  for (int i = 0; i < count; i++) entrants[i] = enter(argv[3 + i], device, rounds);
+  for (int i = 0; i < count; i++) entrants[i] = enter(argv[3 + i], device, rounds, launches);
 
   for (int round = 0; round < WARM_UP_ROUNDS; round++)
     for (int i = 0; i < count; i++) run_round(&entrants[i], 0, launches);

@@ -121,6 +121,7 @@ bench_subject *bench_opencl(whr_device *device, bench_style style, int programs,
   whr_device_info info = {.struct_size = sizeof info};
   BENCH_CHECK(whr_device_get_info(device, &info));
   if (strcmp(info.backend, "opencl") != 0) bench_fail(info.name, "it is no OpenCL device");
+  if (style > BENCH_ROUNDTRIP) bench_fail("set-up", "raw OpenCL has no such case");
   cl_platform_id platform;
   cl_device_id id = find_device(info.name, &platform);
   opencl_subject *subject = calloc(1, sizeof *subject);

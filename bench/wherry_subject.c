@@ -13,6 +13,8 @@ typedef struct wherry_subject {
   bench_subject base;
   int contexts, site_count;
   site sites[BENCH_MAX_SITES]; // neighbours are in different contexts
+  whr_graph_exec *graph;
+  long allocations;
 } wherry_subject;
 
 // The arguments and the descriptor are made anew for each launch, as a call site would.
@@ -42,6 +44,37 @@ static inline void launch_with_events(bench_subject *base, int count, bool wait)
 static void launch_event(bench_subject *base, int count) { launch_with_events(base, count, false); }
 static void launch_waited(bench_subject *base, int count) { launch_with_events(base, count, true); }
 
+static whr_context *context_of(whr_queue *queue) {
+  whr_queue_info info = {.struct_size = sizeof info};
+  BENCH_CHECK(whr_queue_get_info(queue, &info));
+  return info.context;
+}
+
+static void replay(bench_subject *base, int count) {
+  const wherry_subject *subject = (wherry_subject *)base;
+  for (int i = 0; i < count; i += BENCH_GRAPH_SIZE)
+    BENCH_CHECK(whr_queue_replay(subject->sites->queue, subject->graph, 0, NULL, NULL));
+}
+
+static void record(wherry_subject *subject) {
+  whr_graph *graph;
+  BENCH_CHECK(whr_graph_create(context_of(subject->sites->queue), NULL, &graph));
+  BENCH_CHECK(whr_graph_begin_recording(graph, subject->sites->queue));
+  launch_plain(&subject->base, BENCH_GRAPH_SIZE);
+  BENCH_CHECK(whr_graph_finalize(graph, NULL, &subject->graph));
+  whr_graph_release(graph);
+}
+
+static void allocate(bench_subject *base, int count) {
+  wherry_subject *subject = (wherry_subject *)base;
+  whr_context *context = context_of(subject->sites->queue);
+  for (int i = 0; i < count; i++, subject->allocations++) {
+    void *block;
+    BENCH_CHECK(whr_memory_alloc(context, NULL, WHR_MEMORY_DEVICE, BENCH_BLOCK_SIZE, 0, &block));
+    BENCH_CHECK(whr_memory_free(context, block));
+  }
+}
+
 static void wait_all(bench_subject *base) {
   const wherry_subject *subject = (wherry_subject *)base;
   for (int c = 0; c < subject->contexts; c++) BENCH_CHECK(whr_queue_wait(subject->sites[c].queue));
@@ -49,7 +82,7 @@ static void wait_all(bench_subject *base) {
 
 static long total(bench_subject *base) {
   const wherry_subject *subject = (wherry_subject *)base;
-  long sum = 0;
+  long sum = subject->allocations;
   for (int c = 0; c < subject->contexts; c++) {
     const site *at = &subject->sites[c];
     int count = 0;
@@ -84,17 +117,15 @@ static whr_kernel *new_kernel(void) {
 }
 
 static void check_cached(whr_queue *queue, int programs) {
-  whr_queue_info info = {.struct_size = sizeof info};
   whr_cache_stats stats = {.struct_size = sizeof stats};
-  BENCH_CHECK(whr_queue_get_info(queue, &info));
-  BENCH_CHECK(whr_context_get_cache_stats(info.context, &stats));
+  BENCH_CHECK(whr_context_get_cache_stats(context_of(queue), &stats));
   if (stats.programs != (size_t)programs) bench_fail("set-up", "the cache's limits are too low");
 }
 
 bench_subject *bench_wherry(whr_device *device, bench_style style, int programs, int hot,
                             int contexts) {
   static void (*const launchers[])(bench_subject *, int) = {launch_plain, launch_event,
-                                                            launch_waited};
+                                                            launch_waited, replay, allocate};
   wherry_subject *subject = calloc(1, sizeof *subject);
   if (!subject) bench_fail("set-up", "out of memory");
   *subject =
@@ -116,5 +147,6 @@ bench_subject *bench_wherry(whr_device *device, bench_style style, int programs,
     check_cached(at->queue, programs);
     BENCH_CHECK(whr_queue_fill(at->queue, at->counter, &(int){0}, sizeof(int), 1, 0, NULL, NULL));
   }
+  if (style == BENCH_GRAPH) record(subject);
   return &subject->base;
 }

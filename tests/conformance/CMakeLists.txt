@@ -2,7 +2,7 @@ add_library(wherry_plugin_harness STATIC checks.c commands.c scope.c)
 target_link_libraries(wherry_plugin_harness PUBLIC wherry_test_kernels wherry_image)
 
 wherry_add_test_program(wherry-conformance
-  SOURCES contexts.c launches.c main.c memory.c natives.c programs.c streams.c table.c threads.c
+  SOURCES contexts.c graphs.c launches.c main.c memory.c natives.c programs.c streams.c table.c threads.c
   LIBRARIES wherry_plugin_harness)
 wherry_add_rig_test(conformance COMMAND wherry-conformance)
 

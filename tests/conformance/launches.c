@@ -160,6 +160,17 @@ TEST(offset_holds_for_its_launch_only) {
   check_ids(ids, (whr_range){3, {8, 6, 4}, {4, 3, 2}, {0}});
 }
 
+// NVIDIA's hardware stops at 65,535 groups in these two.
+TEST(dimensions_1_and_2_take_many_groups) {
+  enum { GROUPS = 65537 };
+  if (!applies(the.info->max_group_count[1] >= GROUPS && the.info->max_group_count[2] >= GROUPS,
+               "the device has fewer groups"))
+    return;
+  instance *ids = basic_kernel("ids");
+  check_ids(ids, (whr_range){2, {1, GROUPS}, {1, 1}, {0, the.info->max_offset != 0}});
+  check_ids(ids, (whr_range){3, {1, 1, GROUPS}, {1, 1, 1}, {0}});
+}
+
 TEST(chosen_groups_cover_the_range_exactly) {
   instance *ids = basic_kernel("ids");
   check_ids(ids, (whr_range){.dimensions = 1, .global = {20}, .local = {4}});
@@ -241,6 +252,7 @@ int test_launches(void) {
                                      CASE(local_memory_is_shared_by_a_group),
                                      CASE(ranges_have_one_to_three_dimensions),
                                      CASE(offset_holds_for_its_launch_only),
+                                     CASE(dimensions_1_and_2_take_many_groups),
                                      CASE(chosen_groups_cover_the_range_exactly),
                                      CASE(required_group_size_can_be_given),
                                      CASE(required_group_size_is_the_one_chosen),

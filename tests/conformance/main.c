@@ -86,8 +86,8 @@ static int test_device(const whr_plugin_device_desc *device) {
     the.basic = NULL;
     failures += test_launches();
     if (formats_tested++) continue;
-    int (*const groups[])(void) = {test_memory,  test_streams,  test_programs,
-                                   test_threads, test_contexts, test_natives};
+    int (*const groups[])(void) = {test_memory,   test_streams, test_programs, test_threads,
+                                   test_contexts, test_natives, test_graphs};
     for (size_t g = 0; g < COUNT(groups); g++) failures += groups[g]();
   }
   scope_destroy(the.scope);

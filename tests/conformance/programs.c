@@ -84,6 +84,39 @@ TEST(log_of_a_good_build_is_text_or_nothing) {
   free(log);
 }
 
+// The function gives its caller's offset. The kernel passes that through the last word of its
+// second local argument, which ends three quarters of the way through the device's local memory.
+TEST(linked_ptx_reaches_the_offset_and_large_local_memory) {
+  if (!applies(the.device->flags & WHR_PLUGIN_DEVICE_LINKS_PTX, "the plugin links no PTX")) return;
+#define HEADER ".version 7.0\n.target sm_50\n.address_size 64\n"
+  whr_plugin_module modules[] = {
+      text_module(WHR_FORMAT_PTX, HEADER
+                  ".extern .func (.param .b32 r) offset();\n"
+                  ".visible .entry k(.param .u64 .ptr .global out, .param .u64 .ptr .shared a,\n"
+                  "                  .param .u64 .ptr .shared b, .param .u64 last) {\n"
+                  "  .reg .b32 %r; .reg .b64 %a, %b, %n;\n"
+                  "  { .param .b32 r; call (r), offset, (); ld.param.b32 %r, [r]; }\n"
+                  "  ld.param.b64 %a, [a]; ld.param.b64 %b, [b]; ld.param.b64 %n, [last];\n"
+                  "  add.u64 %n, %n, %b; st.volatile.shared.b32 [%b], %r;\n"
+                  "  st.volatile.shared.b32 [%a], 0; ld.volatile.shared.b32 %r, [%b];\n"
+                  "  st.volatile.shared.b32 [%n], %r; ld.volatile.shared.b32 %r, [%n];\n"
+                  "  ld.param.b64 %a, [out]; st.global.b32 [%a], %r; ret; }\n"),
+      text_module(WHR_FORMAT_PTX,
+                  HEADER ".visible .func (.param .b32 r) offset() {\n"
+                         "  .reg .b32 %r; mov.b32 %r, %envreg3; st.param.b32 [r], %r; ret; }\n")};
+  whr_plugin_program *program = NULL;
+  whr_plugin_build build = {.module_count = 1, .modules = modules};
+  FAILS(WHR_ERROR_BUILD, try_build(the.lane, build, &program));
+  assert_non_null(strstr(plugin_message(), "offset"));
+  build.module_count = 2;
+  OK(try_build(the.lane, build, &program));
+  size_t size = the.info->local_memory_size / 16 * 12;
+  uint32_t *out = zeroed(the.lane, sizeof *out);
+  launch(the.lane, instance_create(the.scope, program, "k"), &(whr_range){1, {1}, {1}, {77}},
+         ARGS(POINTER(out), LOCAL(4), LOCAL(size), VALUE(uint64_t, size - 4)), NULL);
+  assert_int_equal(read_u32(the.lane, out), 77);
+}
+
 static void check_other_stamp(whr_plugin_program *program, uint32_t stamp) {
   uint32_t *out = zeroed(the.lane, 2 * sizeof *out);
   instance *kernel = instance_create(the.scope, program, "stamp");
@@ -127,6 +160,7 @@ int test_programs(void) {
                                      CASE(unresolved_import_is_a_build_error),
                                      CASE(linked_modules_keep_all_their_kernels),
                                      CASE(log_of_a_good_build_is_text_or_nothing),
+                                     CASE(linked_ptx_reaches_the_offset_and_large_local_memory),
                                      CASE(program_in_a_destroyed_ones_place_has_its_own_code),
                                      CASE(native_code_is_taken_back)};
   return cmocka_run_group_tests_name("programs", tests, NULL, NULL);

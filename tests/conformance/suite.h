@@ -44,6 +44,7 @@ int test_description(void);
 int test_launches(void);
 int test_memory(void);
 int test_natives(void);
+int test_graphs(void);
 int test_programs(void);
 int test_streams(void);
 int test_threads(void);

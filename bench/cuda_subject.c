@@ -9,12 +9,14 @@
 #define FIND(name) ((__typeof__(name) *)find(SPELL(name)))
 #define CHECK(call) ((call) == CUDA_SUCCESS ? (void)0 : bench_fail(#call, "CUDA failed"))
 
-// add.cl for one work-item, as nvcc would have it.
+// add.cl as nvcc would have it.
 static const char add_ptx[] =
     ".version 7.0\n.target sm_50\n.address_size 64\n"
     ".visible .entry add(.param .u64 p, .param .u32 a, .param .u32 b) {\n"
     "  .reg .u64 %p; .reg .u32 %a, %b, %sum;\n"
-    "  ld.param.u64 %p, [p]; ld.param.u32 %a, [a]; ld.param.u32 %b, [b];\n"
+    "  mov.u32 %a, %ctaid.x; mov.u32 %b, %ntid.x; mov.u32 %sum, %tid.x;\n"
+    "  mad.lo.u32 %sum, %a, %b, %sum; ld.param.u64 %p, [p]; mad.wide.u32 %p, %sum, 4, %p;\n"
+    "  ld.param.u32 %a, [a]; ld.param.u32 %b, [b];\n"
     "  ld.global.u32 %sum, [%p]; sub.u32 %a, %a, %b; add.u32 %sum, %sum, %a;\n"
     "  st.global.u32 [%p], %sum; ret;\n"
     "}\n";

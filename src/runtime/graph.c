@@ -186,7 +186,7 @@ whr_status whr_graph_of_submit(whr_queue *queue, const whr_deps *deps, whr_graph
   if (deps->count && !deps->events) return whr_fail(WHR_ERROR_INVALID_VALUE, "deps is NULL");
   for (size_t i = 0; i < deps->count; i++) {
     whr_event *event = deps->events[i];
-    if (whr_is(event, WHR_TAG_EVENT) && event->graph_id)
+    if (whr_is(event, WHR_TAG_EVENT) && event->recorded)
       WHR_TRY(whr_deps_judge(deps, i, whr_graph_spread(queue, event)));
   }
   *out_graph = graph_of(queue);

@@ -82,7 +82,7 @@ static whr_status follow_events(const whr_graph *graph, const whr_deps *deps, wh
   for (size_t i = 0; i < deps->count; i++) {
     const whr_event *event = deps->events[i];
     WHR_CHECK_HANDLE(event, EVENT);
-    if (event->graph_id != graph->id)
+    if (!event->recorded || event->graph_id != graph->id)
       return whr_fail(WHR_ERROR_RECORDING,
                       "dependency %zu: a recorded command can follow only its own graph's. Give "
                       "the event to the replay",
@@ -161,6 +161,7 @@ whr_status whr_graph_add(whr_graph *graph, whr_queue *queue, const whr_list *inn
   if (!event || status != WHR_OK) return status;
 
   // It is a command that has ended on the host, and whoever asks how is told why not to.
+  event->recorded = true;
   event->graph_id = graph->id;
   event->node = last;
   whr_failure_keep(&event->failure, whr_fail(WHR_ERROR_RECORDING,

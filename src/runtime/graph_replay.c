@@ -1,5 +1,6 @@
 // Submitting an executable graph.
 #include "runtime/graph_exec.h"
+#include "runtime/parking.h"
 #include "runtime/steps.h"
 
 static bool is_gone(const whr_graph_exec *exec, const void *pointer) {
@@ -80,6 +81,23 @@ static whr_status run_parts(whr_queue *queue, whr_graph_exec *exec, whr_deps dep
   return WHR_OK;
 }
 
+// For a replay that its queue puts behind the last. An event that is held when the next command
+// goes in costs a driver event, so the last is let go first.
+static whr_status run_behind(whr_queue *queue, whr_graph_exec *exec, const whr_deps *deps) {
+  whr_event_release(exec->last);
+  exec->last = NULL;
+  whr_failure failure = {0};
+  whr_failure_keep(&failure, run_parts(queue, exec, *deps));
+  // Something must still stand for the earlier replays, or else they must be over.
+  if (!exec->last && whr_submit(queue, &(whr_command){0}, &(whr_deps){.runs = true}, &exec->last)) {
+    whr_lock_take(&queue->lock);
+    whr_parking_wait(queue);
+    (void)whr_queue_finish(queue);
+    whr_lock_drop(&queue->lock);
+  }
+  return whr_failure_take(&failure);
+}
+
 static whr_status run(whr_queue *queue, whr_graph_exec *exec, const whr_deps *deps) {
   WHR_TRY(whr_context_check_alive(queue->context));
   WHR_TRY(whr_graph_exec_check_memory(exec));
@@ -89,7 +107,8 @@ static whr_status run(whr_queue *queue, whr_graph_exec *exec, const whr_deps *de
   bool framed = (queue->flags & WHR_QUEUE_PROFILING) &&
                 (exec->parts.count > 1 || !exec->nodes.count ||
                  !whr_work_is_on_device(((whr_node *)exec->nodes.items[0])->work));
-  if (follows_last && !framed) return run_parts(queue, exec, *deps);
+  if (follows_last && !framed)
+    return exec->last ? run_behind(queue, exec, deps) : run_parts(queue, exec, *deps);
 
   whr_event *opening;
   WHR_TRY(open_replay(queue, exec, deps, &opening));

@@ -103,15 +103,19 @@ struct whr_event {
   /// `handle`, the mark that the program was given in its place.
   whr_plugin_event *first;
   bool needed;
-  whr_plugin_times task_times; ///< of a host task
+  bool recorded; ///< into a graph; fixed
+  union {
+    whr_plugin_times task_times; ///< of a host task
+    struct {
+      uint64_t graph_id;
+      size_t node;
+    }; ///< of a recorded command
+  };
   whr_event *next_spare;
 
   /// The step before it in a submission that is profiled, a reference. Fixed once that is
   /// submitted.
   whr_event *previous_step;
-
-  uint64_t graph_id; ///< of a recorded command, else 0; fixed, like its `node` there
-  size_t node;
 };
 
 // ---- stream.c. These need the queue's lock.

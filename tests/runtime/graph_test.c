@@ -379,6 +379,30 @@ DEFINE_TEST(replay_follows_new_slabs_and_refuses_freed_ones) {
   FAILS(whr_queue_replay(here.queue, exec, 0, NULL, NULL), INVALID_POINTER, "node 1", "freed");
 }
 
+DEFINE_TEST(replays_in_order_need_no_driver_event_and_survive_a_refusal) {
+  if (!mock) {
+    print_message("not applicable: only the mock counts calls and refuses them\n");
+    return;
+  }
+  whr_queue *other = kept_station(&here, NULL, 0).queue;
+  OK(whr_graph_begin_recording(graph, here.queue));
+  for (int i = 0; i < 2; i++) add_to(here.queue, 0, 1, NULL);
+  finalize(0);
+  size_t marks = mock->calls(MOCK_STREAM_MARK), events = mock->live(MOCK_EVENT);
+  replay(here.queue, 5);
+  assert_int_equal(mock->calls(MOCK_STREAM_MARK), marks);
+  assert_int_equal(mock->live(MOCK_EVENT), events);
+  mock->inject(MOCK_STREAM_LAUNCH, 0, 1, WHR_ERROR_DRIVER);
+  FAILS(whr_queue_replay(here.queue, exec, 0, NULL, NULL), DRIVER, "");
+  // A second try would run the first node twice.
+  mock->inject(MOCK_STREAM_LAUNCH, 1, 1, WHR_ERROR_OUT_OF_DEVICE_MEMORY);
+  FAILS(whr_queue_replay(here.queue, exec, 0, NULL, NULL), DRIVER, "stopped after 1");
+  replay(other, 1);
+  uint32_t total = 0;
+  read_memory(&(station){.queue = other}, &total, here.slots, sizeof total);
+  assert_int_equal(total, 13);
+}
+
 static station runners[4];
 
 static whr_status replay_often(size_t index) {
@@ -418,6 +442,7 @@ int main(void) {
       GRAPH_TEST(scratch_memory_lasts_as_long_as_the_graph),
       GRAPH_TEST(what_cannot_be_recorded_is_named),
       GRAPH_TEST(replay_follows_new_slabs_and_refuses_freed_ones),
+      GRAPH_TEST(replays_in_order_need_no_driver_event_and_survive_a_refusal),
       GRAPH_TEST(threads_replay_one_graph_in_turn),
       GRAPH_TEST(release_does_not_wait_for_a_replay)};
   return cmocka_run_group_tests(tests, NULL, NULL);

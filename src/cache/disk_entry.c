@@ -11,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum { MAX_LABEL = 1024 };
@@ -136,11 +135,8 @@ static bool publish(int folder, const whr_disk_key *key, char *entry, size_t siz
 }
 
 static bool fits(uint64_t size) {
-  // Passing the process's limit raises a signal that kills it.
-  struct rlimit limit;
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size + WHR_DISK_MAX_TALLY > limit.rlim_cur)
-    return false;
-  return size <= MAX_ENTRY && size <= whr_setting_get(WHR_SETTING_DISK_CACHE_MAX_BYTES)->number;
+  return whr_disk_may_write(size) && size <= MAX_ENTRY &&
+         size <= whr_setting_get(WHR_SETTING_DISK_CACHE_MAX_BYTES)->number;
 }
 
 void whr_disk_put(const whr_disk_key *key, const char *label, const void *data, size_t size) {

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -123,8 +124,12 @@ int whr_disk_open_file(int folder, const char *name, int flags, struct stat *out
   return -1;
 }
 
-// Process ids repeat across the machines that share a folder.
-static uint64_t random_number(void) {
+bool whr_disk_may_write(uint64_t size) {
+  struct rlimit limit;
+  return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size + WHR_DISK_MAX_TALLY <= limit.rlim_cur;
+}
+
+uint64_t whr_disk_random(void) {
   uint64_t number;
   if (getrandom(&number, sizeof number, GRND_NONBLOCK) == sizeof number) return number;
   struct timespec now;
@@ -134,7 +139,8 @@ static uint64_t random_number(void) {
 
 whr_disk_name whr_disk_name_of(const whr_disk_key *key, whr_disk_kind kind) {
   char tail[17] = "";
-  if (kind == WHR_DISK_TEMPORARY) (void)snprintf(tail, sizeof tail, "%016" PRIx64, random_number());
+  if (kind == WHR_DISK_TEMPORARY)
+    (void)snprintf(tail, sizeof tail, "%016" PRIx64, whr_disk_random());
   whr_disk_name name;
   (void)snprintf(name.text, sizeof name.text, "%016" PRIx64 "%016" PRIx64 "%s%s", key->high,
                  key->low, suffixes[kind], tail);

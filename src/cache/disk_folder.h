@@ -11,6 +11,9 @@
 #define WHR_DISK_TALLY "wherry.tally"
 enum { WHR_DISK_MAX_TALLY = 4096 };
 
+/// The file of sampled.h's notes.
+#define WHR_DISK_NOTES "wherry.digests"
+
 typedef enum whr_disk_kind { WHR_DISK_ENTRY, WHR_DISK_CLAIM, WHR_DISK_TEMPORARY } whr_disk_kind;
 
 typedef struct whr_disk_name {
@@ -39,6 +42,13 @@ int whr_disk_try_open(bool create);
 
 /// Opens a regular file that can be trusted, or gives -1 and sets `errno`.
 int whr_disk_open_file(int folder, const char *name, int flags, struct stat *out_status);
+
+/// Whether a file of `size` bytes, and a little more, is within the process's limit. Passing that
+/// raises a signal that kills it.
+bool whr_disk_may_write(uint64_t size);
+
+/// Differs between the machines that share a folder, as process ids do not.
+uint64_t whr_disk_random(void);
 
 /// A temporary file's name differs at each call.
 whr_disk_name whr_disk_name_of(const whr_disk_key *key, whr_disk_kind kind);

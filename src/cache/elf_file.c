@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 // A compiler is hundreds of megabytes, and reading them all takes as long as a build. A new link
@@ -21,13 +20,12 @@ bool whr_elf_open(int folder, const char *path, whr_elf_file *out_file) {
   whr_elf_file *file = out_file;
   *file = (whr_elf_file){.descriptor = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
   if (file->descriptor < 0) return false;
-  struct stat status;
-  if (fstat(file->descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
+  if (fstat(file->descriptor, &file->facts) != 0 || !S_ISREG(file->facts.st_mode)) {
     close(file->descriptor);
     errno = ENOENT;
     return false;
   }
-  file->size = (uint64_t)status.st_size;
+  file->size = (uint64_t)file->facts.st_size;
   const ElfW(Ehdr) *header = &file->header;
   if (read_at(file, 0, &file->header, sizeof *header) &&
       memcmp(header->e_ident, own_header.e_ident, EI_VERSION) == 0 &&
@@ -70,7 +68,8 @@ static bool add_part(const whr_elf_file *file, uint64_t offset, size_t size, whr
   return true;
 }
 
-bool whr_elf_digest(const whr_elf_file *file, whr_disk_key *key) {
+bool whr_elf_digest(const whr_elf_file *file, whr_disk_key *key, bool *out_sampled) {
+  *out_sampled = false;
   whr_disk_key_add_number(key, file->size);
   for (size_t i = 0; i < file->segment_count; i++)
     if (add_build_id(file, &file->segments[i], key)) return true;
@@ -80,6 +79,7 @@ bool whr_elf_digest(const whr_elf_file *file, whr_disk_key *key) {
       read = add_part(file, at, BLOCK, key);
     return read;
   }
+  *out_sampled = true;
   for (uint64_t i = 1; read && i <= SAMPLES; i++)
     read = add_part(file, file->size / (SAMPLES + 1) * i, SAMPLE_SIZE, key);
   return read && add_part(file, 0, BLOCK, key) && add_part(file, file->size - BLOCK, BLOCK, key);

@@ -135,15 +135,33 @@ static bool read_tag(whr_fingerprint *print, library *from, size_t index, int wa
   return false;
 }
 
+static bool add_digest(whr_fingerprint *print, const whr_elf_file *file, const char *path,
+                       whr_disk_key digest) {
+  bool sampled;
+  if (!whr_elf_digest(file, &digest, &sampled)) return false;
+  whr_disk_key_join(&print->sum, digest);
+  if (sampled)
+    whr_failure_keep(&print->failure, whr_sampled_add(print->sampled, path, &file->facts, digest));
+  return true;
+}
+
+static void note_missing(whr_fingerprint *print, const library *linker) {
+  if (!print->visit) {
+    note_failure(print, "cannot find '%s', which '%s' links", linker->text, linker->path);
+    return;
+  }
+  print->visit(print->user, linker->text, NULL);
+  remember(print, linker->text);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): each library is entered once
-static void add_found(whr_fingerprint *print, library *found) {
-  whr_disk_key digest = {0};
-  if (!whr_elf_digest(&found->file, &digest) ||
+static void add_found(whr_fingerprint *print, library *found, const char *name) {
+  if (print->visit) print->visit(print->user, name, found->path);
+  if ((!print->visit && !add_digest(print, &found->file, found->path, (whr_disk_key){0})) ||
       !whr_elf_read_dynamic(&found->file, &found->dynamic)) {
     note_failure(print, "cannot read '%s'", found->path);
     return;
   }
-  whr_disk_key_join(&print->sum, digest);
   for (size_t i = 0; i < found->dynamic.count; i++) {
     if (read_tag(print, found, i, DT_RPATH)) add_folders(print, &print->rpath, found);
     if (read_tag(print, found, i, DT_RUNPATH)) add_folders(print, &print->runpath, found);
@@ -151,7 +169,7 @@ static void add_found(whr_fingerprint *print, library *found) {
   for (size_t i = 0; i < found->dynamic.count; i++)
     if (read_tag(print, found, i, DT_NEEDED) && !is_runtime(found->text) &&
         !whr_fingerprint_add_library(print, found->text))
-      note_failure(print, "cannot find '%s', which '%s' links", found->text, found->path);
+      note_missing(print, found);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each library is entered once
@@ -162,10 +180,10 @@ bool whr_fingerprint_add_library(whr_fingerprint *print, const char *name) {
   bool exists = found && find(print, found, name);
   if (exists) {
     bool is_new = !has_seen(print, found->path);
-    if (!print->seen.count) print->other_process = whr_elf_segment(&found->file, PT_INTERP);
+    if (!print->seen.count && whr_elf_segment(&found->file, PT_INTERP)) print->other_process = true;
     remember(print, name);
     remember(print, found->path);
-    if (is_new) add_found(print, found);
+    if (is_new) add_found(print, found, name);
     close(found->file.descriptor);
   }
   free(found);
@@ -181,12 +199,11 @@ void whr_fingerprint_add_files(whr_fingerprint *print, const char *folder, const
   for (const struct dirent *each; (each = readdir(stream));) {
     if (fnmatch(pattern, each->d_name, 0) != 0) continue;
     whr_elf_file file;
-    whr_disk_key digest = whr_disk_key_of(each->d_name);
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/%s", folder, each->d_name);
     bool opened = whr_elf_open(dirfd(stream), each->d_name, &file);
-    if (opened && whr_elf_digest(&file, &digest))
-      whr_disk_key_join(&print->sum, digest);
-    else if (opened || errno != ENOENT)
-      note_failure(print, "cannot read '%s/%s'", folder, each->d_name);
+    if (opened ? !add_digest(print, &file, path, whr_disk_key_of(each->d_name)) : errno != ENOENT)
+      note_failure(print, "cannot read '%s'", path);
     if (opened) close(file.descriptor);
   }
   closedir(stream);
@@ -201,8 +218,8 @@ whr_status whr_fingerprint_finish(whr_fingerprint *print, whr_disk_key *key) {
   return whr_failure_take(&print->failure);
 }
 
-bool whr_fingerprint_library(whr_disk_key *key, const char *path) {
-  whr_fingerprint print = {0};
+bool whr_fingerprint_library(whr_disk_key *key, whr_sampled *sampled, const char *path) {
+  whr_fingerprint print = {.sampled = sampled};
   bool exists = whr_fingerprint_add_library(&print, path);
   return whr_fingerprint_finish(&print, key) == WHR_OK && exists;
 }

@@ -24,9 +24,10 @@ static whr_status call_driver(whr_context *context, whr_device *device,
 }
 
 static bool make_key(const whr_device *device, const whr_plugin_build *build,
-                     whr_disk_key *out_key) {
+                     whr_saving_request *request) {
   if (!whr_disk_is_on() || build->modules->format == WHR_FORMAT_NATIVE) return false;
-  if (whr_identity_get(device, out_key) == WHR_OK && whr_build_key_add(out_key, build) == WHR_OK)
+  if (whr_identity_get(device, &request->key, &request->sampled) == WHR_OK &&
+      whr_build_key_add(&request->key, build) == WHR_OK)
     return true;
   whr_log(WHR_LOG_INFO, "disk cache: not used for this build: %s", whr_error_message());
   return false;
@@ -52,15 +53,18 @@ static lookup find_or_claim(whr_context *context, whr_device *device, const whr_
   size_t size = 0;
   void *data = whr_disk_get_or_claim(&request->key, &size, &request->claim);
   if (!data) return MISS;
-  whr_plugin_module binary = {WHR_FORMAT_NATIVE, data, size};
-  whr_status status = load(context, device, build, &binary, out_program);
+  whr_status status = whr_sampled_check(request->sampled, data, &size)
+                          ? load(context, device, build,
+                                 &(whr_plugin_module){WHR_FORMAT_NATIVE, data, size}, out_program)
+                          : whr_fail(WHR_ERROR_UNSUPPORTED,
+                                     "its compiler's files have changed since it was written");
   free(data);
   whr_disk_name name = whr_disk_name_of(&request->key, WHR_DISK_ENTRY);
   if (status == WHR_OK) {
     whr_log(WHR_LOG_INFO, "disk cache: loaded %s", name.text);
     return HIT;
   }
-  whr_log(WHR_LOG_WARNING, "disk cache: the driver refuses %s: %s", name.text, whr_error_message());
+  whr_log(WHR_LOG_WARNING, "disk cache: cannot use %s: %s", name.text, whr_error_message());
   whr_disk_remove(&request->key);
   return REFUSED;
 }
@@ -78,11 +82,12 @@ whr_status whr_driver_program_create(whr_context *context, whr_device *device,
                                      const whr_plugin_build *build, bool cacheable,
                                      whr_driver_program *out_program) {
   whr_saving_request request = {.plugin = context->plugin, .context = context->handle};
-  cacheable = cacheable && make_key(device, build, &request.key);
+  cacheable = cacheable && make_key(device, build, &request);
   // After a refusal, look again: that takes the claim, or finds what another process has healed.
   lookup found = cacheable ? find_or_claim(context, device, build, &request, out_program) : MISS;
   if (found == REFUSED) found = find_or_claim(context, device, build, &request, out_program);
   if (found == HIT) return WHR_OK;
+  if (cacheable) whr_saving_start_note(request.sampled);
   whr_status status = whr_context_note(context, call_driver(context, device, build, out_program));
   if (status != WHR_OK || !cacheable) {
     whr_disk_unclaim(request.claim);
@@ -105,7 +110,7 @@ whr_status whr_disk_cache_check(whr_device *device) {
     return whr_fail(WHR_ERROR_UNSUPPORTED, "the disk cache is turned off");
   WHR_TRY(whr_disk_open(false, &folder));
   if (folder >= 0) close(folder);
-  return whr_identity_get(device, &(whr_disk_key){0});
+  return whr_identity_get(device, &(whr_disk_key){0}, &(whr_sampled *){NULL});
 }
 
 void whr_disk_cache_flush(void) { whr_saving_finish(); }

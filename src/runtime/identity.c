@@ -22,7 +22,8 @@
 typedef struct identity {
   whr_plugin_identity sink; // first, so that a pointer to it is one to this
   whr_fingerprint files;
-  whr_list patterns; // of the variables that the driver reads
+  whr_sampled sampled; // has a lock of its own
+  whr_list patterns;   // of the variables that the driver reads
   whr_disk_key key, variables;
   whr_failure failure;
   uint32_t device;
@@ -139,6 +140,7 @@ static identity *create(const whr_device *device) {
   identity *self = malloc(sizeof *self);
   if (!self) return NULL;
   *self = (identity){.sink = {sizeof self->sink, add_bytes, add_library, add_files, add_variables},
+                     .files.sampled = &self->sampled,
                      .key = whr_disk_key_of("program"),
                      .device = device->id};
   whr_failure_keep(&self->failure, describe(self, device));
@@ -147,7 +149,7 @@ static identity *create(const whr_device *device) {
 }
 
 // Lists `candidate`, unless it is NULL or another thread has been quicker.
-static const identity *find_or_list(const whr_device *device, identity *candidate) {
+static identity *find_or_list(const whr_device *device, identity *candidate) {
   identity *listed;
   whr_lock_take(&lock);
   LL_SEARCH_SCALAR(identities, listed, device, device->id);
@@ -155,13 +157,15 @@ static const identity *find_or_list(const whr_device *device, identity *candidat
   whr_lock_drop(&lock);
   if (!listed || !candidate) return listed ? listed : candidate;
   free_copies(&candidate->patterns);
+  whr_sampled_free(&candidate->sampled);
   whr_failure_clear(&candidate->failure);
   free(candidate);
   return listed;
 }
 
-whr_status whr_identity_get(const whr_device *device, whr_disk_key *out_key) {
-  const identity *self = find_or_list(device, NULL);
+whr_status whr_identity_get(const whr_device *device, whr_disk_key *out_key,
+                            whr_sampled **out_sampled) {
+  identity *self = find_or_list(device, NULL);
   // Made without the lock: it needs the dynamic loader's, which a library's constructor holds.
   if (!self) self = find_or_list(device, create(device));
   if (!self) return whr_fail_no_memory();
@@ -172,5 +176,6 @@ whr_status whr_identity_get(const whr_device *device, whr_disk_key *out_key) {
     return whr_fail(WHR_ERROR_UNSUPPORTED,
                     "the program has changed its driver's variables since the driver started");
   *out_key = self->key;
+  *out_sampled = &self->sampled;
   return WHR_OK;
 }

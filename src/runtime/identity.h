@@ -2,7 +2,7 @@
 #ifndef WHR_RUNTIME_IDENTITY_H
 #define WHR_RUNTIME_IDENTITY_H
 
-#include "cache/disk_key.h"
+#include "cache/sampled.h"
 
 #include <wherry/status.h>
 
@@ -11,6 +11,8 @@
 void whr_identity_prepare(void);
 
 /// Begins the key of a program for `device`. A failure says why its programs are not cached.
-whr_status whr_identity_get(const whr_device *device, whr_disk_key *out_key);
+/// `*out_sampled` lasts for the rest of the process.
+whr_status whr_identity_get(const whr_device *device, whr_disk_key *out_key,
+                            whr_sampled **out_sampled);
 
 #endif

@@ -9,7 +9,7 @@
 
 enum {
   MAX_SAVES = 64, // at once: a file system that hangs must not cost a thread for each build
-  MAX_EXIT_HANDLERS = 32,
+  MAX_EXIT_HANDLERS = 64,
   MOMENT_SECONDS = 1
 };
 
@@ -70,8 +70,7 @@ static void end_fetch(save *self) {
   if (is_last) request->plugin->context_destroy(request->context);
 }
 
-static void *run(void *argument) {
-  save *self = argument;
+static void write_entry(save *self) {
   const whr_saving_request *request = &self->request;
   void *binary = NULL;
   size_t size = 0;
@@ -81,10 +80,19 @@ static void *run(void *argument) {
             "disk cache: not saving %s: %s", request->label, whr_error_message());
   end_fetch(self);
   if (status == WHR_OK) {
-    whr_disk_put(&request->key, request->label, binary, size);
+    if (whr_sampled_stamp(request->sampled, &binary, &size))
+      whr_disk_put(&request->key, request->label, binary, size);
     free(binary);
   }
   whr_disk_unclaim(request->claim);
+}
+
+static void *run(void *argument) {
+  save *self = argument;
+  if (self->request.program)
+    write_entry(self);
+  else
+    whr_sampled_note(self->request.sampled);
 
   pthread_mutex_lock(&mutex);
   DL_DELETE(saves, self);
@@ -106,7 +114,7 @@ static bool watch_exit(void) {
 
 void whr_saving_start(const whr_saving_request *request) {
   save *self = watch_exit() ? malloc(sizeof *self) : NULL;
-  if (self) *self = (save){.request = *request, .fetching = true};
+  if (self) *self = (save){.request = *request, .fetching = request->program != NULL};
   pthread_mutex_lock(&mutex);
   bool started = self && phase == RUNNING && save_count < MAX_SAVES && !whr_thread_start(run, self);
   if (started) {
@@ -118,6 +126,15 @@ void whr_saving_start(const whr_saving_request *request) {
   whr_log(WHR_LOG_INFO, "disk cache: not saving %s: it cannot be given a thread", request->label);
   whr_disk_unclaim(request->claim);
   free(self);
+}
+
+void whr_saving_start_note(whr_sampled *sampled) {
+  pthread_mutex_lock(&mutex);
+  const save *each = saves;
+  while (each && (each->request.program || each->request.sampled != sampled)) each = each->next;
+  pthread_mutex_unlock(&mutex);
+  if (!each && sampled->files.count)
+    whr_saving_start(&(whr_saving_request){.sampled = sampled, .label = "the compiler's digest"});
 }
 
 void whr_saving_destroy_program(const whr_plugin *plugin, whr_plugin_program *program) {

@@ -4,6 +4,7 @@
 #define WHR_RUNTIME_SAVING_H
 
 #include "cache/disk.h"
+#include "cache/sampled.h"
 
 #include <wherry/plugin.h>
 
@@ -14,12 +15,16 @@ typedef struct whr_saving_request {
   whr_plugin_context *context;
   whr_plugin_program *program;
   whr_disk_key key;
+  whr_sampled *sampled;
   whr_disk_claim *claim; ///< taken over; may be NULL
   char label[WHR_SAVING_MAX_LABEL];
 } whr_saving_request;
 
 /// Does not wait. If the work cannot be started, the program is not saved.
 void whr_saving_start(const whr_saving_request *request);
+
+/// Does `whr_sampled_note` on a thread likewise, and so beside the build that is about to begin.
+void whr_saving_start_note(whr_sampled *sampled);
 
 /// Never waits, so any lock may be held.
 void whr_saving_destroy_program(const whr_plugin *plugin, whr_plugin_program *program);

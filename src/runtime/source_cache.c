@@ -244,8 +244,8 @@ static whr_status compile(attempt *self, entry *made) {
 }
 
 // A script in clang's place says nothing of the compiler behind it, and has no fingerprint.
-static bool add_identity(const whr_compiler *compiler, whr_disk_key *key) {
-  whr_fingerprint print = {0};
+static bool add_identity(const whr_compiler *compiler, whr_disk_key *key, whr_sampled *sampled) {
+  whr_fingerprint print = {.sampled = sampled};
   const char *libraries[] = {compiler->libclc, compiler->libdevice};
   for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++) {
     const char *name = basename(libraries[i]);
@@ -255,23 +255,35 @@ static bool add_identity(const whr_compiler *compiler, whr_disk_key *key) {
     free(folder);
   }
   return whr_fingerprint_finish(&print, key) == WHR_OK &&
-         whr_fingerprint_library(key, compiler->program) &&
-         whr_fingerprint_library(key, compiler->clang);
+         whr_fingerprint_library(key, sampled, compiler->program) &&
+         whr_fingerprint_library(key, sampled, compiler->clang);
 }
 
-static whr_status fill(attempt *self, entry *made) {
+static void save(const attempt *self, const whr_disk_key *key, whr_sampled *sampled,
+                 const entry *made) {
+  size_t size = made->size;
+  void *payload = malloc(size);
+  if (payload) memcpy(payload, made->data, size);
+  if (payload && whr_sampled_stamp(sampled, &payload, &size))
+    whr_disk_put(key, self->job->name, payload, size);
+  free(payload);
+  whr_sampled_note(sampled);
+}
+
+static whr_status fill(attempt *self, whr_sampled *sampled, entry *made) {
   const whr_compiler *compiler = self->job->compiler;
   whr_disk_key key = self->key;
-  if (self->open || !whr_disk_is_on() || !add_identity(compiler, &key)) return compile(self, made);
+  if (self->open || !whr_disk_is_on() || !add_identity(compiler, &key, sampled))
+    return compile(self, made);
   whr_disk_claim *claim;
   made->data = whr_disk_get_or_claim(&key, &made->size, &claim);
-  made->repeatable = made->data && is_current(compiler, made);
+  made->repeatable = made->data && whr_sampled_check(sampled, made->data, &made->size) &&
+                     is_current(compiler, made);
   if (made->repeatable) return WHR_OK;
   free(made->data);
   made->data = NULL;
   whr_status status = compile(self, made);
-  if (status == WHR_OK && made->repeatable && split(made).built)
-    whr_disk_put(&key, self->job->name, made->data, made->size);
+  if (status == WHR_OK && made->repeatable && split(made).built) save(self, &key, sampled, made);
   whr_disk_unclaim(claim);
   return status;
 }
@@ -280,7 +292,9 @@ static whr_status build_entry(void *argument, whr_lru_product *out_product) {
   attempt *self = argument;
   self->fresh = true;
   entry *made = calloc(1, sizeof *made);
-  whr_status status = made ? fill(self, made) : whr_fail_no_memory();
+  whr_sampled sampled = {0};
+  whr_status status = made ? fill(self, &sampled, made) : whr_fail_no_memory();
+  whr_sampled_free(&sampled);
   if (status != WHR_OK) {
     destroy_entry(made);
     return status;

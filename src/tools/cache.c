@@ -173,6 +173,7 @@ static int purge(contents *all) {
     if (unlinkat(all->folder, all->files[i].name.text, 0) != 0 && errno != ENOENT)
       return tool_fail("cannot delete '%s/%s': %m", whr_disk_path(), all->files[i].name.text);
   if (all->folder >= 0) unlinkat(all->folder, WHR_DISK_TALLY, 0);
+  if (all->folder >= 0) unlinkat(all->folder, WHR_DISK_NOTES, 0);
   return report_removed(all->entries, all->bytes, all->json);
 }
 
@@ -235,9 +236,9 @@ const tool_command tool_cache = {
     "  trim     evict down to WHERRY_DISK_CACHE_MAX_BYTES\n"
     "  purge    delete every entry, and no other file\n"
     "  warm     build the kernels of executables, libraries and fat binaries for every device\n"
-    "           that WHERRY_DEVICE_SELECTOR leaves. Name a program together with its libraries\n"
+    "           that WHERRY_DEVICE_SELECTOR leaves, and those of the libraries that they link\n"
     "  --json   print one JSON object\n\n"
     "Examples:\n"
     "  wherry cache\n"
-    "  WHERRY_DEVICE_SELECTOR='*:gpu' wherry cache warm ./solver libphysics.so\n",
+    "  WHERRY_DEVICE_SELECTOR='*:gpu' wherry cache warm ./solver plugins/physics.so\n",
     run};

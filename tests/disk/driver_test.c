@@ -108,7 +108,10 @@ DEFINE_TEST(sound_entry_that_the_driver_cannot_use_is_a_miss_and_is_healed) {
     expect_healing(1);
     whr_disk_key key = newest_entry().key;
 
-    static const char junk[256] = "no driver made this";
+    // It ends as a true payload does, so that it reaches the driver.
+    char junk[256] = "no driver made this";
+    const size_t stamp_size = sizeof(whr_disk_key);
+    memcpy(junk + sizeof junk - stamp_size, (char *)other_kernels + size - stamp_size, stamp_size);
     whr_disk_put(&key, "forged", junk, sizeof junk);
     expect_healing(1);
     whr_disk_put(&key, "forged", other_kernels, size);

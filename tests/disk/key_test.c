@@ -45,6 +45,37 @@ DEFINE_TEST(compiler_counts_by_its_content_and_not_by_its_path_or_time) {
   }
 }
 
+// Between the samples that a key takes.
+static void patch_builtins(const char *path, char value) {
+  static char builtins[1 << 20];
+  builtins[100000] = value;
+  write_bytes(path, builtins, sizeof builtins);
+}
+
+DEFINE_TEST(large_file_without_a_build_id_counts_by_all_its_bytes) {
+  install("a", BACK_END);
+  install("b", BACK_END);
+  patch_builtins("a/math.builtins", 1);
+  patch_builtins("b/math.builtins", 1);
+  IN_PROGRAM(IN_A) EXPECT_STAMP(1, BUILT);
+  IN_PROGRAM(IN_B) EXPECT_STAMP(1, FROM_DISK);
+  patch_builtins("a/math.builtins", 2);
+  IN_PROGRAM(IN_A) EXPECT_STAMP(1, BUILT);
+  patch_builtins("a/math.builtins", 2);
+  IN_PROGRAM(IN_A) EXPECT_STAMP(1, FROM_DISK);
+
+  // Damaged notes vouch for nothing, and hide none that follow.
+  size_t size;
+  unsigned char *notes = read_bytes("cache/" WHR_DISK_NOTES, &size);
+  for (size_t at = 16; at < size; at += 48) memset(notes + at, 0, 16);
+  write_bytes("cache/" WHR_DISK_NOTES, notes, size + 1);
+  free(notes);
+  IN_PROGRAM(IN_B) EXPECT_STAMP(1, BUILT);
+  patch_builtins("a/math.builtins", 1);
+  IN_PROGRAM(IN_A) EXPECT_STAMP(1, FROM_DISK);
+  assert_int_equal(count_files(WHR_DISK_ENTRY), 1);
+}
+
 DEFINE_TEST(compiler_gives_one_key_whether_or_not_it_is_loaded_yet) {
   install("a", BACK_END);
   IN_PROGRAM(IN_A) EXPECT_STAMP(1, BUILT);
@@ -154,6 +185,7 @@ DEFINE_TEST(source_is_cached_unless_it_has_no_key) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       FOLDER_TEST(compiler_counts_by_its_content_and_not_by_its_path_or_time),
+      FOLDER_TEST(large_file_without_a_build_id_counts_by_all_its_bytes),
       FOLDER_TEST(compiler_gives_one_key_whether_or_not_it_is_loaded_yet),
       FOLDER_TEST(compiler_that_cannot_be_known_is_not_cached),
       FOLDER_TEST(drivers_variables_count_in_any_order_and_others_do_not),

@@ -1,5 +1,5 @@
-add_executable(wherry_tool agree.c cache.c devices.c inspect.c json.c main.c pack.c scan.c
-                           warm.c)
+add_executable(wherry_tool agree.c cache.c devices.c inspect.c json.c linked.c main.c pack.c
+                           scan.c warm.c)
 add_executable(Wherry::tool ALIAS wherry_tool)
 target_link_libraries(wherry_tool PRIVATE wherry_cache wherry_image wherry_base wherry)
 # Every kernel depends on this file, so a change to the library must not link it again.

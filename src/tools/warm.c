@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "cache/disk_folder.h"
 #include "tools/json.h"
+#include "tools/linked.h"
 #include "tools/scan.h"
 #include "tools/tool.h"
 
@@ -15,7 +16,7 @@
 #include <wherry/wherry.h>
 
 typedef struct job {
-  whr_list images, kernels;
+  whr_list files, units, kernels;
   bool json;
 } job;
 
@@ -38,15 +39,18 @@ typedef struct source_file {
   const char *path;
 } source_file;
 
+// As a unit, since the images of one file serve each other's imports before those of another do.
 static whr_status add_image(const unsigned char *data, size_t offset, size_t size, void *user) {
   source_file *from = user;
   job *all = from->all;
   whr_image *image;
   whr_image_info info = {.struct_size = sizeof info};
-  WHR_TRY(whr_list_reserve(&all->images, 1));
-  whr_image_desc desc = {.struct_size = sizeof desc, data + offset, size, from->path};
-  WHR_TRY(tool_from_library(whr_image_create(&desc, &image)));
-  WHR_TRY(whr_list_push(&all->images, image));
+  WHR_TRY(whr_list_reserve(&all->units, 1));
+  whr_unit *unit = malloc(sizeof *unit);
+  if (!unit) return whr_fail_no_memory();
+  *unit = (whr_unit){sizeof *unit, data + offset, size, .name = from->path, .library = from->path};
+  all->units.items[all->units.count++] = unit;
+  WHR_TRY(tool_from_library(whr_unit_get_image(unit, &image)));
   WHR_TRY(tool_from_library(whr_image_get_info(image, &info)));
   WHR_TRY(whr_list_reserve(&all->kernels, info.kernel_count));
   for (size_t k = 0; k < info.kernel_count; k++) {
@@ -188,20 +192,38 @@ static whr_status check_folder(void) {
   return WHR_OK;
 }
 
+// A program may have all its kernels in its libraries, and they may hold other runtimes' code.
+static whr_status add_files(job *all, size_t count, char *const *paths) {
+  size_t named;
+  WHR_TRY(tool_list_linked(count, paths, &all->files, &named));
+  for (size_t i = 0; i < all->files.count; i++) {
+    whr_status status = add_file(all, all->files.items[i]);
+    if (status == WHR_OK || status == WHR_ERROR_NO_KERNEL) continue;
+    if (i < named) return status;
+    (void)fputs("passing over ", stderr);
+    tool_print_text(stderr, whr_error_message());
+    (void)fputc('\n', stderr);
+  }
+  if (all->units.count) return WHR_OK;
+  return whr_fail(WHR_ERROR_NO_KERNEL, "'%s' holds no fat binary, and nor %s", paths[0],
+                  count > 1 ? "do the other files or their libraries"
+                            : "does a library that it links");
+}
+
 int tool_warm(size_t count, char *const *paths, bool json) {
   job all = {.json = json};
   // Every image is registered before the first build, as a kernel may import from any of them.
-  whr_status status = WHR_OK;
-  for (size_t i = 0; i < count && status == WHR_OK; i++) {
-    status = add_file(&all, paths[i]);
-    // A program may have all its kernels in its libraries.
-    if (status == WHR_ERROR_NO_KERNEL && (all.images.count || i + 1 < count)) status = WHR_OK;
-  }
+  whr_status status = add_files(&all, count, paths);
   if (status == WHR_OK) status = check_folder();
   int code = status == WHR_OK ? warm_devices(&all) : tool_fail("%s", whr_error_message());
   for (size_t i = 0; i < all.kernels.count; i++) whr_kernel_release(all.kernels.items[i]);
-  for (size_t i = 0; i < all.images.count; i++) whr_image_release(all.images.items[i]);
+  for (size_t i = 0; i < all.units.count; i++) {
+    whr_unit_unload(all.units.items[i]);
+    free(all.units.items[i]);
+  }
+  for (size_t i = 0; i < all.files.count; i++) free(all.files.items[i]);
   whr_list_free(&all.kernels);
-  whr_list_free(&all.images);
+  whr_list_free(&all.units);
+  whr_list_free(&all.files);
   return code;
 }

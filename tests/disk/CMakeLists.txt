@@ -33,4 +33,5 @@ wherry_add_test_program(disk_tool_test SOURCES tool_test.c LIBRARIES wherry_test
 wherry_add_rig_test(disk_tool COMMAND disk_tool_test RIGS "^mock$"
   ENV WHERRY_DISK_CACHE=1 WHERRY_DISK_CACHE_DIR=cache WHERRY_DEVICE_SELECTOR=mock:0
       "TOOL_DIR=$<TARGET_FILE_DIR:wherry_tool>" "PROGRAM=$<TARGET_FILE:disk_program>"
+      "OUTER=$<TARGET_FILE:disk_compiler>" "INNER=$<TARGET_FILE:disk_back_end>"
       "SAMPLE_SPV=${PROJECT_BINARY_DIR}/tests/tools/wherry_samples.kernels/sample/1-sample.spv")

@@ -1,11 +1,11 @@
 // A program to warm the cache for. It launches a kernel that it embeds, and one that is linked from
-// two files, which it writes when given an argument.
+// two files, which it writes when given an argument, with a rival of the exporter.
 #include "base/file.h"
 #include "runtime/support.h"
 
-static bool save(const char *path, test_module_kind kind) {
+static bool save(const char *path, test_module_kind kind, unsigned stamp) {
   size_t size;
-  void *data = test_module(kind, 7, &size);
+  void *data = test_module(kind, stamp, &size);
   bool saved = data && whr_file_write(path, data, size) == WHR_OK;
   free(data);
   return saved;
@@ -14,8 +14,9 @@ static bool save(const char *path, test_module_kind kind) {
 int main(int argc, char **argv) {
   (void)argv;
   if (argc > 1)
-    return !save("exporter.spv", TEST_MODULE_EXPORTER) ||
-           !save("importer.spv", TEST_MODULE_IMPORTER);
+    return !save("exporter.spv", TEST_MODULE_EXPORTER, 7) ||
+           !save("rival.spv", TEST_MODULE_EXPORTER, 8) ||
+           !save("importer.spv", TEST_MODULE_IMPORTER, 7);
   whr_image *exporter, *importer;
   open_fixture(NULL);
   OK(whr_image_load("exporter.spv", &exporter));

@@ -26,6 +26,22 @@ static void a_warmed_program_builds_nothing(void **state) {
   assert_string_not_equal(json_at(root, "devices.0.found"), "0");
 }
 
+// $OUTER links $INNER, which it finds beside itself. Fat binaries are appended to copies of them.
+static void linked_libraries_are_found_and_each_serves_its_own_imports_first(void **state) {
+  (void)state;
+#define EMBED(module, library)                                                                     \
+  "wherry pack -o packed " module "; cat packed >>lib/" library "; echo >>lib/" library ";"
+  expect(0, "\"$PROGRAM\" write; mkdir lib; cp \"$OUTER\" lib/outer.so;" EMBED("importer.spv",
+                                                                               "outer.so"));
+  expect_complaint(1, "wherry cache warm lib/outer.so",
+                   "cannot find the library libdisk_back_end.so");
+  expect(0, "cp \"$INNER\" lib;" EMBED("rival.spv", "libdisk_back_end.so"));
+  expect(0, "wherry cache warm lib/outer.so");
+  expect(0, EMBED("exporter.spv", "outer.so") "wherry cache warm lib/outer.so");
+  expect(0, "WHERRY_STATS=stats \"$PROGRAM\"");
+  assert_string_equal(json_at(expect_json(0, "cat stats"), "disk_hits"), "1");
+}
+
 static void warming_that_achieves_nothing_fails(void **state) {
   (void)state;
   expect(0, "\"$PROGRAM\" write");
@@ -81,6 +97,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       SHELL_TEST(an_empty_cache_is_shown_and_not_created),
       SHELL_TEST(a_warmed_program_builds_nothing),
+      SHELL_TEST(linked_libraries_are_found_and_each_serves_its_own_imports_first),
       SHELL_TEST(warming_that_achieves_nothing_fails),
       SHELL_TEST(a_damaged_entry_is_named_until_it_is_rebuilt),
       SHELL_TEST(purge_and_trim_delete_nothing_but_the_caches_own_files),

@@ -113,11 +113,13 @@ void whr_spec_set(const whr_variant *variant, const whr_spec *spec, const void *
   }
 }
 
-void whr_spec_get_initial(const whr_variant *variant, const whr_spec *spec, void *out_value) {
-  for (const whr_leaf *leaf = spec->leaves; leaf < spec->leaves + spec->leaf_count; leaf++)
+void whr_spec_get(const whr_variant *variant, const whr_spec *spec, const uint64_t *bits,
+                  void *out_value) {
+  for (const whr_leaf *leaf = spec->leaves; leaf < spec->leaves + spec->leaf_count; leaf++) {
+    uint64_t value = bits ? bits[leaf->slot] : variant->slots[leaf->slot].initial;
     for (uint32_t i = 0; i < leaf->size; i++)
-      ((unsigned char *)out_value)[leaf->offset + i] =
-          (unsigned char)(variant->slots[leaf->slot].initial >> 8 * i);
+      ((unsigned char *)out_value)[leaf->offset + i] = (unsigned char)(value >> 8 * i);
+  }
 }
 
 void whr_slots_patch(const whr_variant *variant, const uint64_t *bits, void *code) {

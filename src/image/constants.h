@@ -14,8 +14,10 @@ const whr_spec *whr_spec_find(const whr_variant *variant, const char *name, uint
 void whr_spec_set(const whr_variant *variant, const whr_spec *spec, const void *value,
                   uint64_t *bits);
 
-/// Writes the code's own value to the bytes of `out_value` that it reads.
-void whr_spec_get_initial(const whr_variant *variant, const whr_spec *spec, void *out_value);
+/// Writes to the bytes of `out_value` that the code reads: from `bits`, or if that is NULL the
+/// code's own value.
+void whr_spec_get(const whr_variant *variant, const whr_spec *spec, const uint64_t *bits,
+                  void *out_value);
 
 /// Gives each slot its entry of `bits`, in a copy of the variant's code.
 void whr_slots_patch(const whr_variant *variant, const uint64_t *bits, void *code);

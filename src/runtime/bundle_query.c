@@ -2,28 +2,32 @@
 #include "image/constants.h"
 #include "runtime/bundle.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef whr_status (*module_visitor)(const whr_image *image, const whr_variant *variant,
-                                     void *user);
+                                     const whr_recipe *recipe, void *user);
 
-// The code of the bundle's kernels: as it was linked, or before that in all its variants.
+// The code of the bundle's kernels: as it was linked, or before that in all its variants. Once the
+// bundle is sealed, the caller holds its lock.
 static whr_status visit_modules(const whr_bundle *bundle, module_visitor visit, void *user) {
   for (size_t i = 0; i < bundle->placement_count; i++) {
     const whr_placement *place = &bundle->placements[i];
     const whr_plan *plan = place->program ? place->program->plan : NULL;
     for (size_t m = 0; plan && m < plan->count; m++)
-      WHR_TRY(visit(plan->members[m].image, plan->members[m].variant, user));
+      WHR_TRY(visit(plan->members[m].image, plan->members[m].variant, place->recipe, user));
     for (size_t v = 0; !place->kernel && v < place->image->fatbin.variant_count; v++)
-      WHR_TRY(visit(place->image, &place->image->fatbin.variants[v], user));
+      WHR_TRY(visit(place->image, &place->image->fatbin.variants[v], place->recipe, user));
     const whr_definition *each = place->kernel && !plan ? place->kernel->definitions : NULL;
-    for (; each; each = each->next) WHR_TRY(visit(place->image, each->variant, user));
+    for (; each; each = each->next)
+      WHR_TRY(visit(place->image, each->variant, place->recipe, user));
   }
   return WHR_OK;
 }
 
-static whr_status note_constants(const whr_image *image, const whr_variant *variant, void *any) {
-  (void)image;
+static whr_status note_constants(const whr_image *image, const whr_variant *variant,
+                                 const whr_recipe *recipe, void *any) {
+  (void)image, (void)recipe;
   *(bool *)any |= variant->spec_count != 0;
   return WHR_OK;
 }
@@ -67,13 +71,31 @@ typedef struct reading {
   bool used;
 } reading;
 
-static whr_status read_initial(const whr_image *image, const whr_variant *variant, void *user) {
+static whr_status read_initial(const whr_image *image, const whr_variant *variant,
+                               const whr_recipe *recipe, void *user) {
+  (void)recipe;
   reading *r = user;
   const whr_spec *spec;
   WHR_TRY(whr_value_find_spec(&r->wanted, image, variant, &spec));
-  if (spec && r->data) whr_spec_get_initial(variant, spec, r->data);
+  if (spec && r->data) whr_spec_get(variant, spec, NULL, r->data);
   r->used |= spec != NULL;
   return WHR_OK;
+}
+
+// A value may have come by another way: by id and not by name, or as part of a composite.
+static whr_status read_applied(const whr_image *image, const whr_variant *variant,
+                               const whr_recipe *recipe, void *user) {
+  reading *r = user;
+  const whr_spec *spec;
+  WHR_TRY(whr_value_find_spec(&r->wanted, image, variant, &spec));
+  if (!spec || !spec->leaf_count || !recipe) return WHR_OK;
+  uint64_t *bits = calloc(variant->slot_count, sizeof *bits);
+  if (!bits) return whr_fail_no_memory();
+  whr_spec_set(variant, spec, r->data, bits);
+  whr_status status = whr_recipe_apply(recipe, image, variant, bits);
+  whr_spec_get(variant, spec, bits, r->data);
+  free(bits);
+  return status;
 }
 
 static bool read_set(const reading *r, const whr_recipe *recipe) {
@@ -86,19 +108,25 @@ static bool read_set(const reading *r, const whr_recipe *recipe) {
   return false;
 }
 
+static whr_status read_constant(const whr_bundle *bundle, reading *r) {
+  WHR_TRY(visit_modules(bundle, read_initial, r));
+  if (!r->data) return WHR_OK;
+  bool done = read_set(r, bundle->recipe);
+  for (size_t i = 0; i < bundle->placement_count && !done; i++)
+    done = read_set(r, bundle->placements[i].recipe);
+  return r->used ? visit_modules(bundle, read_applied, r) : WHR_OK;
+}
+
 whr_status whr_bundle_get_constant(whr_bundle *bundle, const whr_constant *constant, void *out_data,
                                    bool *out_used) {
   WHR_CHECK_HANDLE(bundle, BUNDLE);
   reading r = {.data = out_data};
   WHR_TRY(whr_value_read(constant, &r.wanted));
-  WHR_TRY(visit_modules(bundle, read_initial, &r));
-  if (out_used) *out_used = r.used;
   whr_lock_take(&bundle->lock);
-  bool done = !out_data || read_set(&r, bundle->recipe);
-  for (size_t i = 0; i < bundle->placement_count && !done; i++)
-    done = read_set(&r, bundle->placements[i].recipe);
+  whr_status status = read_constant(bundle, &r);
   whr_lock_drop(&bundle->lock);
-  return WHR_OK;
+  if (out_used) *out_used = r.used;
+  return status;
 }
 
 bool whr_bundle_has_kernel(whr_bundle *bundle, whr_kernel *kernel, whr_device *device) {

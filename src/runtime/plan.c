@@ -1,6 +1,5 @@
 #include "runtime/plan.h"
 
-#include "image/constants.h"
 #include "image/symbols.h"
 
 #include <stdlib.h>
@@ -26,14 +25,6 @@ size_t whr_plan_find_member(const whr_plan *plan, size_t position) {
   return index;
 }
 
-static whr_status set_value(whr_member *member, const whr_value *value) {
-  const whr_variant *variant = member->variant;
-  const whr_spec *spec;
-  WHR_TRY(whr_value_find_spec(value, member->image, variant, &spec));
-  if (spec) whr_spec_set(variant, spec, value->data, member->bits);
-  return WHR_OK;
-}
-
 // A value that equals the code's own changes nothing, so it shares the plain program.
 static whr_status specialize(whr_member *member, const whr_recipe *recipe) {
   const whr_variant *variant = member->variant;
@@ -41,7 +32,7 @@ static whr_status specialize(whr_member *member, const whr_recipe *recipe) {
   member->bits = calloc(variant->slot_count, sizeof *member->bits);
   if (!member->bits) return whr_fail_no_memory();
   for (size_t s = 0; s < variant->slot_count; s++) member->bits[s] = variant->slots[s].initial;
-  for (size_t i = 0; i < recipe->count; i++) WHR_TRY(set_value(member, &recipe->values[i]));
+  WHR_TRY(whr_recipe_apply(recipe, member->image, variant, member->bits));
   for (size_t s = 0; s < variant->slot_count; s++)
     if (member->bits[s] != variant->slots[s].initial) return WHR_OK;
   free(member->bits);

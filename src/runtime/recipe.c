@@ -57,6 +57,16 @@ whr_status whr_value_check(const whr_value *value, size_t count, whr_image *cons
   return blame(value);
 }
 
+whr_status whr_recipe_apply(const whr_recipe *recipe, const whr_image *image,
+                            const whr_variant *variant, uint64_t *bits) {
+  for (size_t i = 0; i < recipe->count; i++) {
+    const whr_spec *spec;
+    WHR_TRY(whr_value_find_spec(&recipe->values[i], image, variant, &spec));
+    if (spec) whr_spec_set(variant, spec, recipe->values[i].data, bits);
+  }
+  return WHR_OK;
+}
+
 static bool add_copy(whr_recipe *recipe, const whr_value *value) {
   whr_value *copy = &recipe->values[recipe->count++];
   *copy = *value;
@@ -75,7 +85,8 @@ whr_status whr_recipe_extend(const whr_recipe *base, const char *options, const 
   if (!recipe) return whr_fail_no_memory();
   atomic_init(&recipe->refs, 1);
   const char *first = base ? base->options : "", *second = options ? options : "";
-  bool whole = asprintf(&recipe->options, "%s%s%s", first, *first && *second ? " " : "", second) >= 0;
+  bool whole =
+      asprintf(&recipe->options, "%s%s%s", first, *first && *second ? " " : "", second) >= 0;
   if (!whole) recipe->options = NULL;
   for (size_t i = 0; i < count && whole; i++)
     if (!value || !whr_value_same_target(&base->values[i], value))

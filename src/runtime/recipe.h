@@ -34,6 +34,10 @@ whr_status whr_value_find_spec(const whr_value *value, const whr_image *image,
 /// Checks `value` against the code of `images`, of which one must have it unless it is optional.
 whr_status whr_value_check(const whr_value *value, size_t count, whr_image *const *images);
 
+/// Writes the recipe's values to `bits`, which has an entry for each of the variant's slots.
+whr_status whr_recipe_apply(const whr_recipe *recipe, const whr_image *image,
+                            const whr_variant *variant, uint64_t *bits);
+
 /// `base` with more options, a value, or both; either may be NULL.
 whr_status whr_recipe_extend(const whr_recipe *base, const char *options, const whr_value *value,
                              whr_recipe **out_recipe);

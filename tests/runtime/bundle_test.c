@@ -234,6 +234,19 @@ DEFINE_TEST(unknown_constant_or_wrong_size_is_refused) {
   assert_int_equal(value, 9);
 }
 
+DEFINE_TEST(constant_reads_back_as_it_runs_however_it_was_set) {
+  whr_bundle *input = INPUT(PART("a", .kernel = "k", .specialized = true));
+  const whr_constant *by_name = CONSTANT(uint32_t, 7, .name = TEST_PART_SPEC_NAME);
+  const whr_constant *by_id = CONSTANT(uint32_t, 9, .id = TEST_PART_SPEC_ID);
+  uint32_t value = 0;
+  OK(whr_bundle_set_constant(input, by_name));
+  OK(whr_bundle_get_constant(input, by_id, &value, NULL));
+  assert_int_equal(value, 7);
+  OK(whr_bundle_set_constant(input, by_id));
+  OK(whr_bundle_get_constant(built(input), by_name, &value, NULL));
+  assert_int_equal(value, 9);
+}
+
 DEFINE_TEST(kernels_that_are_made_and_dropped_leave_nothing_on_a_queue) {
   enum { VALUES = 40 }; // more than a kernel remembers
   whr_kernel *plain = plain_specialized(), *kernel;
@@ -304,6 +317,7 @@ int main(void) {
       BUNDLE_TEST(kernel_needs_what_its_imports_need),
       BUNDLE_TEST(each_set_of_values_is_one_program_and_the_defaults_are_the_plain_one),
       BUNDLE_TEST(unknown_constant_or_wrong_size_is_refused),
+      BUNDLE_TEST(constant_reads_back_as_it_runs_however_it_was_set),
       BUNDLE_TEST(kernels_that_are_made_and_dropped_leave_nothing_on_a_queue),
       BUNDLE_TEST(libraries_load_run_and_unload_a_hundred_times_in_every_context),
       BUNDLE_TEST(library_that_goes_during_a_build_is_not_left_in_the_cache),

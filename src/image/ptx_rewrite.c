@@ -16,6 +16,8 @@ void whr_ptx_rename(const whr_variant *variant, const void *code, const bool *ch
   const char *written = code;
   bool at_opcode = false, in_guard = false, in_initializer = false;
   for (; in.length; advance(&in)) {
+    while (whr_ptx_skip_location(&in)) continue;
+    if (!in.length) break;
     char first = *in.token;
     const whr_symbol *symbol = at_opcode ? NULL : whr_symbol_find(variant, in.token, in.length);
     if (symbol && chosen[symbol - variant->symbols]) {
@@ -66,6 +68,22 @@ static whr_status list_names(merger *m, const whr_ptx_text *module) {
   return WHR_OK;
 }
 
+// Each module numbers its own source files, so debug information cannot be merged.
+static void write_without_debug(const whr_ptx_statement *statement, FILE *out) {
+  const char *written = statement->begin;
+  for (scanner in = scan(written, (size_t)(statement->end - written)); in.length;) {
+    const char *start = in.token;
+    bool is_comma = statement->is_header && accept(&in, ",");
+    if (is_comma ? accept(&in, "debug") : whr_ptx_skip_location(&in)) {
+      write_span(written, start, out);
+      written = in.token;
+    } else {
+      advance(&in);
+    }
+  }
+  write_span(written, statement->end, out);
+}
+
 // The newest .version and the highest .target, which all the modules' code is valid under.
 static void write_header(const merger *m) {
   static const char *const directives[] = {".version", ".target", ".address_size"};
@@ -84,7 +102,7 @@ static void write_header(const merger *m) {
         best = each;
       }
     }
-    if (best.begin) write_span(best.begin, best.end, m->out);
+    if (best.begin) write_without_debug(&best, m->out);
     (void)fputc('\n', m->out);
   }
 }
@@ -106,10 +124,10 @@ static void write_declaration(const merger *m, whr_ptx_statement *each) {
 }
 
 static void write_statement(const merger *m, whr_ptx_statement *each, pass now) {
-  if (each->is_header) return;
+  if (each->is_header || each->is_debug) return;
   if (now == PASS_FUNCTIONS) {
     if (!each->has_body) return;
-    write_span(each->begin, each->end, m->out);
+    write_without_debug(each, m->out);
     (void)fputc('\n', m->out);
   } else if (now == PASS_PROTOTYPES ? each->is_function && (each->signature_end || !each->has_body)
                                     : !each->is_function && !each->has_body) {

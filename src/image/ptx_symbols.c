@@ -33,6 +33,7 @@ bool whr_ptx_next_statement(scanner *in, whr_ptx_statement *out_statement) {
   whr_ptx_statement *statement = out_statement;
   *statement = (whr_ptx_statement){.begin = in->token, .kind = WHR_SYMBOL_PRIVATE};
   if (!in->length) return false;
+  statement->is_debug = IS_ANY(in, ".file", ".section");
   if (IS_ANY(in, ".version", ".target", ".address_size", ".file")) {
     skip_directive(in, statement);
     return true;
@@ -54,6 +55,15 @@ bool whr_ptx_next_statement(scanner *in, whr_ptx_statement *out_statement) {
     ended = statement->has_body || (first == ';' && !in_pragma);
     in_pragma = statement->is_function && first != ';' && (in_pragma || is(in, ".pragma"));
   }
+  return true;
+}
+
+// ".loc 1 2 3", and perhaps ", function_name LABEL+4, inlined_at 1 2 3".
+bool whr_ptx_skip_location(scanner *in) {
+  if (!accept(in, ".loc")) return false;
+  while (in->length && (is_digit(*in->token) || IS_ANY(in, ",", "+", "inlined_at") ||
+                        accept(in, "function_name")))
+    advance(in);
   return true;
 }
 
@@ -120,6 +130,7 @@ whr_status whr_ptx_digest(const whr_variant *variant, const whr_symbol *symbol,
     whr_ptx_statement statement;
     whr_ptx_next_statement(&rest, &statement);
     for (; in.length && in.token < statement.end; advance(&in)) {
+      while (whr_ptx_skip_location(&in)) continue;
       size_t skip = unnumbered_start(&in);
       XXH3_128bits_update(&hash, in.token + skip, in.length - skip);
       XXH3_128bits_update(&hash, " ", 1);

@@ -39,7 +39,8 @@ static void mark_uses(whr_spirv_module *module) {
 static whr_status read_linkage(const whr_spirv_module *module, const uint32_t *at,
                                whr_variant *variant) {
   uint32_t length = whr_spirv_length(at);
-  if (length < 5 || at[length - 2] >> 24)
+  // The name must end in the word before the kind, and no earlier.
+  if (length < 5 || strnlen((const char *)(at + 3), 4 * (size_t)(length - 3)) / 4 != length - 5)
     return whr_fail_image("the linkage of id %u is not a name and a kind", at[1]);
   char *name = whr_spirv_string(at + 3);
   if (!name) return whr_fail_no_memory();

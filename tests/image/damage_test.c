@@ -1,6 +1,8 @@
 // Cut and corrupted inputs, and a host without memory. The sanitizers see the rest.
 #include "support.h"
 
+#include "image/symbols.h"
+
 static size_t allocations_left = SIZE_MAX; // one fails when this is 0
 
 #define FAILING(type, name, params, args)                                                          \
@@ -95,6 +97,31 @@ static size_t random_below(size_t limit) {
   return (size_t)(seed >> 33) % limit;
 }
 
+// What is accepted goes on to the linker.
+static void prepare_to_link(bytes input, size_t round) {
+  whr_fatbin fatbin;
+  assert_int_equal(whr_fatbin_read(input.data, input.size, &fatbin), WHR_OK);
+  const whr_variant *variant = fatbin.variants;
+  bool chosen[256] = {0};
+  assert_true(variant->symbol_count <= COUNT(chosen));
+  if (variant->symbol_count) {
+    size_t index = round % variant->symbol_count, size;
+    chosen[index] = true;
+    char *code;
+    assert_int_equal(whr_symbol_digest(variant, &variant->symbols[index], &(whr_digest){0}),
+                     WHR_OK);
+    assert_int_equal(whr_symbols_rename(variant, variant->code, chosen, "_2", &code, &size),
+                     WHR_OK);
+    free(code);
+    if (variant->format == WHR_FORMAT_PTX) {
+      assert_int_equal(
+          whr_ptx_merge(1, &(whr_ptx_text){variant->code, variant->size}, &code, &size), WHR_OK);
+      free(code);
+    }
+  }
+  whr_fatbin_free(&fatbin);
+}
+
 static void corrupted_code_is_read_or_refused(void **state) {
   (void)state;
   const struct {
@@ -118,6 +145,7 @@ static void corrupted_code_is_read_or_refused(void **state) {
       assert_true(status == WHR_OK || status == WHR_ERROR_INVALID_IMAGE ||
                   status == WHR_ERROR_UNSUPPORTED);
       accepted += status == WHR_OK;
+      if (status == WHR_OK) prepare_to_link(bad, round);
     }
     assert_in_range(accepted, 1, rounds - 1);
   }

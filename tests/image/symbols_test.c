@@ -15,6 +15,8 @@
           " st.param.b32 [r], %r0; ret; }\n"
 #define CALL(name) "{ .param .b32 got; call.uni (got), " name ", (); ld.param.b32 %r0, [got]; }"
 
+#define DEBUG(file) ".file 1 \"" file "\"\n.section .debug_str { $L__info: .b8 102, 102, 0 }\n"
+
 static const char *ptxas;
 
 static const whr_variant *ptx(const char *text) {
@@ -35,23 +37,26 @@ static void expect_symbols(const whr_variant *variant, const char *expected) {
 }
 
 // clang-format off
-static const char user[] = HEAD("7.0", "sm_70")
+static const char user[] = HEAD("7.2", "sm_70")
     DECLARE(".extern", "f")
     ".extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);\n"
     ".extern .global .align 4 .u32 counter;\n"
     ".extern .shared .align 16 .b8 scratch[];\n"
-    DEFINE("", "add", CALL("f") "ld.global.u32 %r1, [counter]; @!%p add.s32 %r0, %r0, %r1;")
+    DEFINE("", "add", CALL("f") "ld.global.u32 %r1, [counter]; @!%p add.s32 %r0, %r0, %r1;\n"
+           ".loc 1 2 3\n.loc 1 4 5, function_name $L__info+1, inlined_at 1 2 3\nadd.u32 %r0, %r0, 1;")
     ".global .align 8 .u64 table[2] = {add, add};\n"
-    ".visible .entry k() .pragma \"nounroll\"; { .reg .b32 %r<1>; " CALL("add") " ret; }\n";
+    ".visible .entry k() .pragma \"nounroll\"; { .reg .b32 %r<1>; " CALL("add") " ret; }\n"
+    DEBUG("user.cu");
 
-static const char library[] = HEAD("7.8", "sm_80")
+static const char library[] = HEAD("7.8", "sm_80, debug")
     ".extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);\n"
     ".extern .shared .align 16 .b8 scratch[];\n"
     DECLARE(".weak", "g")
     ".visible .global .align 4 .u32 counter = 1;\n"
     DEFINE(".visible", "f", CALL("g"))
     DEFINE(".weak", "g", "mov.b32 %r0, 0x0000002A; // whr.constant 3\n"
-                         "mov.b32 %r1, 0x0000002A; // whr.constant 3\n");
+                         "mov.b32 %r1, 0x0000002A; // whr.constant 3\n")
+    DEBUG("library.cu");
 // clang-format on
 
 static void ptx_lists_what_it_defines_and_what_no_driver_provides(void **state) {
@@ -77,6 +82,7 @@ static void renaming_ptx_spares_an_opcode_of_the_same_name(void **state) {
       WHR_OK);
   expect_symbols(ptx(text), "add_2:p counter:i f:i k_2:p table:p");
   assert_non_null(strstr(text, "@!%p add.s32"));
+  assert_non_null(strstr(text, "\nadd.u32"));
   assert_non_null(strstr(text, "{add_2, add_2}"));
   assert_non_null(strstr(text, "(got), add_2,"));
   free(text);
@@ -98,6 +104,20 @@ static void renamed_spirv_has_the_same_kernels_under_new_names(void **state) {
   free(code);
 }
 
+static void linkage_with_a_word_between_its_name_and_its_kind_is_refused(void **state) {
+  (void)state;
+  bytes module = bytes_load(MODULES "signatures-O2.spv");
+  static const char name[] = "__clang_ocl_kern_imp_pointers";
+  unsigned char *at = module.data;
+  // Its OpName comes first.
+  for (int i = 0; i < 2; i++) {
+    at = memmem(at + 1, (size_t)(module.data + module.size - at - 1), name, sizeof name);
+    assert_non_null(at);
+  }
+  at[4] = '\0';
+  expect_refusal(module, WHR_ERROR_INVALID_IMAGE, "is not a name and a kind");
+}
+
 static bool same_f(const char *a, const char *b) {
   whr_digest digests[2];
   const whr_variant *both[] = {ptx(a), ptx(b)};
@@ -112,6 +132,8 @@ static void digest_covers_what_a_function_calls_and_nothing_else(void **state) {
   HEAD("7.0", "sm_70")                                                                             \
   more DEFINE("", "h", label ": mov.b32 %r0, " value ";") DEFINE(".visible", "f", CALL("h"))
   assert_true(same_f(WITH("$L__BB0_1", "1", ""), WITH("$L__BB1_1", "1", DEFINE("", "other", ""))));
+  assert_true(
+      same_f(WITH(".loc 1 2 3\n$L__BB0_1", "1", ""), WITH(".loc 2 2 3\n$L__BB0_1", "1", "")));
   assert_false(same_f(WITH("$L__BB0_1", "1", ""), WITH("$L__BB0_1", "2", "")));
 }
 
@@ -150,6 +172,7 @@ static void merged_ptx_imports_nothing_and_has_the_newest_header(void **state) {
   char *text = merged();
   expect_symbols(ptx(text), "add:p counter:s f:s g:w k:p table:p");
   assert_memory_equal(text, HEAD("7.8", "sm_80"), strlen(HEAD("7.8", "sm_80")));
+  assert_true(!strstr(text, ".file") && !strstr(text, ".loc") && !strstr(text, "$L__info"));
   free(text);
 }
 
@@ -172,6 +195,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(compilers_spirv_imports_no_built_in),
       cmocka_unit_test(renaming_ptx_spares_an_opcode_of_the_same_name),
       cmocka_unit_test(renamed_spirv_has_the_same_kernels_under_new_names),
+      cmocka_unit_test(linkage_with_a_word_between_its_name_and_its_kind_is_refused),
       cmocka_unit_test(digest_covers_what_a_function_calls_and_nothing_else),
       cmocka_unit_test(constant_is_patched_wherever_its_id_stands),
       cmocka_unit_test(malformed_constants_are_refused),

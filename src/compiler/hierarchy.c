@@ -18,9 +18,11 @@ static const char group_marker[] = "whr_sycl_group_scope", item_marker[] = "whr_
 
 typedef struct hierarchy {
   LLVMModuleRef module;
-  LLVMValueRef function, is_leader, barrier;
+  LLVMValueRef function, marker, is_leader, barrier;
   const char *subject; ///< for messages
+  list edges;          ///< a call before each item scope, and one after it
   list scopes;         ///< of `item_scope`
+  size_t private_size, private_alignment;
 } hierarchy;
 
 static LLVMValueRef number(size_t value) {
@@ -75,49 +77,52 @@ static void erase_lifetimes(LLVMValueRef function) {
 }
 
 // A call that no pass can move marks each end of a scope.
-static void inline_item_scopes(hierarchy *work) {
+static void call_item_scopes(hierarchy *work) {
   LLVMValueRef edge = LLVMGetNamedFunction(work->module, "whr.edge");
   if (!edge)
     edge = LLVMAddFunction(work->module, "whr.edge", LLVMGlobalGetValueType(work->barrier));
-  list calls = calls_to(work->module, item_marker, work->function), edges = {0};
+  list calls = calls_to(work->module, item_marker, work->function);
   LIST_EACH (LLVMValueRef, call, &calls) {
     LLVMValueRef closure = LLVMGetOperand(call, 1);
     LLVMBuilderRef builder = ir_before(call);
-    list_add(&edges, build_call(builder, edge, NULL));
+    list_add(&work->edges, build_call(builder, edge, NULL));
     build_call(builder, function_operand(call, 0), &closure);
-    list_add(&edges, build_call(builder, edge, NULL));
+    list_add(&work->edges, build_call(builder, edge, NULL));
     LLVMInstructionEraseFromParent(call);
   }
-  ir_run(work->module, "always-inline");
+}
+
+static void find_item_scopes(hierarchy *work) {
   erase_lifetimes(work->function);
-  for (size_t i = 0; i < edges.count; i += 2) {
+  for (size_t i = 0; i < work->edges.count; i += 2) {
     item_scope *scope = allocate(1, sizeof *scope);
-    scope->first = isolate(edges.items[i]);
-    scope->last = isolate(edges.items[i + 1]);
+    scope->first = isolate(work->edges.items[i]);
+    scope->last = isolate(work->edges.items[i + 1]);
     list_add(&work->scopes, scope);
   }
   LIST_EACH (item_scope *, scope, &work->scopes) find_blocks(scope);
 }
 
 // Gives each private_memory its offset, and adds up their size.
-static void lay_out_private(const hierarchy *work, size_t *size, size_t *alignment) {
+static void lay_out_private(hierarchy *work) {
   list calls = calls_to(work->module, "whr_sycl_reserve_private", work->function);
   LIST_EACH (LLVMValueRef, call, &calls) {
     size_t own = LLVMConstIntGetZExtValue(LLVMGetOperand(call, 1));
-    size_t offset = (*size + own - 1) / own * own;
-    *size = offset + LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0));
-    if (own > *alignment) *alignment = own;
+    size_t offset = (work->private_size + own - 1) / own * own;
+    work->private_size = offset + LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0));
+    if (own > work->private_alignment) work->private_alignment = own;
     ir_replace(call, LLVMConstInt(LLVMTypeOf(call), offset, false));
   }
 }
 
-static void supply_private(const hierarchy *work, size_t size, size_t alignment) {
+static void supply_private(const hierarchy *work) {
   list calls = calls_to(work->module, "whr_sycl_private_base", work->function);
   if (!calls.count) return;
+  size_t size = work->private_size ? work->private_size : 1;
   LLVMValueRef base =
       LLVMBuildAlloca(ir_before(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(work->function))),
-                      LLVMArrayType2(LLVMInt8TypeInContext(ir_context()), size ? size : 1), "");
-  LLVMSetAlignment(base, (unsigned)alignment);
+                      LLVMArrayType2(LLVMInt8TypeInContext(ir_context()), size), "");
+  LLVMSetAlignment(base, (unsigned)work->private_alignment);
   LIST_EACH (LLVMValueRef, call, &calls)
     ir_replace(call, LLVMBuildPointerCast(ir_before(call), base, LLVMTypeOf(call), ""));
 }
@@ -238,25 +243,30 @@ static void build_loop(const hierarchy *work) {
   }
 }
 
-static void lower(hierarchy *work, LLVMValueRef marker) {
+static void prepare(hierarchy *work, LLVMValueRef marker) {
+  work->marker = marker;
   work->is_leader = function_operand(marker, 0);
   work->barrier = function_operand(marker, 1);
-  size_t private_size = 0, private_alignment = 1;
-  lay_out_private(work, &private_size, &private_alignment);
+  lay_out_private(work);
   erase_lifetimes(work->function);
   list variables = group_variables(work->function);
   pin_variables(work->function, &variables);
-  inline_item_scopes(work);
+  call_item_scopes(work);
+}
+
+// The item scopes have been inlined.
+static void lower(hierarchy *work) {
+  find_item_scopes(work);
   check_scopes(work);
   place_variables(work->function, &work->scopes);
-  supply_private(work, private_size, private_alignment);
+  supply_private(work);
   list slots = demote_values(work);
   broadcast(work, &slots);
   build_loop(work);
 
   list edges = calls_to(work->module, "whr.edge", work->function);
   LIST_EACH (LLVMValueRef, edge, &edges) LLVMInstructionEraseFromParent(edge);
-  LLVMInstructionEraseFromParent(marker);
+  LLVMInstructionEraseFromParent(work->marker);
   // To resume within a loop is to give it a second entry, which the back end cannot order.
   run_on_function(work->function, "sroa,instsimplify,simplifycfg,lower-switch,fix-irreducible");
 }
@@ -264,19 +274,28 @@ static void lower(hierarchy *work, LLVMValueRef marker) {
 void lower_hierarchies(LLVMModuleRef module, const list *kernels, const char *source) {
   answer_scope_queries(module);
   bool found = false;
+  list prepared = {0};
   LIST_EACH (const kernel *, each, kernels) {
-    hierarchy work = {.module = module,
-                      .function = LLVMGetNamedFunction(module, each->symbol),
-                      .subject = format("%s: %s", source, each->title)};
-    list markers = calls_to(module, group_marker, work.function);
-    if (!markers.count && !calls_to(module, item_marker, work.function).count) continue;
-    run_on_function(work.function, "sccp,instsimplify,simplifycfg");
-    if (markers.count)
-      lower(&work, markers.items[0]);
-    else if (calls_to(module, item_marker, work.function).count)
+    hierarchy *work = allocate(1, sizeof *work);
+    *work = (hierarchy){.module = module,
+                        .function = LLVMGetNamedFunction(module, each->symbol),
+                        .subject = format("%s: %s", source, each->title),
+                        .private_alignment = 1};
+    list markers = calls_to(module, group_marker, work->function);
+    if (!markers.count && !calls_to(module, item_marker, work->function).count) continue;
+    run_on_function(work->function, "sccp,instsimplify,simplifycfg");
+    if (markers.count) {
+      prepare(work, markers.items[0]);
+      list_add(&prepared, work);
+    } else if (calls_to(module, item_marker, work->function).count) {
       fail("%s calls parallel_for_work_item, but parallel_for_work_group does not launch it",
-           work.subject);
+           work->subject);
+    }
     found = true;
   }
-  if (found) inline_everything(module);
+  if (!found) return;
+  // Once for all kernels, since the pass reads the whole module.
+  ir_run(module, "always-inline");
+  LIST_EACH (hierarchy *, work, &prepared) lower(work);
+  inline_everything(module);
 }

@@ -97,7 +97,7 @@ public:
   }
   template <class Function>
   void parallel_for_work_item(range_type logical, const Function &function) const noexcept {
-    detail::for_work_items(logical, function);
+    detail::for_work_items(logical, is_sized_, function);
   }
 
   WHR_SYCL_DEPRECATED("use get_group_id") id_type get_id() const { return get_group_id(); }
@@ -111,9 +111,10 @@ public:
 
 private:
   friend detail::builder;
-  explicit group(detail::builder) {}
+  explicit group(detail::builder, bool is_sized = true) : is_sized_(is_sized) {}
 
   id_type id_ = detail::group_id<Dimensions>();
+  bool is_sized_; ///< the launch gave the size of a group
 };
 
 template <class T> struct is_group : std::false_type {};

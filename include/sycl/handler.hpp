@@ -189,14 +189,13 @@ public:
   template <class Name = detail::unnamed_kernel, class Kernel, int D>
   WHR_SYCL_HIDDEN void parallel_for_work_group(range<D> groups, range<D> size,
                                                const Kernel &kernel) {
-    group_.begin_action();
-    steps::add_group_launch<Name, Kernel>(*this, detail::hierarchical_body<Kernel, D>{kernel},
-                                          detail::to_whr_range(detail::in_groups(groups, size)));
+    launch_groups<Name, true>(groups, size, kernel);
   }
   template <class Name = detail::unnamed_kernel, class Kernel, int D>
   WHR_SYCL_HIDDEN void parallel_for_work_group(range<D> groups, const Kernel &kernel) {
-    range<3> required = steps::required_group<Name, Kernel, detail::hierarchical_body<Kernel, D>>();
-    parallel_for_work_group<Name>(groups, detail::choose_group<D>(group_.queue, required), kernel);
+    range<3> required =
+        steps::required_group<Name, Kernel, detail::hierarchical_body<Kernel, D, false>>();
+    launch_groups<Name, false>(groups, detail::choose_group<D>(group_.queue, required), kernel);
   }
 
   template <class T> void set_arg(int index, T &&value) {
@@ -324,6 +323,15 @@ private:
           *this, detail::nd_range_body<Kernel, D>{kernel, space.get_offset()},
           detail::to_whr_range(space));
     }
+  }
+
+  template <class Name, bool Sized, int D, class Kernel>
+  WHR_SYCL_HIDDEN void launch_groups(const range<D> &groups, const range<D> &size,
+                                     const Kernel &kernel) {
+    group_.begin_action();
+    steps::add_group_launch<Name, Kernel>(*this,
+                                          detail::hierarchical_body<Kernel, D, Sized>{kernel},
+                                          detail::to_whr_range(detail::in_groups(groups, size)));
   }
 
   detail::command_group group_;

@@ -93,11 +93,12 @@ template <class Function, int D> struct nd_range_body {
   void operator()() const { call_with(function, current_nd_item<D>(offset)); }
 };
 
-template <class Function, int D> struct hierarchical_body {
+/// `Sized` says whether the launch gave the size of a group.
+template <class Function, int D, bool Sized> struct hierarchical_body {
   Function function;
   void operator()() const {
     enter_group_scope<D>();
-    call_with(function, builder::make<group<D>>(builder()));
+    call_with(function, builder::make<group<D>>(builder(), Sized));
   }
 };
 

@@ -59,11 +59,15 @@ private:
 
 #endif
 
+/// A launch that is not `sized` gave no global range, so the logical one makes that.
 template <int D, class Function>
-void call_as_h_item(const Function &function, const id<D> &logical, const range<D> &extent) {
+void call_as_h_item(const Function &function, const id<D> &logical, const range<D> &extent,
+                    bool sized) {
   using plain = item<D, false>;
-  auto it = builder::make<h_item<D>>(builder::make<plain>(global_id<D>(), global_range<D>()),
-                                     builder::make<plain>(logical, extent),
+  auto global = sized ? builder::make<plain>(global_id<D>(), global_range<D>())
+                      : builder::make<plain>(group_id<D>() * id<D>(extent) + logical,
+                                             group_range<D>() * extent);
+  auto it = builder::make<h_item<D>>(global, builder::make<plain>(logical, extent),
                                      builder::make<plain>(local_id<D>(), local_range<D>()));
   if constexpr (std::is_invocable_v<const Function &, h_item<D> &>)
     function(it);
@@ -73,22 +77,22 @@ void call_as_h_item(const Function &function, const id<D> &logical, const range<
 
 /// Visits the logical ids that are congruent to this work-item's own, from dimension `At` on.
 template <int At, int D, class Function>
-void visit_logical(const Function &function, id<D> index, const range<D> &extent) {
+void visit_logical(const Function &function, id<D> index, const range<D> &extent, bool sized) {
   if constexpr (At == D) {
-    call_as_h_item(function, index, extent);
+    call_as_h_item(function, index, extent, sized);
   } else {
     for (; index[At] < extent[At]; index[At] += local_range<D>()[At])
-      visit_logical<At + 1>(function, index, extent);
+      visit_logical<At + 1>(function, index, extent, sized);
   }
 }
 
 template <int D, class Function> void for_work_items(const Function &function) {
-  on_each_item([&] { call_as_h_item(function, local_id<D>(), local_range<D>()); });
+  on_each_item([&] { call_as_h_item(function, local_id<D>(), local_range<D>(), true); });
 }
 
 template <int D, class Function>
-void for_work_items(const range<D> &extent, const Function &function) {
-  on_each_item([&] { visit_logical<0>(function, local_id<D>(), extent); });
+void for_work_items(const range<D> &extent, bool sized, const Function &function) {
+  on_each_item([&] { visit_logical<0>(function, local_id<D>(), extent, sized); });
 }
 
 } // namespace sycl::detail

@@ -74,14 +74,17 @@ static void group_code_runs_once_and_shares_its_variables(void **) {
 
 struct logical_visitor {
   int *visits;
+  bool sized;            ///< the launch gives the size of a group
   mutable size_t corner; ///< one for the group, like any other variable of its scope
 
   void operator()(sycl::group<2> g) const {
     g.parallel_for_work_item({11, 3 + 9 * g[1]}, [&](sycl::h_item<2> it) {
-      bool right =
-          it.get_logical_local_id() % g.get_local_range() == it.get_physical_local_id() &&
-          it.get_local() == it.get_logical_local() && it.get_local_range(0) == 11 &&
-          it.get_global_id() == g.get_group_id() * g.get_local_range() + it.get_physical_local_id();
+      sycl::range<2> size = sized ? g.get_local_range() : it.get_logical_local_range();
+      sycl::id<2> place = sized ? it.get_physical_local_id() : it.get_logical_local_id();
+      bool right = it.get_logical_local_id() % g.get_local_range() == it.get_physical_local_id() &&
+                   it.get_local() == it.get_logical_local() && it.get_local_range(0) == 11 &&
+                   it.get_global_id() == g.get_group_id() * size + place &&
+                   it.get_global_range() == g.get_group_range() * size;
       visits[g[1] * 200 + it.get_local().get_linear_id()] += right ? 1 : 100;
       if (it.get_local_id() == sycl::id<2>(10, 2)) corner += it.get_physical_local_range().size();
     });
@@ -94,15 +97,18 @@ static void a_logical_range_is_spread_over_a_real_group(void **) {
   shared_array<int> visits(q, 400);
   auto launch = [&](auto... shape) {
     return q.submit([&](sycl::handler &cgh) {
-      cgh.parallel_for_work_group(shape..., logical_visitor{visits.get(), 1000});
+      cgh.parallel_for_work_group(shape...,
+                                  logical_visitor{visits.get(), sizeof...(shape) == 2, 1000});
     });
   };
   launch(sycl::range<2>(1, 2)).wait();
-  for (int i = 0; i < 199; i++) {
-    assert_int_equal(visits[i], i < 11 * 3);
-    assert_int_equal(visits[200 + i], i < 11 * 12);
-  }
   assert_true(visits[199] == 1064 && visits[399] == 1064);
+  launch(sycl::range<2>(1, 2), sycl::range<2>(4, 5)).wait();
+  assert_true(visits[199] == 1020 && visits[399] == 1020);
+  for (int i = 0; i < 199; i++) {
+    assert_int_equal(visits[i], i < 11 * 3 ? 2 : 0);
+    assert_int_equal(visits[200 + i], i < 11 * 12 ? 2 : 0);
+  }
   assert_throws(nd_range, "size of 0", launch(sycl::range<2>(1, 2), sycl::range<2>(0, 1)));
   assert_throws(nd_range, "overflows", launch(sycl::range<2>(SIZE_MAX, 1), sycl::range<2>(2, 1)));
 }

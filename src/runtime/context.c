@@ -101,6 +101,7 @@ void whr_context_release(whr_context *context) {
   context->tag = WHR_TAG_DEAD;
   while (context->queues) whr_queue_destroy(context->queues);
   whr_lru_discard(&context->cache, NULL, NULL);
+  whr_program_destroy_abandoned(context);
   whr_memory_destroy(context);
   whr_saving_destroy_context(context->plugin, context->handle);
   free_context(context);
@@ -165,6 +166,7 @@ void whr_context_finish(whr_context *context) {
 void whr_context_make_room(whr_context *context) {
   whr_log(WHR_LOG_WARNING, "evicting programs and trimming pools: %s", whr_error_message());
   whr_lru_evict(&context->cache, NULL, NULL);
+  whr_program_destroy_abandoned(context);
   whr_context_finish(context);
   whr_memory_reclaim(context, 0);
 }

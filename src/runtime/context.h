@@ -33,6 +33,8 @@ struct whr_context {
   whr_queue *queues;        ///< with those that are released but still running
   uint64_t dead_queue_hits; ///< what destroyed queues had counted
 
+  struct whr_program *_Atomic abandoned; ///< a stack; see `whr_program_destroy_abandoned`
+
   whr_lock loss_lock; // guards the write of `loss`, which is fixed once `lost` is set
   whr_failure loss;
 

@@ -38,6 +38,7 @@ static whr_status call_driver(const build_job *job, whr_driver_program *out_prog
 
 static whr_status build(void *argument, whr_lru_product *product) {
   const build_job *job = argument;
+  whr_program_destroy_abandoned(job->context);
   whr_program *program = job->spare;
   if (program && program->device == job->device && program->build_flags == job->flags) {
     whr_refs_add(&program->refs);
@@ -60,8 +61,11 @@ static whr_status build(void *argument, whr_lru_product *product) {
 
 void whr_program_destroy(void *value) { whr_program_release(value); }
 
-void whr_program_release(whr_program *program) {
-  if (!program || !whr_refs_drop(&program->refs)) return;
+// dlclose holds the loader's lock. A driver's thread may wait for that while it holds a lock of
+// the very program, so the driver must not hear of its end until later.
+static _Thread_local bool is_closing_library;
+
+static void destroy(whr_program *program) {
   whr_log(WHR_LOG_DEBUG, "destroying a program of '%s'", program->plan->members->image->name);
   for (size_t k = 0; k < program->plan->kernel_count; k++) {
     whr_instance *instance, *next;
@@ -73,6 +77,22 @@ void whr_program_release(whr_program *program) {
   whr_driver_program_destroy(program->context, &program->driver);
   whr_plan_release(program->plan);
   free(program);
+}
+
+void whr_program_release(whr_program *program) {
+  if (!program || !whr_refs_drop(&program->refs)) return;
+  if (!is_closing_library) {
+    destroy(program);
+    return;
+  }
+  whr_program *_Atomic *stack = &program->context->abandoned;
+  program->next_abandoned = atomic_load(stack);
+  while (!atomic_compare_exchange_weak(stack, &program->next_abandoned, program)) continue;
+}
+
+void whr_program_destroy_abandoned(whr_context *context) {
+  whr_program *all = atomic_exchange(&context->abandoned, NULL), *program, *next;
+  LL_FOREACH_SAFE2 (all, program, next, next_abandoned) destroy(program);
 }
 
 whr_status whr_program_acquire(whr_context *context, whr_device *device, whr_plan *plan,
@@ -138,7 +158,9 @@ static void discard_in(whr_context *context, void *filter) {
 }
 
 void whr_program_discard_image(const whr_image *image) {
+  is_closing_library = image->origin.library != NULL;
   whr_registry_visit(discard_in, &(whr_program_filter){.image = image});
+  is_closing_library = false;
 }
 
 void whr_program_discard_if_stale(whr_context *context, const whr_plan *plan) {

@@ -17,6 +17,7 @@ typedef struct whr_program {
   whr_plan *plan;
   uint64_t build_flags;
   whr_driver_program driver;
+  struct whr_program *next_abandoned;
   whr_lock lock;        // guards `idle`
   whr_instance *idle[]; ///< for each kernel of the plan, the instances that are not lent
 } whr_program;
@@ -55,6 +56,9 @@ whr_status whr_program_acquire(whr_context *context, whr_device *device, whr_pla
 
 /// Its context must be alive. Accepts NULL.
 void whr_program_release(whr_program *program);
+
+/// Destroys the programs that closing a library has left.
+void whr_program_destroy_abandoned(whr_context *context);
 
 /// The cache's hook, which releases a program.
 void whr_program_destroy(void *value);

@@ -5,15 +5,17 @@
 
 #include <unistd.h>
 
-static whr_lock lock; // guards the list
+static whr_lock lock; // guards the list and the count
 static whr_signal finished;
 static whr_disposal *disposals;
+static uint64_t begun;
 
 void whr_disposal_begin(whr_disposal *disposal, void (*dispose)(void *data), void *data) {
   *disposal = (whr_disposal){.dispose = dispose, .data = data, .thread = pthread_self()};
   if (!dispose) return;
   disposal->process = getpid();
   whr_lock_take(&lock);
+  disposal->serial = begun++;
   DL_APPEND(disposals, disposal);
   whr_lock_drop(&lock);
 }
@@ -47,11 +49,11 @@ static void take_one(whr_context *context, void *argument) {
   whr_lock_drop(&context->queues_lock);
 }
 
-static bool is_in_use(const closing *code) {
-  for (const whr_disposal *each = disposals; each; each = each->next)
-    if (is_within(code, each->dispose) && each->process == getpid() &&
-        !pthread_equal(each->thread, pthread_self()))
-      return true;
+// Wherever its function lies: that may be another library's copy of an inline one, which goes on to
+// call this library's.
+static bool is_any_before(uint64_t serial) {
+  for (const whr_disposal *each = disposals; each && each->serial < serial; each = each->next)
+    if (each->process == getpid() && !pthread_equal(each->thread, pthread_self())) return true;
   return false;
 }
 
@@ -65,6 +67,6 @@ void whr_callbacks_close(uintptr_t start, uintptr_t end) {
   } while (code.found.dispose);
 
   whr_lock_take(&lock);
-  while (is_in_use(&code)) whr_signal_wait(&finished, &lock);
+  for (uint64_t now = begun; is_any_before(now);) whr_signal_wait(&finished, &lock);
   whr_lock_drop(&lock);
 }

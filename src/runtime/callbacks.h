@@ -11,12 +11,13 @@
 typedef struct whr_disposal {
   void (*dispose)(void *data); ///< may be NULL
   void *data;
+  uint64_t serial;
   pthread_t thread;
   pid_t process;                    ///< a forked child must not wait for its parent's threads
   struct whr_disposal *prev, *next; // guarded by a lock under which no other is taken
 } whr_disposal;
 
-/// From now on the function's library stays mapped. The caller may hold any lock.
+/// From now on no library with kernels is unmapped. The caller may hold any lock.
 void whr_disposal_begin(whr_disposal *disposal, void (*dispose)(void *data), void *data);
 
 /// Makes the call. The caller holds no lock.

@@ -83,7 +83,8 @@ static int parse_count(const char *text) {
 static entrant enter(const char *name, whr_device *device, int rounds, int launches) {
   const bench_case *kind = cases;
   const struct maker *maker = makers;
-  while (strncmp(name, maker->prefix, strlen(maker->prefix)) != 0) maker++;
+  const struct maker *last = makers + sizeof makers / sizeof *makers - 1;
+  while (maker < last && strncmp(name, maker->prefix, strlen(maker->prefix)) != 0) maker++;
   while (strcmp(kind->name, name + strlen(maker->prefix)) != 0)
     if (++kind == cases + sizeof cases / sizeof *cases) usage();
   if (kind->style == BENCH_GRAPH && launches % BENCH_GRAPH_SIZE)

@@ -1,7 +1,8 @@
 // A context: the driver's own, a cache of programs, memory and queues.
 //
-// Locks are taken in this order: buffers, the registry, `queues_lock`, one queue's, then the
-// memory's or a program's. The cache's lock and `loss_lock` are never held with a later one.
+// Locks are taken in this order: an executable graph's, buffers, the registry, `queues_lock`, one
+// queue's, a graph's, then the memory's or a program's. The cache's lock and `loss_lock` are never
+// held with a later one.
 #ifndef WHR_RUNTIME_CONTEXT_H
 #define WHR_RUNTIME_CONTEXT_H
 

@@ -1,13 +1,14 @@
-# add_sycl_to_target(TARGET <target> [SOURCES <file>...])
+# add_sycl_to_target(TARGET <target> [SOURCES <file>...] [SYCL_TARGETS <name>...])
 #
 # Has wherry-c++ compile those of the target's sources, or all its C++ sources, with the target's
-# own flags, and links the target to Wherry. docs/compiler.md has the details.
+# own flags, and links the target to Wherry. SYCL_TARGETS are those of -fsycl-targets, and default
+# to the variable WHERRY_SYCL_TARGETS. docs/compiler.md has the details.
 
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.22)
 
 function(add_sycl_to_target)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" TARGET SOURCES)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" TARGET "SOURCES;SYCL_TARGETS")
   if(NOT DEFINED arg_TARGET)
     list(POP_FRONT arg_UNPARSED_ARGUMENTS arg_TARGET)
   endif()
@@ -30,6 +31,14 @@ function(add_sycl_to_target)
     add_dependencies(${arg_TARGET} wherry_cxx)
   endif()
 
+  if(NOT arg_SYCL_TARGETS)
+    set(arg_SYCL_TARGETS ${WHERRY_SYCL_TARGETS})
+  endif()
+  list(JOIN arg_SYCL_TARGETS , options)
+  if(options)
+    set(options "-fsycl-targets=${options}")
+  endif()
+
   # As a launcher it gets each whole command, and hands on those of unmarked sources.
   get_property(launcher TARGET ${arg_TARGET} PROPERTY CXX_COMPILER_LAUNCHER)
   if(NOT compiler IN_LIST launcher)
@@ -37,12 +46,14 @@ function(add_sycl_to_target)
   endif()
   if(NOT arg_SOURCES)
     target_compile_definitions(${arg_TARGET} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:WHERRY_SYCL_SOURCE>)
+    target_compile_options(${arg_TARGET} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${options}>")
     set_property(TARGET ${arg_TARGET} PROPERTY DISABLE_PRECOMPILE_HEADERS ON)
   endif()
   foreach(source IN LISTS arg_SOURCES)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     set(file SOURCE "${source}" TARGET_DIRECTORY ${arg_TARGET})
     set_property(${file} APPEND PROPERTY COMPILE_DEFINITIONS WHERRY_SYCL_SOURCE)
+    set_property(${file} APPEND PROPERTY COMPILE_OPTIONS ${options})
     set_property(${file} APPEND PROPERTY OBJECT_DEPENDS "${compiler}")
     if(WHERRY_SANITIZE)
       # In Wherry's own sanitized build. Its run-time library may be gcc's, which lacks this check.

@@ -117,7 +117,9 @@ public:
 
   WHR_SYCL_FETCH(fetch_add) {
     if constexpr (is_float)
-      return replace([operand](T old) { return old + operand; }, order, scope);
+      return word_.add_real(operand, order, scope)
+                 ? operand
+                 : replace([operand](T old) { return old + operand; }, order, scope);
     else
       return update<op::add>(step(operand), order, scope);
   }

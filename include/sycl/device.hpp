@@ -37,7 +37,7 @@ template <class Selector>
 using if_selector =
     std::enable_if_t<std::is_invocable_r_v<int, const Selector &, const device &>, int>;
 
-/// Kernels are SPIR-V, so devices that take it come first. Then it ranks by type, and within one
+/// Devices that the program has code for come first. Then it ranks by type, and within one
 /// puts first the device that the runtime would choose.
 inline int default_score(whr_device *candidate) {
   whr_device_info about = describe(whr_device_get_info, candidate);
@@ -45,13 +45,13 @@ inline int default_score(whr_device *candidate) {
   whr_device *best = nullptr;
   check(whr_device_select(gpu ? "*:gpu" : cpu ? "*:cpu" : nullptr, &best));
   int by_type = gpu ? 500 : cpu ? 100 : 300;
-  return (about.formats & WHR_FORMAT_SPIRV ? 1000 : 0) + by_type + (best == candidate ? 50 : 0);
+  return (whr_device_suits_units(candidate) ? 1000 : 0) + by_type + (best == candidate ? 50 : 0);
 }
 
 inline whr_device *default_device() {
   whr_device *best = nullptr;
   check(whr_device_select(nullptr, &best));
-  if (describe(whr_device_get_info, best).formats & WHR_FORMAT_SPIRV) return best;
+  if (whr_device_suits_units(best)) return best;
   std::size_t count = 0;
   check(whr_device_list(nullptr, 0, nullptr, &count));
   std::vector<whr_device *> all(count);

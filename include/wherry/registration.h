@@ -21,8 +21,14 @@ typedef struct whr_site {
 
 typedef enum whr_unit_flags {
   /// It exports nothing, so it need not be read to resolve another image's imports.
-  WHR_UNIT_NO_EXPORTS = 1 << 0
+  WHR_UNIT_NO_EXPORTS = 1 << 0,
+  /// All its kernels are there as SPIR-V. This and `WHR_UNIT_PTX` only guide the choice of a
+  /// device.
+  WHR_UNIT_SPIRV = 1 << 1
 } whr_unit_flags;
+
+/// A flag: all the unit's kernels are there as PTX for `target`, such as 70 for sm_70.
+#define WHR_UNIT_PTX(target) ((uint64_t)(uint16_t)(target) << 32)
 
 /// The fat binary of one object file.
 struct whr_unit {
@@ -68,6 +74,10 @@ WHR_API void whr_unit_unload(whr_unit *unit);
 /// It leaves a unit of the main program alone: that stays mapped to the end, and other threads may
 /// still be launching its kernels.
 WHR_API void whr_unit_finalize(whr_unit *unit);
+
+/// Whether `device` takes a format of each registered unit whose flags name any; without such
+/// units, whether it takes SPIR-V. It reads no unit. False for an invalid handle.
+WHR_API bool whr_device_suits_units(whr_device *device);
 
 /// Always `WHR_ERROR_NO_KERNEL`, with a message for a launch that `wherry-c++` did not compile.
 WHR_API whr_status whr_site_report_missing(whr_kernel **out_kernel);

@@ -39,10 +39,13 @@ add_executable(wherry_cxx
   ptx_backend.c
   respell.c
   restrictions.c
+  retarget.c
   scope_variables.c
   spirv_backend.c
   support.c
+  sycl_ptx.c
   tables.c
+  targets.c
   toolchain.c
   translate.c
   widen.c
@@ -54,8 +57,20 @@ target_compile_definitions(wherry_cxx PRIVATE WHR_CLANG="${WHERRY_CLANG}" WHR_BI
                                               WHR_BIN_TO_INCLUDE="${to_include}")
 set(device "${PROJECT_SOURCE_DIR}/src/device")
 set_source_files_properties(opencl_c.c PROPERTIES
-  COMPILE_DEFINITIONS "WHR_DEVICE_DIR=\"${device}\";WHR_LIBCLC=\"${WHERRY_LIBCLC}\";WHR_LIBDEVICE=\"${WHERRY_LIBDEVICE}\""
+  COMPILE_DEFINITIONS "WHR_DEVICE_DIR=\"${device}\";WHR_LIBCLC=\"${WHERRY_LIBCLC}\""
   OBJECT_DEPENDS "${device}/atomics.inc;${device}/ptx.cl;${device}/spirv.cl")
+set_source_files_properties(ptx_backend.c PROPERTIES
+  COMPILE_DEFINITIONS "WHR_LIBDEVICE=\"${WHERRY_LIBDEVICE}\"")
+
+set(bitcode "${CMAKE_CURRENT_BINARY_DIR}/sycl_ptx.bc")
+add_custom_command(OUTPUT "${bitcode}" DEPFILE "${bitcode}.d" VERBATIM
+  COMMAND "${WHERRY_CLANG}" --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx78 -nogpulib
+          -nostdinc -std=c++17 -O2 -fconvergent-functions -fno-exceptions -ffp-contract=off -Wall
+          -Wextra -Wno-unknown-cuda-version -Wno-atomic-alignment "-I${PROJECT_SOURCE_DIR}/include"
+          -MD -MF "${bitcode}.d" -c -emit-llvm "${device}/sycl_ptx/all.cpp" -o "${bitcode}")
+target_sources(wherry_cxx PRIVATE "${bitcode}")
+set_source_files_properties(sycl_ptx.c PROPERTIES OBJECT_DEPENDS "${bitcode}"
+                            COMPILE_DEFINITIONS "WHR_SYCL_PTX_BITCODE=\"${bitcode}\"")
 target_include_directories(wherry_cxx SYSTEM PRIVATE "${WHERRY_LLVM_INCLUDE_DIR}")
 target_include_directories(wherry_cxx PRIVATE "${WHERRY_SPIRV_HEADERS_DIR}")
 target_link_libraries(wherry_cxx PRIVATE wherry_image wherry_base "${WHERRY_LLVM_LIBRARY}" stdc++)

@@ -131,6 +131,10 @@ static const char *note(LLVMValueRef function, const char *key) {
 
 const char *demands_of(LLVMValueRef function) { return note(function, "whr-demands"); }
 uint64_t aspects_of(LLVMValueRef function) { return strtoull(demands_of(function), NULL, 16); }
+uint64_t sub_group_size_of(LLVMValueRef function) {
+  const char *last = strrchr(demands_of(function), ' ');
+  return last ? strtoull(last, NULL, 10) : 0;
+}
 void mark_special(LLVMValueRef function) { set_note(function, "whr-special", "yes"); }
 
 // A size beyond 32 bits is as far out of every device's reach as the largest within them.

@@ -36,6 +36,9 @@ const char *demands_of(LLVMValueRef function);
 /// The aspects that a kernel demands: bit n is the `sycl::aspect` of value n.
 uint64_t aspects_of(LLVMValueRef function);
 
+/// The size that a kernel requires, or 0.
+uint64_t sub_group_size_of(LLVMValueRef function);
+
 /// Has the host take the long way when it launches `function`.
 void mark_special(LLVMValueRef function);
 

@@ -269,12 +269,11 @@ static int compile_for_device_alone(job *work) {
   kernels = with_exports(device, &kernels);
   if (!kernels.count) fail("%s has no kernels, and exports no function", work->name);
   if (work->given->goal == GOAL_ASSEMBLY) {
-    prepare_device_code(device, &kernels, work->name);
-    const char *text = LLVMPrintModuleToString(device);
+    const char *text = show_device_code(device, &kernels, work->name, work->given);
     write_file(equal(work->output, "-") ? "/dev/stdout" : work->output, text, strlen(text));
     return 0;
   }
-  bytes fatbin = build_fatbin(device, &kernels, work->name, work->given->split);
+  bytes fatbin = build_fatbin(device, &kernels, work->name, work->given);
   write_file(work->output, fatbin.data, fatbin.size);
   return 0;
 }
@@ -334,10 +333,11 @@ static bool add_device_code(job *work, LLVMModuleRef host) {
   if (kernels.count && needs_capture_names(work, &kernels)) compare_captures(work);
   list all = with_exports(device, &kernels);
   if (!all.count) return false;
-  bytes fatbin = build_fatbin(device, &all, work->name, work->given->split);
+  bytes fatbin = build_fatbin(device, &all, work->name, work->given);
   answer_host(host, device);
   tie_objects(host, device);
-  embed_fatbin(host, fatbin, &kernels, all.count > kernels.count, work->name);
+  list wanted = list_targets(&work->given->targets);
+  embed_fatbin(host, fatbin, &kernels, all.count > kernels.count, &wanted, work->name);
   return true;
 }
 

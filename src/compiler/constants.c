@@ -11,8 +11,6 @@ typedef struct constant {
   uint32_t *defaults;
 } constant;
 
-static const char word_reader[] = "_Z20__spirv_SpecConstantii";
-
 static list constants; // of the one source that this process compiles
 
 static size_t word_count(const constant *of) { return (of->size + 3) / 4; }
@@ -42,13 +40,12 @@ static const constant *constant_of(LLVMModuleRef device, LLVMValueRef call, cons
   return added;
 }
 
-// The one place that knows how a target spells a constant.
 static LLVMValueRef read_word(LLVMModuleRef device, LLVMBuilderRef builder, size_t id,
                               uint32_t fallback) {
   LLVMTypeRef word = LLVMInt32TypeInContext(ir_context()), params[] = {word, word};
-  LLVMValueRef reader = LLVMGetNamedFunction(device, word_reader);
+  LLVMValueRef reader = LLVMGetNamedFunction(device, CONSTANT_READER);
   if (!reader) {
-    reader = LLVMAddFunction(device, word_reader, LLVMFunctionType(word, params, 2, false));
+    reader = LLVMAddFunction(device, CONSTANT_READER, LLVMFunctionType(word, params, 2, false));
     LLVMSetFunctionCallConv(reader, LLVMSPIRFUNCCallConv);
   }
   LLVMValueRef args[] = {LLVMConstInt(word, id, false), LLVMConstInt(word, fallback, false)};
@@ -72,11 +69,11 @@ void lower_constants(LLVMModuleRef device, const char *source) {
 }
 
 bool reads_constants(LLVMValueRef function) {
-  return calls_to(LLVMGetGlobalParent(function), word_reader, function).count;
+  return calls_to(LLVMGetGlobalParent(function), CONSTANT_READER, function).count;
 }
 
 const char *list_constants(LLVMModuleRef device, const list *kernels) {
-  list functions = {0}, calls = calls_to(device, word_reader, NULL);
+  list functions = {0}, calls = calls_to(device, CONSTANT_READER, NULL);
   LIST_EACH (const kernel *, each, kernels)
     list_add(&functions, LLVMGetNamedFunction(device, each->symbol));
   const char *lines = NULL;

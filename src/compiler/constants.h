@@ -5,6 +5,9 @@
 
 #include "compiler/kernels.h"
 
+/// The built-in that gives one word, from its id and its default.
+#define CONSTANT_READER "_Z20__spirv_SpecConstantii"
+
 /// Replaces the device's calls to whr_sycl_read_constant.
 void lower_constants(LLVMModuleRef device, const char *source);
 

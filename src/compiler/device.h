@@ -5,14 +5,25 @@
 #include "compiler/kernels.h"
 #include "compiler/options.h"
 
-/// Leaves only `kernels`, inlined, checked and fit for the back end.
+/// Leaves only `kernels`, inlined and checked. This much is the same for every target.
 void prepare_device_code(LLVMModuleRef module, const list *kernels, const char *source);
 
+/// Tells the header which target it has, and drops its code for the other.
+void settle_target(LLVMModuleRef module, bool ptx);
+
 /// Prepares the module, splits it and packs the parts.
-bytes build_fatbin(LLVMModuleRef module, const list *kernels, const char *source, split how);
+bytes build_fatbin(LLVMModuleRef module, const list *kernels, const char *source,
+                   const options *given);
+
+/// For the first target: the IR that goes to the SPIR-V back end, or the PTX.
+const char *show_device_code(LLVMModuleRef module, const list *kernels, const char *source,
+                             const options *given);
 
 /// Replaces the math that the SPIR-V back end would refuse or get wrong.
 void lower_math(LLVMModuleRef module);
+
+/// The same for PTX. Under -ffast-math, it also puts native functions in place of exact ones.
+void lower_math_for_ptx(LLVMModuleRef module);
 
 /// Replaces each inlined request for a work-group variable by a new one.
 void place_group_variables(LLVMModuleRef module);

@@ -3,6 +3,7 @@
 #include <wherry/registration.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char unit_symbol[] = "whr_sycl_unit";
@@ -154,11 +155,21 @@ static void fill_unit(LLVMModuleRef host, bytes fatbin, const list *kernels, uin
   LLVMSetLinkage(unit, LLVMInternalLinkage);
 }
 
+static uint64_t flags_of(const list *targets) {
+  uint64_t flags = 0, oldest = 0;
+  LIST_EACH (const char *, target, targets) {
+    uint64_t gpu = equal(target, "spirv") ? 0 : strtoull(target + strlen("sm_"), NULL, 10);
+    if (!gpu) flags |= WHR_UNIT_SPIRV;
+    if (gpu && (!oldest || gpu < oldest)) oldest = gpu;
+  }
+  return flags | WHR_UNIT_PTX(oldest);
+}
+
 void embed_fatbin(LLVMModuleRef host, bytes fatbin, const list *kernels, bool exports,
-                  const char *name) {
+                  const list *targets, const char *name) {
   ir_link_text(host, unit_definition);
   ir_link_text(host, registration);
-  fill_unit(host, fatbin, kernels, exports ? 0 : WHR_UNIT_NO_EXPORTS, name);
+  fill_unit(host, fatbin, kernels, (exports ? 0 : WHR_UNIT_NO_EXPORTS) | flags_of(targets), name);
 }
 
 bool embed_empty_unit(LLVMModuleRef host, const char *name) {

@@ -7,7 +7,7 @@
 /// Defines the `whr_unit` that the module's sites point to, with a catalog of `kernels`, and
 /// registers it for as long as its library is loaded.
 void embed_fatbin(LLVMModuleRef host, bytes fatbin, const list *kernels, bool exports,
-                  const char *name);
+                  const list *targets, const char *name);
 
 /// For a source without device code, which may still name its unit to ask for another's kernel.
 /// Says whether the module has changed.

@@ -189,10 +189,10 @@ const char *imports_of(LLVMValueRef function) {
   return names;
 }
 
-void weaken_exports(LLVMModuleRef device) {
+void weaken_exports(LLVMModuleRef device, LLVMLinkage weak) {
   list functions = ir_functions(device);
   LIST_EACH (LLVMValueRef, function, &functions) {
-    if (has_note(function, weak_note)) LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+    if (has_note(function, weak_note)) LLVMSetLinkage(function, weak);
   }
 }
 

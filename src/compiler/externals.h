@@ -31,7 +31,7 @@ LLVMValueRef local_memory_of(LLVMValueRef function);
 const char *imports_of(LLVMValueRef function);
 
 /// Makes the exports that other sources may have too weak. The last step before the back end.
-void weaken_exports(LLVMModuleRef device);
+void weaken_exports(LLVMModuleRef device, LLVMLinkage weak);
 
 /// Has the host's linker take an exporter from an archive or library when this source imports.
 void tie_objects(LLVMModuleRef host, LLVMModuleRef device);

@@ -1,4 +1,5 @@
-// Which optional features a kernel uses. This only groups kernels: the runtime goes by the SPIR-V.
+// Which optional features a kernel uses. For SPIR-V this only groups kernels, as the runtime reads
+// the module.
 #include "compiler/device.h"
 
 #include <spirv/unified1/spirv.h>

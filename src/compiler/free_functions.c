@@ -159,5 +159,6 @@ bytes compile_free_functions(const char *path, const char *name, const list *arg
   LIST_EACH (LLVMValueRef, function, &functions)
     list_add(&kernels, make_kernel(module, function, name));
   kernels = with_exports(module, &kernels);
-  return build_fatbin(module, &kernels, name, parse_options(&for_us).split);
+  options given = parse_options(&for_us);
+  return build_fatbin(module, &kernels, name, &given);
 }

@@ -17,7 +17,7 @@ LLVMContextRef ir_context(void) {
   return context;
 }
 
-static LLVMModuleRef parse(const char *data, size_t size) {
+LLVMModuleRef ir_parse(const char *data, size_t size) {
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(data, size, "", true);
   LLVMModuleRef module;
   char *message;
@@ -29,7 +29,7 @@ static LLVMModuleRef parse(const char *data, size_t size) {
 LLVMModuleRef ir_read(const char *path) {
   size_t size;
   const char *data = read_file(path, &size);
-  return parse(data, size);
+  return ir_parse(data, size);
 }
 
 void ir_write(LLVMModuleRef module, const char *path) {
@@ -40,7 +40,36 @@ void ir_write(LLVMModuleRef module, const char *path) {
 void ir_link_text(LLVMModuleRef module, const char *text) {
   text = format("target datalayout = \"%s\"\ntarget triple = \"%s\"\n%s",
                 LLVMGetDataLayoutStr(module), LLVMGetTarget(module), text);
-  if (LLVMLinkModules2(module, parse(text, strlen(text)))) fail("cannot link IR");
+  if (LLVMLinkModules2(module, ir_parse(text, strlen(text)))) fail("cannot link IR");
+}
+
+// The linker takes such a definition only if it is needed, and only if it is the first.
+void ir_link_needed(LLVMModuleRef module, LLVMModuleRef library) {
+  list values = ir_values(library);
+  LIST_EACH (LLVMValueRef, value, &values) {
+    if (!LLVMIsDeclaration(value) && LLVMGetLinkage(value) == LLVMExternalLinkage)
+      LLVMSetLinkage(value, LLVMLinkOnceODRLinkage);
+  }
+  LLVMSetTarget(library, LLVMGetTarget(module));
+  LLVMSetDataLayout(library, LLVMGetDataLayoutStr(module));
+  if (LLVMLinkModules2(module, library)) fail("cannot link the built-in functions");
+}
+
+void ir_link_bitcode(LLVMModuleRef module, bytes code, const char *name) {
+  LLVMModuleRef library;
+  if (LLVMGetBitcodeModuleInContext2(
+          ir_context(), LLVMCreateMemoryBufferWithMemoryRange(code.data, code.size, name, false),
+          &library))
+    fail("'%s' is not LLVM bitcode", name);
+  ir_link_needed(module, library);
+}
+
+void ir_link_file(LLVMModuleRef module, const char *path) {
+  LLVMMemoryBufferRef file;
+  char *message;
+  if (LLVMCreateMemoryBufferWithContentsOfFile(path, &file, &message))
+    fail("cannot read '%s': %s", path, message);
+  ir_link_bitcode(module, (bytes){LLVMGetBufferStart(file), LLVMGetBufferSize(file)}, path);
 }
 
 // Without -replexitval, the result of a 64-bit loop may be worked out in 65 bits.
@@ -88,6 +117,12 @@ list ir_functions(LLVMModuleRef module) {
 
 list ir_globals(LLVMModuleRef module) {
   return chain(LLVMGetFirstGlobal(module), LLVMGetNextGlobal);
+}
+
+list ir_values(LLVMModuleRef module) {
+  list values = ir_functions(module), globals = ir_globals(module);
+  list_add_all(&values, &globals);
+  return values;
 }
 
 list ir_instructions(LLVMValueRef function) {

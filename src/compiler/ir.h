@@ -15,11 +15,18 @@ typedef struct bytes {
 } bytes;
 
 LLVMContextRef ir_context(void);
+/// A NUL must follow the data.
+LLVMModuleRef ir_parse(const char *data, size_t size);
 LLVMModuleRef ir_read(const char *path);
 void ir_write(LLVMModuleRef module, const char *path);
 
 /// Parses `text` as a module for the same target, and links it in.
 void ir_link_text(LLVMModuleRef module, const char *text);
+
+/// Links in what `module` needs of a library, and does not define. Bitcode is read only that far.
+void ir_link_needed(LLVMModuleRef module, LLVMModuleRef library);
+void ir_link_bitcode(LLVMModuleRef module, bytes code, const char *name);
+void ir_link_file(LLVMModuleRef module, const char *path);
 
 /// Sets what LLVM takes only from a command line. A back end needs this first.
 void ir_set_options(void);
@@ -32,6 +39,7 @@ void ir_run(LLVMModuleRef module, const char *passes);
 /// Snapshots, so that the caller may change what it walks over.
 list ir_functions(LLVMModuleRef module);
 list ir_globals(LLVMModuleRef module);
+list ir_values(LLVMModuleRef module); ///< both of those
 list ir_instructions(LLVMValueRef function);
 list ir_users(LLVMValueRef value);
 

@@ -12,7 +12,10 @@ static const char usage[] =
     "Compiles and links C++ with SYCL kernels. It takes clang++'s options, and:\n"
     "  -fsycl-device-code-split=auto|per_kernel|per_source\n"
     "                         which kernels a driver builds together (default auto)\n"
-    "  -fsycl-targets=spir64  the default, and the only target\n"
+    "  -fsycl-targets=spir64,nvptx64-nvidia-cuda\n"
+    "                         SPIR-V (the default), PTX for NVIDIA's GPUs, or both\n"
+    "  --offload-arch=sm_90   PTX for that architecture and later ones (default sm_70)\n"
+    "  --cuda-path=FOLDER     the CUDA toolkit whose libdevice gives PTX its math\n"
     "  -fsycl-device-only     write the fat binary alone; with -E or -S, the device's text or IR\n"
     "  -v                     print each command\n"
     "WHERRY_CLANG names another clang 22.\n";

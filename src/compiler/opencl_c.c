@@ -6,8 +6,6 @@
 #include "compiler/spirv_backend.h"
 #include "compiler/toolchain.h"
 
-#include <llvm-c/BitReader.h>
-#include <llvm-c/Linker.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,13 +26,7 @@ static const char ptx_extensions[] =
     "+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_order_acq_rel,"
     "+__opencl_c_atomic_scope_device,+cl_khr_fp16";
 
-static const char *setting_or(const char *variable, const char *fallback) {
-  const char *chosen = getenv(variable);
-  return chosen && *chosen ? chosen : fallback;
-}
-
 const char *libclc_file(void) { return setting_or("WHERRY_LIBCLC", WHR_LIBCLC); }
-const char *libdevice_file(void) { return setting_or("WHERRY_LIBDEVICE", WHR_LIBDEVICE); }
 
 static LLVMModuleRef run_clang(const char *target, const list *arguments) {
   list command = {0};
@@ -54,36 +46,6 @@ static LLVMModuleRef run_clang(const char *target, const list *arguments) {
                 output);
   if (run(&command) != 0) finish(1);
   return ir_read(output);
-}
-
-static list all_values(LLVMModuleRef module) {
-  list values = ir_functions(module), globals = ir_globals(module);
-  list_add_all(&values, &globals);
-  return values;
-}
-
-// The linker takes such a definition only if it is needed, and only if it is the first.
-static void link_needed(LLVMModuleRef module, LLVMModuleRef library) {
-  list values = all_values(library);
-  LIST_EACH (LLVMValueRef, value, &values) {
-    if (!LLVMIsDeclaration(value) && LLVMGetLinkage(value) == LLVMExternalLinkage)
-      LLVMSetLinkage(value, LLVMLinkOnceODRLinkage);
-  }
-  LLVMSetTarget(library, LLVMGetTarget(module));
-  LLVMSetDataLayout(library, LLVMGetDataLayoutStr(module));
-  if (LLVMLinkModules2(module, library)) fail("cannot link the built-in functions");
-}
-
-// Bodies are read as they are needed.
-static void link_file(LLVMModuleRef module, const char *path) {
-  LLVMMemoryBufferRef buffer;
-  LLVMModuleRef library;
-  char *message;
-  if (LLVMCreateMemoryBufferWithContentsOfFile(path, &buffer, &message))
-    fail("cannot read '%s': %s", path, message);
-  if (LLVMGetBitcodeModuleInContext2(ir_context(), buffer, &library))
-    fail("'%s' is not LLVM bitcode", path);
-  link_needed(module, library);
 }
 
 // "_Z20convert_int4_sat_rtzDv4_f" gives "TO_integer(convert_int4_sat_rtz,int,4,_sat,_rtz)".
@@ -120,7 +82,7 @@ static void link_built_ins(LLVMModuleRef module, const char *target) {
              strlen(atomics_text));
   list arguments = {0};
   list_add_each(&arguments, "-cl-std=CL2.0", "-w", path);
-  link_needed(module, run_clang(target, &arguments));
+  ir_link_needed(module, run_clang(target, &arguments));
 }
 
 static bool is_entry(LLVMValueRef function) {
@@ -133,7 +95,7 @@ static bool has_attribute(LLVMValueRef function, const char *name) {
 
 // What others may see. An inline function is each object's own.
 static list public_values(LLVMModuleRef module, bool object) {
-  list values = all_values(module), chosen = {0};
+  list values = ir_values(module), chosen = {0};
   LIST_EACH (LLVMValueRef, value, &values) {
     bool function = LLVMIsAFunction(value) != NULL;
     if (LLVMIsDeclaration(value) || LLVMGetLinkage(value) != LLVMExternalLinkage) continue;
@@ -145,7 +107,7 @@ static list public_values(LLVMModuleRef module, bool object) {
 }
 
 static void hide_the_rest(LLVMModuleRef module, const list *visible) {
-  list values = all_values(module);
+  list values = ir_values(module);
   LIST_EACH (LLVMValueRef, value, &values) {
     if (LLVMIsDeclaration(value) || starts_with(ir_name(value), "llvm.") ||
         list_has(visible, value))
@@ -216,7 +178,7 @@ static bytes make_spirv(LLVMModuleRef module, bool object) {
 
 static bytes make_ptx(LLVMModuleRef module, const char *target, bool object) {
   optimize_for_ptx(module, target);
-  list values = all_values(module), missing = {0};
+  list values = ir_values(module), missing = {0};
   LIST_EACH (LLVMValueRef, value, &values) {
     if (LLVMIsDeclaration(value) && !starts_with(ir_name(value), "llvm."))
       list_add(&missing, ir_name(value));
@@ -233,8 +195,8 @@ bytes compile_opencl_c(const char *target, bool object, const list *arguments) {
   list visible = public_values(module, object);
   link_built_ins(module, target);
   if (!spirv) {
-    link_file(module, libclc_file());
-    link_file(module, libdevice_file());
+    ir_link_file(module, libclc_file());
+    ir_link_file(module, libdevice_file());
   }
   hide_the_rest(module, &visible);
   return spirv ? make_spirv(module, object) : make_ptx(module, target, object);

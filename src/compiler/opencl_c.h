@@ -8,8 +8,7 @@
 /// An `object` exports what the source defines, and may import what it does not.
 bytes compile_opencl_c(const char *target, bool object, const list *arguments);
 
-/// The bitcode that PTX is linked with. Neither need exist.
+/// The bitcode that PTX is linked with, beside libdevice. It need not exist.
 const char *libclc_file(void);
-const char *libdevice_file(void);
 
 #endif

@@ -21,7 +21,7 @@ static const struct {
         "-f*sycl-id-queries-fit-in-int -f*sycl-early-optimizations -f*sycl-dead-args-optimization "
         "-f*sycl-rdc -f*sycl-instrument-device-code -fsycl-max-parallel-link-jobs=* "
         "-fsycl-device-lib=* -fno-sycl-device-lib=* "
-        "-save-temps -save-temps=* --save-temps"},
+        "-f*sycl-libspirv -save-temps -save-temps=* --save-temps"},
     {FOR_LINK, "-l* -L* -Wl,* -Xlinker -z -T* -u -e -rpath -shared -static -static-* -rdynamic "
                "-pie -no-pie -r -s -fuse-ld=* --ld-path=* -nostdlib -nostdlib++ -nodefaultlibs "
                "-nostartfiles"},
@@ -78,15 +78,6 @@ static void add_input(options *parsed, const char *path, const char *language) {
     parsed->link_input_count++;
 }
 
-static void check_targets(const char *targets) {
-  char *rest = format("%s", targets);
-  for (const char *target; (target = strsep(&rest, ","));) {
-    if (!matches(target, "spir64 spir64-* spir64_x86_64* spir64_gen* spirv64 spirv64-*"))
-      fail("-fsycl-targets: '%s' is not supported: kernels are compiled to SPIR-V (spir64)",
-           target);
-  }
-}
-
 static split parse_split(const char *mode) {
   if (equal(mode, "auto")) return SPLIT_AUTO;
   if (equal(mode, "per_kernel")) return SPLIT_PER_KERNEL;
@@ -118,8 +109,6 @@ static bool take_own(options *parsed, const char *option, const char *value) {
     parsed->output = value ? value : option + 2;
   else if (starts_with(option, "-MF"))
     parsed->dependency_file = value ? value : option + 3;
-  else if (setting && starts_with(option, "-fsycl-targets="))
-    check_targets(setting + 1);
   else if (matches(option, "-fsycl-device-code-split -fsycl-device-code-split=*"))
     parsed->split = setting ? parse_split(setting + 1) : SPLIT_AUTO;
   else if (equal(option, "-fsycl-device-only"))
@@ -129,7 +118,7 @@ static bool take_own(options *parsed, const char *option, const char *value) {
   else if (equal(option, "-###"))
     parsed->dry_run = true;
   else
-    return take_goal(parsed, option);
+    return take_target_option(&parsed->targets, option, value) || take_goal(parsed, option);
   return true;
 }
 

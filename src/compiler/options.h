@@ -2,7 +2,7 @@
 #ifndef WHR_COMPILER_OPTIONS_H
 #define WHR_COMPILER_OPTIONS_H
 
-#include "compiler/support.h"
+#include "compiler/targets.h"
 
 /// The steps that get an argument.
 enum {
@@ -33,6 +33,7 @@ typedef struct options {
   const char *goal_option; ///< NULL when linking
   const char *output;
   split split;
+  target_choice targets;
   bool before_cxx17, emit_llvm, device_only, verbose, dry_run, help, version;
   bool query; ///< asks clang something, and builds nothing
   bool coverage_notes, coverage_data;

@@ -1,4 +1,5 @@
 #include "compiler/attributes.h"
+#include "compiler/blocks.h"
 #include "compiler/constants.h"
 #include "compiler/device.h"
 #include "compiler/diagnostics.h"
@@ -72,5 +73,11 @@ void prepare_device_code(LLVMModuleRef module, const list *kernels, const char *
   lower_printf(module, source);
   call_imports(module);
   check_restrictions(module, original, kernels, source);
-  legalize(module);
+}
+
+void settle_target(LLVMModuleRef module, bool ptx) {
+  list calls = calls_to(module, "whr_sycl_targets_ptx", NULL);
+  LIST_EACH (LLVMValueRef, call, &calls)
+    ir_replace(call, LLVMConstInt(LLVMTypeOf(call), ptx, false));
+  if (calls.count) ir_run(module, "function(" TIDY "),globaldce");
 }

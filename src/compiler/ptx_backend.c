@@ -1,13 +1,18 @@
 #include "compiler/ptx_backend.h"
 
+#include "compiler/toolchain.h"
+
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdio.h>
 #include <string.h>
 
 // The oldest drivers take the oldest version. Later GPUs need the first that has them.
 const char *ptx_isa(const char *gpu) {
-  return matches(gpu, "sm_[0-9][0-9]") && !equal(gpu, "sm_88") ? "+ptx78" : "+ptx88";
+  if (matches(gpu, "sm_88 sm_110*")) return "+ptx90";
+  return matches(gpu, "sm_[0-9][0-9]") ? "+ptx78" : equal(gpu, "sm_90a") ? "+ptx80" : "+ptx88";
 }
+
+const char *libdevice_file(void) { return setting_or("WHERRY_LIBDEVICE", WHR_LIBDEVICE); }
 
 static LLVMTargetMachineRef machine_for(LLVMModuleRef module, const char *gpu) {
   ir_set_options();
@@ -19,7 +24,8 @@ static LLVMTargetMachineRef machine_for(LLVMModuleRef module, const char *gpu) {
   char *message;
   if (LLVMGetTargetFromTriple(LLVMGetTarget(module), &target, &message)) fail("%s", message);
   return LLVMCreateTargetMachine(target, LLVMGetTarget(module), gpu, ptx_isa(gpu),
-                                 LLVMCodeGenLevelDefault, LLVMRelocDefault, LLVMCodeModelDefault);
+                                 LLVMCodeGenLevelAggressive, LLVMRelocDefault,
+                                 LLVMCodeModelDefault);
 }
 
 // clang leaves reqd_work_group_size in metadata that the back end does not read.
@@ -49,7 +55,7 @@ void optimize_for_ptx(LLVMModuleRef module, const char *gpu) {
   LIST_EACH (LLVMValueRef, function, &functions) {
     if (LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv) state_group_size(function);
   }
-  LLVMErrorRef error = LLVMRunPasses(module, "globaldce,nvvm-reflect,default<O2>",
+  LLVMErrorRef error = LLVMRunPasses(module, "globaldce,nvvm-reflect,default<O3>",
                                      machine_for(module, gpu), LLVMCreatePassBuilderOptions());
   if (error) fail("%s", LLVMGetErrorMessage(error));
 }

@@ -7,6 +7,9 @@
 /// The version of PTX to write, as a feature such as "+ptx78".
 const char *ptx_isa(const char *gpu);
 
+/// CUDA's math functions, as bitcode. The file need not exist.
+const char *libdevice_file(void);
+
 void optimize_for_ptx(LLVMModuleRef module, const char *gpu);
 
 /// Functions and variables that are not internal are marked as exports and imports.

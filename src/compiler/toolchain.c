@@ -5,10 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
+const char *setting_or(const char *variable, const char *fallback) {
+  const char *chosen = getenv(variable);
+  return chosen && *chosen ? chosen : fallback;
+}
+
 const char *clang_program(void) {
-  const char *chosen = getenv("WHERRY_CLANG");
-  if (chosen && *chosen) return chosen;
-  return access(WHR_CLANG, X_OK) == 0 ? WHR_CLANG : "clang-22";
+  return setting_or("WHERRY_CLANG", access(WHR_CLANG, X_OK) == 0 ? WHR_CLANG : "clang-22");
 }
 
 // A prefix may name its folders otherwise than the build tree does.

@@ -5,6 +5,7 @@
 #include "compiler/free_functions.h"
 #include "compiler/opencl_c.h"
 #include "compiler/process.h"
+#include "compiler/ptx_backend.h"
 #include "compiler/toolchain.h"
 #include "image/source/includes.h"
 #include "image/translation.h"
@@ -126,15 +127,16 @@ static void put_dependencies(const char *rule_file, const char *source) {
 }
 
 static void write_code(const request *asked, const char *path) {
-  list kernels = {0};
+  list kernels = {0}, arguments = {0};
+  list_add_all(&arguments, &asked->arguments);
   void *data;
   bytes fatbin;
   if (equal(asked->language, "sycl")) {
-    fatbin = compile_free_functions(asked->path, asked->name, &asked->arguments,
-                                    &asked->registered_names, &kernels);
+    if (!equal(asked->target, "spirv"))
+      list_add(&arguments, format("-fsycl-targets=nvidia_gpu_%s", asked->target));
+    fatbin = compile_free_functions(asked->path, asked->name, &arguments, &asked->registered_names,
+                                    &kernels);
   } else {
-    list arguments = {0};
-    list_add_all(&arguments, &asked->arguments);
     list_add(&arguments, asked->path);
     bytes code = compile_opencl_c(asked->target, asked->object, &arguments);
     whr_pack_item item = {.format =

@@ -1,4 +1,5 @@
 // Reads a PTX module's target and entries. Of the bodies it notes only the special registers.
+#include "base/text.h"
 #include "image/ptx_symbols.h"
 
 typedef struct parser {
@@ -192,6 +193,26 @@ static whr_status read_statements(parser *p) {
   return open ? fail_expecting(in, "the end of a statement") : WHR_OK;
 }
 
+// What PTX has no way to say is in a comment on the first line. Drivers run such code whatever
+// features they report, so only this keeps a kernel from a device that denies having them.
+static whr_status read_needs(whr_variant *variant) {
+  whr_text rest = whr_text_of(variant->code), line;
+  static const char mark[] = "// whr.needs ";
+  if (strncmp(variant->code, mark, strlen(mark)) != 0) return WHR_OK;
+  (void)whr_text_cut(&rest, '\n', &line);
+  line.data += strlen(mark);
+  line.size -= (int)strlen(mark);
+  size_t features, sub_group;
+  if (!whr_text_take_number(&line, &features) || !whr_text_take_number(&line, &sub_group) ||
+      line.size)
+    return whr_fail_image("its first line is not '%s<features> <sub-group size>'", mark);
+  variant->features = features;
+  for (size_t k = 0; k < variant->kernel_count; k++)
+    variant->kernels[k].required_sub_group =
+        sub_group < UINT32_MAX ? (uint32_t)sub_group : UINT32_MAX;
+  return WHR_OK;
+}
+
 whr_status whr_ptx_read(whr_variant *variant) {
   parser p = {.in = scan(variant->code, variant->size), .variant = variant};
   WHR_TRY(read_header(&p));
@@ -200,6 +221,7 @@ whr_status whr_ptx_read(whr_variant *variant) {
   for (size_t k = 0; k < variant->kernel_count && p.marks_pointers; k++)
     for (size_t i = 0; i < variant->kernels[k].param_count; i++)
       if (!variant->kernels[k].params[i].kind) variant->kernels[k].params[i].kind = WHR_ARG_VALUE;
+  WHR_TRY(read_needs(variant));
   WHR_TRY(whr_ptx_read_symbols(variant));
   return whr_ptx_read_constants(variant);
 }

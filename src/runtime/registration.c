@@ -1,6 +1,7 @@
 #include "runtime/registration.h"
 
 #include "runtime/callbacks.h"
+#include "runtime/device.h"
 #include "runtime/image.h"
 #include "runtime/units.h"
 
@@ -158,6 +159,23 @@ void whr_unit_finalize(whr_unit *unit) {
   if (is_static && file.is_program) return;
   if (is_static) whr_callbacks_close(file.start, file.end);
   whr_unit_unload(unit);
+}
+
+bool whr_device_suits_units(whr_device *device) {
+  if (!whr_is(device, WHR_TAG_DEVICE)) return false;
+  const whr_device_info *info = &device->info;
+  bool takes_spirv = info->formats & WHR_FORMAT_SPIRV, any = false, all = true;
+  uint32_t newest_ptx = info->formats & WHR_FORMAT_PTX ? info->ptx_target : 0;
+  whr_lock_take(&whr_units_lock);
+  for (const whr_unit *unit = whr_units; unit && all; unit = unit->next) {
+    bool spirv = unit->flags & WHR_UNIT_SPIRV;
+    uint32_t ptx = (uint16_t)(unit->flags / WHR_UNIT_PTX(1));
+    if (!spirv && !ptx) continue;
+    any = true;
+    all = (spirv && takes_spirv) || (ptx && ptx <= newest_ptx);
+  }
+  whr_lock_drop(&whr_units_lock);
+  return any ? all : takes_spirv;
 }
 
 whr_status whr_site_report_missing(whr_kernel **out_kernel) {

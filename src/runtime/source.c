@@ -189,6 +189,9 @@ static whr_status run_compiler(translator *self, const char *target, char *abili
 
 static whr_status add_compiled(translator *self, whr_format format, audience devices) {
   char target[16] = "spirv", *abilities;
+  // SYCL's code is the same for all later GPUs, which the compiler may not know.
+  if (self->source->language == WHR_LANGUAGE_SYCL && devices.ptx_target > 80)
+    devices.ptx_target = 80;
   if (format == WHR_FORMAT_PTX) (void)snprintf(target, sizeof target, "sm_%u", devices.ptx_target);
   WHR_TRY(whr_opencl_c_option(devices.abilities, &abilities));
   whr_source_result *result = &self->results[self->result_count];

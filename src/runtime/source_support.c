@@ -72,12 +72,13 @@ whr_status whr_source_choose_format(const whr_device *device, whr_language langu
   const whr_device_info *info = &device->info;
   bool spirv = (info->formats & WHR_FORMAT_SPIRV) && info->spirv_version >= SPIRV_OF_CLANG;
   *out_format = spirv ? WHR_FORMAT_SPIRV : WHR_FORMAT_PTX;
-  if (language == WHR_LANGUAGE_SYCL && !(spirv && (info->features & WHR_FEATURE_GENERIC_POINTERS)))
-    return fail_formats(device, "SPIR-V 1.2 with generic pointers");
+  if (language == WHR_LANGUAGE_SYCL &&
+      !(spirv ? info->features & WHR_FEATURE_GENERIC_POINTERS : info->formats & WHR_FORMAT_PTX))
+    return fail_formats(device, "SPIR-V 1.2 with generic pointers, or PTX,");
   if (!spirv && !(info->formats & WHR_FORMAT_PTX)) return fail_formats(device, "SPIR-V 1.2 or PTX");
   const whr_compiler *compiler;
   WHR_TRY(whr_compiler_find(&compiler));
-  if (!spirv && !*compiler->libclc)
+  if (!spirv && language != WHR_LANGUAGE_SYCL && !*compiler->libclc)
     return whr_fail(WHR_ERROR_UNSUPPORTED,
                     "libclc was not found (install libclc-22, or set WHERRY_LIBCLC)");
   if (!spirv && !*compiler->libdevice)

@@ -1,5 +1,5 @@
 // Everything that work-items, barriers and atomics ask of the device, with its meaning on the host.
-// A new kind of device code is added here and nowhere else.
+// The built-ins are SPIR-V's for every target: for PTX, wherry-c++ links in their definitions.
 #pragma once
 
 #include <sycl/access.hpp>
@@ -40,6 +40,12 @@ WHR_SYCL_ATOMICS(std::uint64_t, __attribute__((opencl_global)))
 WHR_SYCL_ATOMICS(std::uint32_t, __attribute__((opencl_local)))
 WHR_SYCL_ATOMICS(std::uint64_t, __attribute__((opencl_local)))
 #undef WHR_SYCL_ATOMICS
+// For PTX alone, since few drivers of SPIR-V have the extension.
+float __spirv_AtomicFAddEXT(float *, int, int, float) noexcept;
+double __spirv_AtomicFAddEXT(double *, int, int, double) noexcept;
+
+/// One pass of clang serves all targets, so wherry-c++ makes this a constant afterwards.
+extern "C" [[gnu::const]] bool whr_sycl_targets_ptx() noexcept;
 
 __attribute__((opencl_global)) void *__spirv_GenericCastToPtrExplicit_ToGlobal(void *,
                                                                                int) noexcept;
@@ -168,6 +174,14 @@ template <class Word, access::address_space Space> struct atomic_word {
     WHR_SYCL_UPDATE(umax, UMax)
 #undef WHR_SYCL_UPDATE
   }
+  /// False if the device has no such instruction. Else `operand` becomes what was there before.
+  template <class Real>
+  bool add_real(Real &operand, memory_order order, memory_scope scope) const noexcept {
+    if (!whr_sycl_targets_ptx()) return false;
+    operand = __spirv_AtomicFAddEXT(reinterpret_cast<Real *>(address), spirv_scope(scope),
+                                    spirv_semantics(order), operand);
+    return true;
+  }
 };
 
 #else
@@ -213,6 +227,9 @@ template <class Word, access::address_space> struct atomic_word {
       Word next = (static_cast<T>(operand) < static_cast<T>(old)) == least ? operand : old;
       if (compare_exchange(old, next, order, order, scope) == old) return old;
     }
+  }
+  template <class Real> bool add_real(Real &, memory_order, memory_scope) const noexcept {
+    return false;
   }
 };
 

@@ -1,5 +1,4 @@
-// The scalar math functions on a SPIR-V device. Another kind of device code gets a file like this
-// one and math_host.hpp, which define the same names.
+// The scalar math functions on a device. math_host.hpp defines the same names.
 #pragma once
 
 #include <sycl/detail/math_table.hpp>

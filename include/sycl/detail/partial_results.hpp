@@ -80,6 +80,9 @@ template <class T> struct in_place_result {
     if constexpr (std::is_integral_v<T> && operation_on<Op, T> == operation::plus) {
       target.template update<atomic_op::add>(static_cast<word>(more), order, scope);
     } else {
+      if constexpr (std::is_floating_point_v<T> && operation_on<Op, T> == operation::plus) {
+        if (T operand = more; target.add_real(operand, order, scope)) return;
+      }
       word expected, found = target.load(order, scope);
       do {
         expected = found;

@@ -112,7 +112,9 @@ template <class Function, int D, class Set> struct range_reduction_body {
     set.combine_group(set.gather([this](auto &...reducers) {
       size_t position = share.first(), end = share.end(), stride = work_share::stride();
       if constexpr (D == 1) {
-        for (; position < end; position += stride) call(position, reducers...);
+        // A counted loop can be unrolled, and a GPU needs several loads in flight.
+        size_t turns = position < end ? (end - position - 1) / stride + 1 : 0;
+        for (; turns; turns--, position += stride) call(position, reducers...);
       } else {
         // Division is slow, so it is done once a row.
         while (position < end) {

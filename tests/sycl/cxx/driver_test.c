@@ -173,8 +173,8 @@ static void what_would_be_ignored_is_refused(void **state) {
   put_source("k.cpp", "#pragma clang diagnostic ignored \"-Wunknown-attributes\"",
              "d.run([]() [[using sycl: reqd_sub_group_size(-8)]] {});");
   expect_complaint(1, CXX "-w -c k.cpp", "k.cpp:5: reqd_sub_group_size takes sizes of 1 or more");
-  expect_complaint(1, CXX "-fsycl-targets=spir64,nvptx64-nvidia-cuda k.cpp",
-                   "'nvptx64-nvidia-cuda'");
+  expect_complaint(1, CXX "-fsycl-targets=spir64,amdgcn-amd-amdhsa k.cpp", "'amdgcn-amd-amdhsa'");
+  expect_complaint(1, CXX "--offload-arch=sm_99 k.cpp", "'sm_99' is not one of NVIDIA's");
   expect_complaint(1, CXX "-fsycl-device-code-split=some k.cpp", "'some' is not");
   expect_complaint(1, CXX "k.cpp -o", "needs a value");
   expect_complaint(1, CXX "k.cpp -o ./k.cpp", "both a source and the output");

@@ -54,6 +54,7 @@ inline std::uint32_t sub_group_max_size() noexcept { return __spirv_BuiltInSubgr
 
 /// Given a required size, PoCL leaves a partial last sub-group out of its count, and calls it full.
 inline std::uint32_t uncounted_work_items() noexcept {
+  if (whr_sycl_targets_ptx()) return 0;
   auto size =
       static_cast<std::uint32_t>(__spirv_BuiltInWorkgroupSize(0) * __spirv_BuiltInWorkgroupSize(1) *
                                  __spirv_BuiltInWorkgroupSize(2));
@@ -64,8 +65,9 @@ inline std::uint32_t sub_group_count() noexcept {
   return __spirv_BuiltInNumSubgroups() + (uncounted_work_items() != 0);
 }
 inline std::uint32_t sub_group_size() noexcept {
-  return sub_group_id() < __spirv_BuiltInNumSubgroups() ? __spirv_BuiltInSubgroupSize()
-                                                        : uncounted_work_items();
+  return whr_sycl_targets_ptx() || sub_group_id() < __spirv_BuiltInNumSubgroups()
+             ? __spirv_BuiltInSubgroupSize()
+             : uncounted_work_items();
 }
 
 inline constexpr int spirv_sub_group = 3;
@@ -89,7 +91,7 @@ inline constexpr bool has_native_collective =
 
 /// PoCL's own collectives would run past the end of the sub-group that it does not count.
 inline bool sub_group_collectives_are_sound() noexcept {
-  return !whr_sycl_may_require_sub_group_size();
+  return whr_sycl_targets_ptx() || !whr_sycl_may_require_sub_group_size();
 }
 
 /// `T` is a float, a double or an integer of 32 or 64 bits.

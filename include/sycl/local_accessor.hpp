@@ -16,6 +16,8 @@ namespace detail {
 /// A part of the kernel's one block of local memory.
 template <int N> struct local_window : local_head {
   static constexpr bool has_gaps = false;
+  /// What a GPU's widest load needs.
+  static constexpr std::uint32_t least_alignment = 16;
 
   local_window() = default;
   local_window(handler &group, const range<N> &extent, size_t element_size, size_t alignment)
@@ -23,6 +25,7 @@ template <int N> struct local_window : local_head {
     size_t bytes = checked_bytes(extent, element_size);
     // The block is aligned no further, so the kernel must do the rest.
     if (alignment > local_memory_slack) bytes += std::exchange(alignment, local_memory_slack);
+    if (alignment < least_alignment) alignment = least_alignment;
     // An empty one takes a byte, so that its offset too tells it from the others.
     offset_ = static_cast<std::uint32_t>(
         handler_access::reserve_local(group, bytes ? bytes : 1, alignment));
@@ -30,11 +33,13 @@ template <int N> struct local_window : local_head {
   }
 
   void *first(size_t alignment) const noexcept {
-    char *start = local_memory_base() + offset_;
+    char *start = local_memory_base() + (offset_ & -least_alignment); // for the compiler to see
     if (alignment <= local_memory_slack) return start;
     return start + (-reinterpret_cast<std::uintptr_t>(start) & (alignment - 1));
   }
-  size_t width(int dimension) const noexcept { return extent_[dimension]; }
+  size_t width(int dimension) const noexcept {
+    return dimension == N - 1 ? row_width(extent_[dimension]) : extent_[dimension];
+  }
   bool same(const local_window &other) const noexcept {
     return offset_ == other.offset_ && extent_ == other.extent_;
   }

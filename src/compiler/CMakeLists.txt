@@ -40,6 +40,7 @@ add_executable(wherry_cxx
   respell.c
   restrictions.c
   retarget.c
+  row_widths.c
   scope_variables.c
   spirv_backend.c
   support.c

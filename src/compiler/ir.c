@@ -214,3 +214,8 @@ void ir_redirect(LLVMValueRef call, LLVMValueRef function) {
 unsigned ir_attribute_kind(const char *name) {
   return LLVMGetEnumAttributeKindForName(name, strlen(name));
 }
+
+void ir_add_attribute(LLVMValueRef to, LLVMAttributeIndex index, const char *name, uint64_t value) {
+  (LLVMIsAFunction(to) ? LLVMAddAttributeAtIndex : LLVMAddCallSiteAttribute)(
+      to, index, LLVMCreateEnumAttribute(ir_context(), ir_attribute_kind(name), value));
+}

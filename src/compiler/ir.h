@@ -66,5 +66,7 @@ void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
 void ir_redirect(LLVMValueRef call, LLVMValueRef function);
 
 unsigned ir_attribute_kind(const char *name);
+/// To a function or a call.
+void ir_add_attribute(LLVMValueRef to, LLVMAttributeIndex index, const char *name, uint64_t value);
 
 #endif

@@ -55,8 +55,10 @@ void optimize_for_ptx(LLVMModuleRef module, const char *gpu) {
   LIST_EACH (LLVMValueRef, function, &functions) {
     if (LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv) state_group_size(function);
   }
-  LLVMErrorRef error = LLVMRunPasses(module, "globaldce,nvvm-reflect,default<O3>",
-                                     machine_for(module, gpu), LLVMCreatePassBuilderOptions());
+  // Alignment does not show through a generic pointer, and the back end needs it to widen loads.
+  LLVMErrorRef error = LLVMRunPasses(
+      module, "globaldce,nvvm-reflect,default<O3>,function(infer-address-spaces,infer-alignment)",
+      machine_for(module, gpu), LLVMCreatePassBuilderOptions());
   if (error) fail("%s", LLVMGetErrorMessage(error));
 }
 

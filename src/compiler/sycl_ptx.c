@@ -7,6 +7,7 @@
 #include "compiler/externals.h"
 #include "compiler/ptx_backend.h"
 #include "compiler/retarget.h"
+#include "compiler/row_widths.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,10 +25,6 @@ enum { LOCAL_ALIGNMENT = 128 };
 static LLVMTypeRef word_type(void) { return LLVMInt32TypeInContext(ir_context()); }
 static LLVMTypeRef pointer_type(unsigned space) {
   return LLVMPointerTypeInContext(ir_context(), space);
-}
-
-static LLVMAttributeRef attribute(const char *name, uint64_t value) {
-  return LLVMCreateEnumAttribute(ir_context(), ir_attribute_kind(name), value);
 }
 
 // PTX cannot say these itself. Sub-groups are no need: any GPU has warps, whatever its driver says.
@@ -53,7 +50,7 @@ static void lower_constant(LLVMValueRef call) {
   LLVMValueRef value = LLVMBuildCall2(ir_before(call), type, code, NULL, 0, "");
   static const char *const pure[] = {"memory", "nounwind", "willreturn"};
   for (size_t i = 0; i < COUNT(pure); i++)
-    LLVMAddCallSiteAttribute(value, LLVMAttributeFunctionIndex, attribute(pure[i], 0));
+    ir_add_attribute(value, LLVMAttributeFunctionIndex, pure[i], 0);
   ir_replace(call, value);
 }
 
@@ -118,12 +115,12 @@ static void shield_value(LLVMValueRef function, unsigned index, LLVMTypeRef type
   LLVMReplaceAllUsesWith(param, copy);
   LLVMBuildMemCpy(builder, copy, alignment, param, alignment,
                   LLVMConstInt(word_type(), LLVMABISizeOfType(target, type), false));
-  LLVMAddAttributeAtIndex(function, index + 1, attribute("readonly", 0));
-  LLVMAddAttributeAtIndex(function, index + 1, attribute("noalias", 0));
+  ir_add_attribute(function, index + 1, "readonly", 0);
+  ir_add_attribute(function, index + 1, "noalias", 0);
 }
 
 static void adapt_parameters(LLVMModuleRef module, LLVMValueRef function) {
-  bool seeks_local = LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv;
+  bool seeks_local = true;
   for (unsigned i = 0; i < LLVMCountParams(function); i++) {
     LLVMValueRef param = LLVMGetParam(function, i);
     LLVMRemoveEnumAttributeAtIndex(function, i + 1, ir_attribute_kind("byref"));
@@ -132,7 +129,7 @@ static void adapt_parameters(LLVMModuleRef module, LLVMValueRef function) {
         LLVMGetEnumAttributeAtIndex(function, i + 1, ir_attribute_kind("byval"));
     if (value) shield_value(function, i, LLVMGetTypeAttributeValue(value));
     if (LLVMTypeOf(param) != pointer_type(SPACE_LOCAL)) continue;
-    LLVMAddAttributeAtIndex(function, i + 1, attribute("align", LOCAL_ALIGNMENT));
+    ir_add_attribute(function, i + 1, "align", LOCAL_ALIGNMENT);
     if (seeks_local) LLVMReplaceAllUsesWith(param, local_array(module));
     seeks_local = false;
   }
@@ -180,7 +177,7 @@ static void link_primitives(LLVMModuleRef module, const char *gpu) {
     if (LLVMIsDeclaration(function) || list_has(&own, function)) continue;
     LLVMSetLinkage(function, LLVMInternalLinkage);
     if (strstr(ir_name(function), "__spirv_"))
-      LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute("alwaysinline", 0));
+      ir_add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
   }
 }
 
@@ -208,6 +205,7 @@ bytes emit_sycl_ptx(LLVMModuleRef module, const char *gpu) {
   LIST_EACH (LLVMValueRef, call, &calls) lower_print(module, call);
   list functions = ir_functions(module);
   LIST_EACH (LLVMValueRef, function, &functions) adapt_parameters(module, function);
+  specialize_row_widths(module);
   link_primitives(module, gpu);
   optimize_for_ptx(module, gpu);
   settle_symbols(module);

@@ -51,6 +51,7 @@ static whr_status warm(whr_context *context, whr_device *device, const whr_kerne
   whr_with_room(context, status, whr_instance_borrow(context, device, kernel, pin, &instance));
   if (status != WHR_OK) return whr_fail_in(status, WHR_KERNEL_FORMAT, WHR_KERNEL_ARGS(kernel));
   const whr_plugin_kernel_info *built = &instance->checker.built;
+  uint32_t required = instance->checker.signature->required_sub_group; // no driver sees it in PTX
   if (out_info)
     *out_info = (whr_kernel_build_info){.format = instance->program->plan->members->variant->format,
                                         built->max_group_size,
@@ -59,7 +60,7 @@ static whr_status warm(whr_context *context, whr_device *device, const whr_kerne
                                         built->private_memory_size,
                                         built->max_sub_group_size,
                                         built->max_sub_groups,
-                                        built->required_sub_group_size,
+                                        required ? required : built->required_sub_group_size,
                                         built->required_sub_groups};
   whr_instance_return(instance);
   return WHR_OK;

@@ -46,6 +46,8 @@ double __spirv_AtomicFAddEXT(double *, int, int, double) noexcept;
 
 /// One pass of clang serves all targets, so wherry-c++ makes this a constant afterwards.
 extern "C" [[gnu::const]] bool whr_sycl_targets_ptx() noexcept;
+/// For PTX alone. It gives `width`, which wherry-c++ then hopes is a multiple of 4.
+extern "C" [[gnu::const]] std::size_t whr_sycl_row_width(std::size_t width) noexcept;
 
 __attribute__((opencl_global)) void *__spirv_GenericCastToPtrExplicit_ToGlobal(void *,
                                                                                int) noexcept;
@@ -88,6 +90,14 @@ template <int D> item<D> current_item(const range<D> &extent, const id<D> &offse
 
 template <int D> nd_item<D> current_nd_item(const id<D> &offset = {}) noexcept {
   return builder::make<nd_item<D>>(offset);
+}
+
+/// The elements in a row of a local accessor.
+inline size_t row_width(size_t width) noexcept {
+#ifdef __SYCL_DEVICE_ONLY__
+  if (whr_sycl_targets_ptx()) return whr_sycl_row_width(width);
+#endif
+  return width;
 }
 
 /// The indivisible updates of a 32- or 64-bit word.

@@ -121,6 +121,7 @@ void ocl_device_read_details(whr_plugin_device *device, cl_version version) {
   info->atomic_traits = read_atomics(&query, version, CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES);
   info->fence_traits = read_atomics(&query, version, CL_DEVICE_ATOMIC_FENCE_CAPABILITIES);
   info->max_sub_groups = ocl_query_uint(&query, CL_DEVICE_MAX_NUM_SUB_GROUPS);
+  if (device->nvidia) info->max_sub_groups = (uint32_t)(info->max_group_size / OCL_WARP_SIZE);
   info->cache_line_size = ocl_query_uint(&query, CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE);
   info->cache_size = ocl_query_ulong(&query, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
   info->printf_buffer_size = ocl_query_size(&query, CL_DEVICE_PRINTF_BUFFER_SIZE);

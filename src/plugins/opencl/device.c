@@ -59,6 +59,7 @@ static void read_identity(survey *s, cl_device_type type) {
                        ocl_query_uint(&s->required, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
     snprintf(device->architecture, sizeof device->architecture, "sm_%u", info->ptx_target);
     info->architecture = device->architecture;
+    info->sub_group_sizes = OCL_WARP_SIZE; // OpenCL C has none there, but PTX has warps
   }
 }
 

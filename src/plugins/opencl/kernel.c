@@ -76,6 +76,10 @@ static void add_details(const whr_plugin_kernel *kernel, whr_plugin_kernel_info 
   info->private_memory_size = private_size;
   const size_t *required = kernel->required_local;
   memcpy(info->required_group_size, required, sizeof info->required_group_size);
+  if (device->nvidia) {
+    info->max_sub_group_size = OCL_WARP_SIZE;
+    info->max_sub_groups = device->info.max_sub_groups;
+  }
   if (!(device->info.features & WHR_FEATURE_SUB_GROUPS) || !device->platform->get_sub_group_info)
     return;
   size_t items = required[0] ? required[0] * required[1] * required[2] : info->max_group_size;
@@ -165,6 +169,9 @@ static cl_int renew_handle(whr_plugin_kernel *kernel) {
 whr_status ocl_kernel_set_allocations(whr_plugin_kernel *kernel, size_t count,
                                       void *const *pointers) {
   forget_arguments(kernel);
+  // NVIDIA's driver takes a microsecond of each launch for each entry. With one device there is
+  // nowhere to move memory from, and kernels reach it unlisted.
+  if (kernel->program->device->nvidia && kernel->program->context->device_count == 1) count = 0;
   // The old list may name freed memory, and drivers refuse an empty one.
   cl_int code = !count && kernel->list ? renew_handle(kernel) : CL_SUCCESS;
   if (code != CL_SUCCESS) return ocl_fail("clCreateKernel", code);

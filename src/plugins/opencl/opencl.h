@@ -44,6 +44,8 @@ typedef struct ocl_platform {
   } usm;
 } ocl_platform;
 
+#define OCL_WARP_SIZE 32
+
 struct whr_plugin_device {
   whr_plugin_device_desc desc;
   whr_device_info info;

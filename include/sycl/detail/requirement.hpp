@@ -48,13 +48,8 @@ void share_under_mutex(Handler &group, buffer_state &state, bool writes, void *o
         locked_copy{place, state.mutex, on_host, on_device, state.bytes});
 }
 
-template <class Handler> void check_reach(Handler &group, const buffer_state &state, bool on_host) {
-  using sycl::property::buffer::context_bound;
+template <class Handler> void check_alignment(Handler &group, const buffer_state &state) {
   whr_queue_info place = describe(whr_queue_get_info, handler_access::queue(group));
-  if (state.properties.has_property<context_bound>() &&
-      handles::of(state.properties.get_property<context_bound>().get_context()) != place.context)
-    raise(errc::invalid, "accessor: the buffer is bound to another context than the queue's");
-  if (on_host || !state.offset) return;
   size_t alignment =
       handles::wrap<device>(place.device).get_info<info::device::mem_base_addr_align>() / 8;
   if (alignment && state.offset % alignment)
@@ -68,8 +63,7 @@ template <class Handler> void check_reach(Handler &group, const buffer_state &st
 template <int N>
 void *require(handler &group, const buffer_window<N> &window, size_t element_size, bool on_host) {
   buffer_state &state = window.state();
-  if (state.offset || state.properties.has_property<sycl::property::buffer::context_bound>())
-    check_reach(group, state, on_host);
+  if (state.offset && !on_host) check_alignment(group, state);
   state.meet(handler_access::queue(group));
   whr_access_mode mode = window.begin_access();
   if (mode != WHR_ACCESS_READ && state.writes_back())

@@ -307,9 +307,9 @@ void data_follows_commands_between_devices_and_contexts(void **) {
   assert_true(bound.get_property<property::buffer::context_bound>().get_context() == apart);
   assert_false(bound.has_property<property::buffer::use_mutex>());
   REFUSES(invalid, "property", bound.get_property<property::buffer::use_host_ptr>());
-  REFUSES(invalid, "another context", add(bound, 1));
   add(bound, 1, back);
-  EQUALS(contents(bound), {62, 63});
+  add(bound, 1);
+  EQUALS(contents(bound), {63, 64});
 }
 
 void memory_under_a_mutex_is_current_whenever_that_is_free(void **) {

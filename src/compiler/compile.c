@@ -100,6 +100,18 @@ static list device_front_end(const job *work, const char *dependency_file, const
   return command;
 }
 
+// A kernel that uses a static constant of a host function brings all that function's code along.
+// clang may then list constructors, with wrong address spaces. A device runs none.
+static LLVMModuleRef read_device_ir(const char *path) {
+  size_t size;
+  char *text = read_file(path, &size), *line = strstr(text, "\n@llvm.global_ctors = ");
+  if (line) {
+    line[1] = ';';
+    write_file(path, text, size);
+  }
+  return ir_read(path);
+}
+
 // clang's driver takes preprocessed input to be the host's, so it must pass for plain source.
 static list without_preprocessing(const list *command) {
   list kept = {0};
@@ -246,7 +258,7 @@ static LLVMModuleRef finish_device_pass(job *work) {
     (void)fputs(log, stderr);
   if (status) fail("%s cannot be compiled for the device", work->name);
   add_device_dependencies(work);
-  LLVMModuleRef device = ir_read(work->device_ir);
+  LLVMModuleRef device = read_device_ir(work->device_ir);
   link_complex_functions(work, device);
   return device;
 }
@@ -310,7 +322,7 @@ static void compare_captures(const job *work) {
   int host_status = wait_for(passes[0]);
   if (wait_for(passes[1]) != 0 || host_status != 0) return;
   list kernels = take_kernels(ir_read(paths[0]), true);
-  pair_kernels(&kernels, ir_read(paths[1]), true, work->name);
+  pair_kernels(&kernels, read_device_ir(paths[1]), true, work->name);
 }
 
 // A function that only the device has leaves no trace in the host's IR.

@@ -54,6 +54,7 @@ struct whr_queue {
   bool direct;   ///< see `whr_queue_choose_path`
   bool shared;   ///< the program has stream 0's handle, and all commands go there
   bool imported; ///< the program made that handle; fixed
+  bool released; ///< it has no user, and is destroyed once idle
   _Atomic(whr_graph *) recording; ///< may be read without the lock, to see that it is NULL
   whr_instance *instances;        ///< borrowed, by kernel id
   uint64_t hits;                  ///< on `instances`
@@ -67,7 +68,6 @@ struct whr_queue {
   whr_hold memory_hold, last_hold;
   whr_event *spare_events;
   size_t spare_count;
-  bool released; ///< it has no user, and is destroyed once idle
   void *user_data;
   void (*dispose)(void *user_data);
 

@@ -60,7 +60,7 @@ static bool is_live(const void *handle, kind wanted) {
 #define NEED(condition)                                                                            \
   if (!(condition)) return violate(__func__, "expected " #condition)
 #define MAY_FAIL()                                                                                 \
-  for (CUresult planned = planned_failure(__func__); planned;) return planned
+  if (planned_failure(__func__)) return fake.failure
 #define IN_CONTEXT()                                                                               \
   NEED(current());                                                                                 \
   MAY_FAIL()

@@ -33,6 +33,6 @@ function(wherry_add_sycl_test name)
                       ENV ${arg_ENV})
 endfunction()
 
-foreach(part cxx items math queues buffers passes)
+foreach(part cxx items math queues buffers bundles passes source)
   add_subdirectory(${part})
 endforeach()

@@ -51,7 +51,9 @@ static void drop_id(record *of) {
 static bucket *bucket_for(const mention *line) {
   bucket *found;
   HASH_FIND(hh, buckets, line->key, line->key_size, found);
-  if (found || !(found = calloc(1, sizeof *found + line->key_size))) return found;
+  if (found) return found;
+  found = calloc(1, sizeof *found + line->key_size);
+  if (!found) return NULL;
   memcpy(found->key, line->key, line->key_size);
   HASH_ADD_KEYPTR(hh, buckets, found->key, line->key_size, found);
   if (found->hh.tbl) return found;
@@ -73,7 +75,8 @@ static whr_status index_line(const mention *line) {
     if (each->site == line->site && each->unit == line->unit) return WHR_OK;
 
   mention *added = malloc(sizeof *added);
-  if (!added || (!*owner && !(*owner = calloc(1, sizeof **owner)))) {
+  if (added && !*owner) *owner = calloc(1, sizeof **owner);
+  if (!added || !*owner) {
     free(added);
     return whr_fail_no_memory();
   }

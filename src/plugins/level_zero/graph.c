@@ -48,7 +48,8 @@ static whr_status append_node(const whr_plugin_graph *graph, ze_command_list_han
         node->size, NULL, 0, NULL);
     return WHR_OK;
   }
-  return lz_host->fail(WHR_ERROR_UNSUPPORTED, "a graph has a node of kind %d", (int)node->kind);
+  return lz_failure(
+      lz_host->fail(WHR_ERROR_UNSUPPORTED, "a graph has a node of kind %d", (int)node->kind));
 }
 
 // Commands between two barriers may overlap.
@@ -165,7 +166,8 @@ static whr_status ready_oldest(whr_plugin_graph *graph) {
   if (status != WHR_OK) return status;
   if (finished) return rewind_copy(graph, copy);
   if (graph->count < MAX_COPIES) return add_copy(graph);
-  return lz_host->fail(WHR_ERROR_UNSUPPORTED, "every copy of the graph's list is in flight");
+  return lz_failure(
+      lz_host->fail(WHR_ERROR_UNSUPPORTED, "every copy of the graph's list is in flight"));
 }
 
 // Once the gate is in the stream, only an event behind it can tell when it may be reset.
@@ -179,14 +181,15 @@ static whr_status execute(whr_plugin_stream *stream, whr_plugin_graph *graph, li
                                copy->executed ? &copy->done : &copy->gate);
   if (joined != ZE_RESULT_SUCCESS) {
     atomic_store(&graph->context->lost, true);
-    return lz_host->fail(WHR_ERROR_DEVICE_LOST,
-                         "zeCommandListAppendBarrier failed with %s while a graph was in flight",
-                         lz_result_name(joined));
+    return lz_failure(
+        lz_host->fail(WHR_ERROR_DEVICE_LOST,
+                      "zeCommandListAppendBarrier failed with %s while a graph was in flight",
+                      lz_result_name(joined)));
   }
   lz_stream_commit(stream, &copy->joined);
   graph->oldest = (graph->oldest + 1) % graph->count;
   if (copy->executed) return WHR_OK;
-  return lz_context_fail(graph->context, "zeCommandQueueExecuteCommandLists", result);
+  return lz_failure(lz_context_fail(graph->context, "zeCommandQueueExecuteCommandLists", result));
 }
 
 whr_status lz_graph_run(whr_plugin_stream *stream, whr_plugin_graph *graph,

@@ -43,6 +43,10 @@ typedef enum whr_constant_flags {
   WHR_CONSTANT_OPTIONAL = 1 << 0
 } whr_constant_flags;
 
+/// A SpecId that is not listed and cannot be set. Its 32-bit constant becomes 1 on a driver that
+/// runs each sub-group function as a barrier of the whole work-group.
+#define WHR_CONSTANT_ID_LOCKSTEP 0x7fff5701U
+
 /// The value of a specialization constant, scalar or composite. A composite is laid out as in
 /// OpenCL C, and its id is that of its first scalar.
 typedef struct whr_constant {

@@ -18,6 +18,7 @@ add_executable(wherry_cxx
   captures.c
   compile.c
   constants.c
+  divergence.c
   embed.c
   externals.c
   features.c
@@ -28,6 +29,7 @@ add_executable(wherry_cxx
   kernels.c
   legalize.c
   library.c
+  lockstep.c
   main.c
   math.c
   modules.c

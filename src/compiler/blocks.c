@@ -1,6 +1,7 @@
 #include "compiler/blocks.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <spirv/unified1/spirv.h>
 
 static LLVMBuilderRef at_end(LLVMBasicBlockRef block) {
   static LLVMBuilderRef builder;
@@ -54,6 +55,45 @@ bool is_collective(LLVMValueRef instruction) {
   return callee && matches(ir_name(callee), "*__spirv_ControlBarrier* *__spirv_Group* "
                                             "*__spirv_SubgroupShuffle* llvm.nvvm.bar* "
                                             "llvm.nvvm.*.sync*");
+}
+
+bool is_of_sub_group(LLVMValueRef instruction) {
+  LLVMValueRef callee = ir_callee(instruction);
+  if (!callee) return false;
+  if (matches(ir_name(callee), "*__spirv_SubgroupShuffle*")) return true;
+  if (!matches(ir_name(callee), "*__spirv_ControlBarrier* *__spirv_Group*")) return false;
+  LLVMValueRef scope = LLVMIsAConstantInt(LLVMGetOperand(instruction, 0));
+  return scope && LLVMConstIntGetZExtValue(scope) == SpvScopeSubgroup;
+}
+
+void erase_lifetimes(LLVMValueRef function) {
+  list instructions = ir_instructions(function);
+  LIST_EACH (LLVMValueRef, each, &instructions) {
+    if (ir_callee(each) && starts_with(ir_name(ir_callee(each)), "llvm.lifetime."))
+      LLVMInstructionEraseFromParent(each);
+  }
+}
+
+static bool is_derived_from_variable(LLVMValueRef address) {
+  if (!LLVMIsAAddrSpaceCastInst(address) && !LLVMIsAGetElementPtrInst(address)) return false;
+  LLVMValueRef base = LLVMGetOperand(address, 0);
+  return LLVMIsAAllocaInst(base) || is_derived_from_variable(base);
+}
+
+static void derive_operands_anew(LLVMValueRef user) {
+  if (LLVMIsAPHINode(user)) return;
+  for (int i = 0; i < LLVMGetNumOperands(user); i++) {
+    if (!is_derived_from_variable(LLVMGetOperand(user, i))) continue;
+    LLVMValueRef copy = LLVMInstructionClone(LLVMGetOperand(user, i));
+    LLVMInsertIntoBuilder(ir_before(user), copy);
+    LLVMSetOperand(user, i, copy);
+    derive_operands_anew(copy);
+  }
+}
+
+void derive_addresses_anew(LLVMValueRef function) {
+  list instructions = ir_instructions(function);
+  LIST_EACH (LLVMValueRef, each, &instructions) derive_operands_anew(each);
 }
 
 void run_on_function(LLVMValueRef function, const char *passes) {

@@ -20,6 +20,15 @@ LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValue
 /// Whether the instruction is a barrier or another call that a whole group must reach.
 bool is_collective(LLVMValueRef instruction);
 
+/// Whether it is one of those, in SPIR-V, and the group is a sub-group.
+bool is_of_sub_group(LLVMValueRef instruction);
+
+void erase_lifetimes(LLVMValueRef function);
+
+/// PoCL gives each work-item its own copy of a variable only if the variable itself is named on
+/// both sides of a barrier. So this works out each address within a variable where it is used.
+void derive_addresses_anew(LLVMValueRef function);
+
 /// As `ir_run`, for one function.
 void run_on_function(LLVMValueRef function, const char *passes);
 

@@ -1,8 +1,8 @@
 // Which optional features a kernel uses. For SPIR-V this only groups kernels, as the runtime reads
 // the module.
+#include "compiler/blocks.h"
 #include "compiler/device.h"
 
-#include <spirv/unified1/spirv.h>
 #include <string.h>
 
 static uint64_t features_of_type(LLVMTypeRef type) {
@@ -31,11 +31,7 @@ static uint64_t features_of_atomic(LLVMTypeRef type, bool does_arithmetic) {
 
 static uint64_t features_of_call(LLVMValueRef call, const char *name) {
   if (matches(name, "*__spirv_*Subgroup* *__spirv_GroupNonUniform*")) return WHR_FEATURE_SUB_GROUPS;
-  if (matches(name, "*__spirv_ControlBarrier* *__spirv_Group*")) {
-    LLVMValueRef scope = LLVMIsAConstantInt(LLVMGetOperand(call, 0));
-    return scope && LLVMConstIntGetZExtValue(scope) == SpvScopeSubgroup ? WHR_FEATURE_SUB_GROUPS
-                                                                        : 0;
-  }
+  if (is_of_sub_group(call)) return WHR_FEATURE_SUB_GROUPS;
   if (!strstr(name, "__spirv_Atomic")) return 0;
   LLVMValueRef value =
       strstr(name, "AtomicStore") ? LLVMGetOperand(call, LLVMGetNumArgOperands(call) - 1) : call;

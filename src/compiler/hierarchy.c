@@ -68,14 +68,6 @@ static void find_blocks(item_scope *scope) {
   }
 }
 
-static void erase_lifetimes(LLVMValueRef function) {
-  list instructions = ir_instructions(function);
-  LIST_EACH (LLVMValueRef, each, &instructions) {
-    if (ir_callee(each) && starts_with(ir_name(ir_callee(each)), "llvm.lifetime."))
-      LLVMInstructionEraseFromParent(each);
-  }
-}
-
 // A call that no pass can move marks each end of a scope.
 static void call_item_scopes(hierarchy *work) {
   LLVMValueRef edge = LLVMGetNamedFunction(work->module, "whr.edge");

@@ -1,6 +1,7 @@
 // Rewrites inlined kernels into what LLVM's SPIR-V back end translates rightly.
 #include "compiler/blocks.h"
 #include "compiler/device.h"
+#include "compiler/lockstep.h"
 
 #include <string.h>
 
@@ -48,34 +49,17 @@ static bool has_collectives(LLVMValueRef function) {
   return false;
 }
 
-static bool is_derived_from_variable(LLVMValueRef address) {
-  if (!LLVMIsAAddrSpaceCastInst(address) && !LLVMIsAGetElementPtrInst(address)) return false;
-  LLVMValueRef base = LLVMGetOperand(address, 0);
-  return LLVMIsAAllocaInst(base) || is_derived_from_variable(base);
-}
-
-/// PoCL gives each work-item its own copy of a variable only if the variable itself is named on
-/// both sides of a barrier. An address that was worked out before the barrier does not count.
-static void derive_addresses_anew(LLVMValueRef user) {
-  if (LLVMIsAPHINode(user)) return;
-  for (int i = 0; i < LLVMGetNumOperands(user); i++) {
-    if (!is_derived_from_variable(LLVMGetOperand(user, i))) continue;
-    LLVMValueRef copy = LLVMInstructionClone(LLVMGetOperand(user, i));
-    LLVMInsertIntoBuilder(ir_before(user), copy);
-    LLVMSetOperand(user, i, copy);
-    derive_addresses_anew(copy);
-  }
-}
-
 void legalize(LLVMModuleRef module) {
   // Both CPU drivers have mangled vectors that lay in memory across barriers. With the loops over
   // their lanes unrolled, they are plain values.
-  list functions = ir_functions(module);
+  list functions = ir_functions(module), parting = {0};
   LIST_EACH (LLVMValueRef, function, &functions) {
     if (has_collectives(function))
       run_on_function(function,
                       "loop(loop-rotate,loop-unroll-full),sroa,instsimplify,simplifycfg,adce");
+    if (ir_is_kernel(function) && sub_groups_may_part(function)) list_add(&parting, function);
   }
+  LIST_EACH (LLVMValueRef, function, &parting) add_lockstep_body(function);
   expand_intrinsics(module);
   inline_everything(module);
   functions = ir_functions(module);
@@ -83,9 +67,7 @@ void legalize(LLVMModuleRef module) {
     widen_integers(function);
     list instructions = ir_instructions(function);
     LIST_EACH (LLVMValueRef, instruction, &instructions) rewrite(module, instruction);
-    if (!has_collectives(function)) continue;
-    instructions = ir_instructions(function);
-    LIST_EACH (LLVMValueRef, instruction, &instructions) derive_addresses_anew(instruction);
+    if (has_collectives(function)) derive_addresses_anew(function);
   }
   ir_run(module, "function(dce),globaldce");
   mend_tables(module);

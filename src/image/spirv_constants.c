@@ -2,6 +2,8 @@
 #include "image/constants.h"
 #include "image/spirv_module.h"
 
+#include <wherry/image.h>
+
 enum { MAX_NESTING = 64 };
 
 typedef struct reader {
@@ -74,7 +76,7 @@ whr_status whr_spirv_read_constants(whr_spirv_module *module, whr_variant *varia
   WHR_SPIRV_EACH(module, at) {
     if (whr_spirv_op(at) == SpvOpName) whr_spirv_find(module, at[1])->name = at + 2;
     if (whr_spirv_op(at) == SpvOpDecorate && at[2] == SpvDecorationSpecId &&
-        whr_spirv_length(at) == 4)
+        whr_spirv_length(at) == 4 && at[3] != WHR_CONSTANT_ID_LOCKSTEP)
       WHR_TRY(add_slot(&r, whr_spirv_find(module, at[1]), at[3]));
   }
   for (size_t i = 0; i < module->def_count && variant->slot_count; i++)

@@ -1,6 +1,8 @@
 // Building, linking and saving programs.
 #include "error.h"
 
+#include <wherry/image.h>
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +34,18 @@ static whr_status fail_build(const char *call, cl_int code, char *log) {
   return status;
 }
 
+static void choose_lockstep(uint32_t *words, size_t count) {
+  enum { HEADER_WORDS = 5, SIZE_SHIFT = 16, SPEC_ID = 1 };
+  enum { DECORATE = 4 << SIZE_SHIFT | 71, SPEC_CONSTANT = 4 << SIZE_SHIFT | 50 };
+  uint32_t constant = 0;
+  for (size_t at = HEADER_WORDS; at + 4 <= count && words[at] >> SIZE_SHIFT;
+       at += words[at] >> SIZE_SHIFT) {
+    uint32_t *op = &words[at];
+    if (*op == DECORATE && op[2] == SPEC_ID && op[3] == WHR_CONSTANT_ID_LOCKSTEP) constant = op[1];
+    if (*op == SPEC_CONSTANT && op[2] == constant) op[3] = 1;
+  }
+}
+
 /// `*out_handle` may be set after a failure too, and the caller releases it.
 static whr_status load(const whr_plugin_program *program, const whr_plugin_module *module,
                        cl_program *out_handle) {
@@ -40,8 +54,14 @@ static whr_status load(const whr_plugin_program *program, const whr_plugin_modul
   const char *call;
   if (module->format == WHR_FORMAT_SPIRV) {
     call = "clCreateProgramWithIL";
-    *out_handle = context->platform->create_program_with_il(context->handle, module->data,
-                                                            module->size, &code);
+    uint32_t *copy = NULL;
+    if (program->device->pocl) {
+      if (!(copy = malloc(module->size))) return ocl_fail_memory("a module");
+      choose_lockstep(memcpy(copy, module->data, module->size), module->size / sizeof *copy);
+    }
+    *out_handle = context->platform->create_program_with_il(
+        context->handle, copy ? copy : module->data, module->size, &code);
+    free(copy);
   } else if (module->format == WHR_FORMAT_OPENCL_C) {
     call = "clCreateProgramWithSource";
     const char *source = module->data;

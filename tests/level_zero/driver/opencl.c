@@ -1,5 +1,7 @@
 #include "opencl.h"
 
+#include <wherry/image.h>
+
 enum { MAX_PLATFORMS = 16, MAX_LOCAL_MEMORY = 64 << 10, KEPT_PROGRAMS = 128, MAX_QUEUED = 1024 };
 
 typedef struct kept_program {
@@ -81,6 +83,11 @@ static cl_program checked(cl_program program, cl_int error, FILE *log) {
 static cl_program compile(const zt_unit *unit, bool alone, FILE *log) {
   cl_int error;
   cl_program program = clCreateProgramWithIL(context, unit->words, unit->size, &error);
+  // A Level Zero device's sub-groups go their own ways, which PoCL's do only with this.
+  const uint32_t on = 1;
+  for (size_t i = 0; !error && i < unit->spirv.constant_count; i++)
+    if (unit->spirv.constants[i].id == WHR_CONSTANT_ID_LOCKSTEP)
+      error = clSetProgramSpecializationConstant(program, WHR_CONSTANT_ID_LOCKSTEP, sizeof on, &on);
   for (size_t i = 0; i < unit->value_count && !error; i++)
     error = clSetProgramSpecializationConstant(program, unit->values[i].id, unit->values[i].size,
                                                &unit->values[i].value);

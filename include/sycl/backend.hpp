@@ -17,17 +17,29 @@
 
 namespace sycl {
 
-/// Level Zero and CUDA go by the names that existing programs know them by.
-enum class backend { opencl, ext_oneapi_level_zero, ext_oneapi_cuda, ext_wherry_other };
+/// Level Zero and CUDA go by the names that existing programs know them by. No platform has
+/// those after `ext_wherry_other`, which programs name in comparisons.
+enum class backend {
+  opencl,
+  ext_oneapi_level_zero,
+  ext_oneapi_cuda,
+  ext_wherry_other,
+  ext_oneapi_hip,
+  ext_oneapi_native_cpu,
+  host,
+  all
+};
 
 /// Plugins are found at run time, so any of them may be there.
-template <backend Backend> struct is_backend_active : std::true_type {};
+template <backend Backend>
+struct is_backend_active : std::bool_constant<Backend <= backend::ext_wherry_other> {};
 template <backend Backend>
 inline constexpr bool is_backend_active_v = is_backend_active<Backend>::value;
 
 namespace detail {
 
-inline constexpr const char *plugin_names[] = {"opencl", "level_zero", "cuda", "other"};
+inline constexpr const char *plugin_names[] = {"opencl", "level_zero", "cuda", "other",
+                                               "hip",    "native_cpu", "host", "all"};
 
 inline backend backend_of(const char *plugin) noexcept {
   int i = 0;
@@ -46,7 +58,11 @@ inline backend backend_of(whr_device *target) noexcept {
 } // namespace detail
 
 inline std::ostream &operator<<(std::ostream &out, backend which) {
-  return out << detail::plugin_names[static_cast<int>(which)];
+  bool plain = which == backend::opencl || which >= backend::host;
+  const char *prefix = plain                                ? ""
+                       : which == backend::ext_wherry_other ? "ext_wherry_"
+                                                            : "ext_oneapi_";
+  return out << prefix << detail::plugin_names[static_cast<int>(which)];
 }
 
 } // namespace sycl

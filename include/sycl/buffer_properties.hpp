@@ -11,6 +11,7 @@ namespace sycl {
 namespace property {
 
 struct no_init : detail::property<detail::property_kind::no_init> {};
+using noinit WHR_SYCL_DEPRECATED("use no_init") = no_init;
 
 namespace buffer {
 
@@ -39,6 +40,7 @@ private:
 } // namespace property
 
 inline constexpr property::no_init no_init{};
+WHR_SYCL_DEPRECATED("use no_init") inline constexpr property::no_init noinit{};
 
 template <class T, int D, class A>
 struct is_property_of<property::buffer::use_host_ptr, buffer<T, D, A>> : std::true_type {};

@@ -23,7 +23,15 @@ enum class property_kind : unsigned {
   graph_no_cycle_check,
   graph_assume_buffer_outlives_graph,
   graph_updatable,
-  graph_enable_profiling
+  graph_enable_profiling,
+  discard_events,
+  priority_low,
+  priority_normal,
+  priority_high,
+  immediate_command_list,
+  no_immediate_command_list,
+  no_alias,
+  no_offset
 };
 
 struct property_tag {};

@@ -8,7 +8,7 @@ static const char with_value[] =
     "-o -x -[ABDFILTUelu] -z -M[FTQJ] -X* -include -include-pch -imacros -isystem -isystem-after "
     "-iquote -idirafter -iprefix -iwithprefix -iwithprefixbefore -iwithsysroot -isysroot "
     "-cxx-isystem -ivfsoverlay -target -mllvm -rpath -resource-dir -serialize-diagnostics "
-    "--serialize-diagnostics --sysroot --param --config --output --std --include";
+    "--serialize-diagnostics --sysroot --param --config --output --std --include -fp-model";
 
 /// The first row that matches decides. Anything else is for every step.
 static const struct {
@@ -21,6 +21,9 @@ static const struct {
         "-f*sycl-id-queries-fit-in-int -f*sycl-early-optimizations -f*sycl-dead-args-optimization "
         "-f*sycl-rdc -f*sycl-instrument-device-code -fsycl-max-parallel-link-jobs=* "
         "-fsycl-device-lib=* -fno-sycl-device-lib=* "
+        "-f*link-huge-device-code -fsycl-optimize-non-user-code -fpreview-breaking-changes "
+        "-ftarget-register-alloc-mode=* -ftarget-compile-fast --offload-compress* -ipo -qopt-* "
+        "-Rno-debug-disables-optimization "
         "-f*sycl-libspirv -save-temps -save-temps=* --save-temps"},
     {FOR_LINK, "-l* -L* -Wl,* -Xlinker -z -T* -u -e -rpath -shared -static -static-* -rdynamic "
                "-pie -no-pie -r -s -fuse-ld=* --ld-path=* -nostdlib -nostdlib++ -nodefaultlibs "
@@ -49,6 +52,24 @@ static unsigned route(const char *option) {
   for (size_t i = 0; i < COUNT(routes); i++)
     if (matches(option, routes[i].patterns)) return routes[i].steps;
   return FOR_ALL;
+}
+
+static const char *in_clang_spelling(const char *option) {
+  static const struct {
+    const char *intel, *clang;
+  } spellings[] = {
+      {"-fp-model=precise -fp-model=consistent -fp-model=source", "-ffp-model=precise"},
+      {"-fp-model=strict", "-ffp-model=strict"},
+      {"-fp-model=fast -fp-model=fast=[12]", "-ffp-model=fast"},
+      {"-xHost -xHOST -xhost", "-march=native"},
+      {"-xCORE-AVX2", "-march=core-avx2"},
+      {"-xCORE-AVX512", "-march=skylake-avx512"},
+      {"-qopenmp -fiopenmp", "-fopenmp"},
+      {"-qopenmp-simd -fiopenmp-simd", "-fopenmp-simd"},
+  };
+  for (size_t i = 0; i < COUNT(spellings); i++)
+    if (matches(option, spellings[i].intel)) return spellings[i].clang;
+  return option;
 }
 
 static argument *add(options *parsed, const char *text, unsigned steps) {
@@ -148,10 +169,11 @@ options parse_options(const list *words) {
       value = words->items[++i];
       if (!value) fail("'%s' needs a value after it", word);
     }
-    if (equal(word, "--std")) {
-      word = format("-std=%s", value);
+    if (matches(word, "--std -fp-model")) {
+      word = format("%s=%s", word + (word[1] == '-'), value);
       value = NULL;
     }
+    word = in_clang_spelling(word);
     if (starts_with(word, "-x")) {
       language = value ? value : word + 2;
       if (equal(language, "none")) language = NULL;

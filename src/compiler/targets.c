@@ -27,7 +27,7 @@ static void take_list(target_choice *chosen, const char *names) {
   chosen->listed = true;
   char *rest = format("%s", names);
   for (const char *target; (target = strsep(&rest, ","));) {
-    if (matches(target, "spir64 spir64-* spir64_x86_64* spir64_gen* spirv64 spirv64-*"))
+    if (matches(target, "spir64 spir64-* spir64_x86_64* spir64_gen* spirv64 spirv64-* intel_gpu_*"))
       chosen->spirv = true;
     else if (matches(target, "nvptx64 nvptx64-*"))
       chosen->any_nvidia = true;

@@ -1,4 +1,4 @@
-// The descriptors of devices that Khronos's and Intel's extensions add.
+// The descriptors of devices that Khronos's, oneAPI's and Intel's extensions add.
 #pragma once
 
 #include <sycl/info.hpp>
@@ -50,6 +50,25 @@ template <int Dimensions = 3> struct max_work_group_range {
 WHR_SYCL_DESCRIPTOR(sycl::device, max_work_group_range_size, std::size_t,
                     detail::most_groups(self));
 } // namespace khr::info::device
+
+namespace ext::oneapi::experimental::info::device {
+template <int Dimensions>
+struct max_work_groups : khr::info::device::max_work_group_range<Dimensions> {
+  using return_type = id<Dimensions>;
+};
+using max_global_work_groups = khr::info::device::max_work_group_range_size;
+} // namespace ext::oneapi::experimental::info::device
+
+// What DPC++ had before there were aspects.
+namespace info::device {
+#define WHR_SYCL_ASPECT(name) WHR_SYCL_DESCRIPTOR(sycl::device, name, bool, self.has(aspect::name))
+WHR_SYCL_ASPECT(atomic64);
+WHR_SYCL_ASPECT(usm_device_allocations);
+WHR_SYCL_ASPECT(usm_host_allocations);
+WHR_SYCL_ASPECT(usm_shared_allocations);
+WHR_SYCL_ASPECT(usm_system_allocations);
+#undef WHR_SYCL_ASPECT
+} // namespace info::device
 
 namespace ext::intel::info::device {
 #define WHR_SYCL_FIELD(name, Type, field)                                                          \

@@ -28,6 +28,7 @@ static void sources_objects_and_response_files_make_a_program(void **state) {
   put_file("inner", "'a b/main.cpp' a\\ b/in.c -DWORDS='\"x $y\"'");
   put_file("outer",
            "-fsycl -fsycl-unnamed-lambda -fsycl-targets=spir64_x86_64 -sycl-std=2020\n"
+           "-fsycl-targets=intel_gpu_pvc -xHost -fp-model fast -qopt-report=3 -qopenmp-simd\n"
            "-Xsycl-target-backend '-march=avx2' --gcc-toolchain= -ffast-math -march=native\n"
            "-std=c++20 -O3 -g -Wall -Wextra -Wpedantic -Werror @inner plain.o -lsycl");
   expect(0,

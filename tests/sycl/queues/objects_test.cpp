@@ -1,6 +1,7 @@
 // Platforms, devices, contexts, queues and USM, against the mock's known figures.
 #include "thrown.hpp"
 
+#include <sycl.hpp>
 #include <unordered_set>
 
 #include "sycl/test.hpp"
@@ -52,6 +53,26 @@ static void platforms_list_their_own_devices(void **) {
   assert_true(all[0].has_extension("mock_two") && !all[0].has_extension("cl_khr_fp64"));
   assert_int_equal(all[0].get_info<info::platform::extensions>().size(), 4);
   assert_true(all[0].get_backend() == backend::ext_wherry_other);
+}
+
+static void spellings_of_dpcpp_are_taken(void **) {
+  namespace oneapi = ext::oneapi;
+  device gpu(gpu_selector_v);
+  queue q(gpu, {oneapi::property::queue::discard_events(), property::queue::in_order()});
+  assert_true(q.is_in_order() && q.has_property<oneapi::property::queue::discard_events>());
+  assert_false(q.has_property<ext::intel::property::queue::immediate_command_list>());
+  oneapi::accessor_property_list listed{oneapi::no_alias, noinit};
+  assert_true(listed.has_property<property::no_init>());
+  assert_true(gpu.get_info<oneapi::experimental::info::device::max_work_groups<3>>() ==
+              id<3>(65535, 65535, INT32_MAX));
+  assert_true(gpu.get_info<about::usm_device_allocations>() &&
+              !gpu.get_info<about::usm_system_allocations>());
+
+  static_assert(is_backend_active_v<backend::opencl> &&
+                !is_backend_active_v<backend::ext_oneapi_hip>);
+  std::ostringstream names; // the SYCL header brings it in
+  names << backend::opencl << ' ' << backend::ext_oneapi_hip << ' ' << gpu.get_backend();
+  assert_true(names.str() == "opencl ext_oneapi_hip ext_wherry_other");
 }
 
 static void descriptors_give_the_plugins_figures(void **) {
@@ -182,6 +203,7 @@ int main(int argc, char **) {
   const CMUnitTest tests[] = {
       cmocka_unit_test(selectors_choose_the_highest_score),
       cmocka_unit_test(platforms_list_their_own_devices),
+      cmocka_unit_test(spellings_of_dpcpp_are_taken),
       cmocka_unit_test(descriptors_give_the_plugins_figures),
       cmocka_unit_test(copies_are_equal_and_queues_share_the_default_context),
       cmocka_unit_test(a_queue_keeps_its_first_user_data),

@@ -106,6 +106,23 @@ whr_status whr_disk_open(bool create, int *out_folder) {
   return WHR_OK;
 }
 
+whr_status whr_disk_check_folder(void) {
+  int folder;
+  WHR_TRY(whr_disk_open(false, &folder));
+  if (folder >= 0) {
+    close(folder);
+    return WHR_OK;
+  }
+  char above[PATH_MAX];
+  memcpy(above, path, sizeof above);
+  for (char *slash; (slash = strrchr(above + given_length, '/'));) {
+    *slash = '\0';
+    if (faccessat(AT_FDCWD, *above ? above : "/", W_OK | X_OK, AT_EACCESS) == 0) return WHR_OK;
+    if (errno != ENOENT) break;
+  }
+  return whr_fail(WHR_ERROR_IO, "cannot create '%s': %m", path);
+}
+
 int whr_disk_try_open(bool create) {
   int folder = -1;
   if (whr_disk_is_on() && whr_disk_open(create, &folder) != WHR_OK)

@@ -37,7 +37,10 @@ const char *whr_disk_path(void);
 /// close every descriptor, and a user may delete the folder.
 whr_status whr_disk_open(bool create, int *out_folder);
 
-/// The same for a lookup or a write: -1 if the cache is off, and a failure is only logged.
+/// `WHR_OK` if the folder can be used, or is not there and could be created. It creates nothing.
+whr_status whr_disk_check_folder(void);
+
+/// Opens the folder for a lookup or a write: -1 if the cache is off, and a failure is only logged.
 int whr_disk_try_open(bool create);
 
 /// Opens a regular file that can be trusted, or gives -1 and sets `errno`.

@@ -13,7 +13,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static whr_status call_driver(whr_context *context, whr_device *device,
                               const whr_plugin_build *build, whr_driver_program *out_program) {
@@ -105,11 +104,9 @@ void whr_driver_program_destroy(whr_context *context, whr_driver_program *progra
 
 whr_status whr_disk_cache_check(whr_device *device) {
   WHR_CHECK_HANDLE(device, DEVICE);
-  int folder;
   if (whr_disk_path() && !whr_disk_is_on())
     return whr_fail(WHR_ERROR_UNSUPPORTED, "the disk cache is turned off");
-  WHR_TRY(whr_disk_open(false, &folder));
-  if (folder >= 0) close(folder);
+  WHR_TRY(whr_disk_check_folder());
   return whr_identity_get(device, &(whr_disk_key){0}, &(whr_sampled *){NULL});
 }
 

@@ -80,7 +80,10 @@ DEFINE_TEST(missing_or_unusable_home_is_a_miss) {
     expect_no_caching();
     FAILS(whr_disk_cache_check(here.device), IO, "set HOME");
   }
-  IN_PROGRAM(NO_DIR, absolute("HOME", "nobody")) expect_no_caching();
+  IN_PROGRAM(NO_DIR, absolute("HOME", "nobody")) {
+    expect_no_caching();
+    FAILS(whr_disk_cache_check(here.device), IO, "cannot create", "nobody");
+  }
   assert_int_equal(mode_of("nobody"), 0);
   IN_PROGRAM(NO_DIR, absolute("HOME", "file")) expect_no_caching();
   IN_PROGRAM(NO_DIR "file") expect_no_caching();

@@ -1,4 +1,5 @@
 wherry_add_sycl_test(language SOURCES language_test.cpp)
+wherry_add_sycl_test(statics SOURCES statics_test.cpp)
 
 # The same kernels must pass spirv-val and Intel's GPU compiler.
 if(TARGET ze_extract_spirv AND NOT WHERRY_SANITIZE)

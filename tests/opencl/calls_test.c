@@ -34,19 +34,23 @@ static whr_status build(size_t count, const whr_plugin_module *modules, const ch
   return plugin->program_build(context, device, &request, out_program, &size);
 }
 
-static int start_test(void **state) {
+static int start_with(void **state, size_t device_count) {
   *fake = (fake_control){0};
   device = device_named(*state)->handle;
   range = (whr_range){.dimensions = 1, .global = {1024}};
   args[0] = (whr_arg){WHR_ARG_POINTER, 0, memory};
   args[1] = (whr_arg){WHR_ARG_LOCAL, 16, NULL};
   args[2] = (whr_arg){WHR_ARG_VALUE, sizeof *memory, memory};
-  OK(plugin->context_create(1, &device, &context));
+  whr_plugin_device *devices[] = {device, device_named("fine")->handle};
+  OK(plugin->context_create(device_count, devices, &context));
   OK(plugin->stream_create(context, device, 0, &stream));
   OK(build(1, &source, "", &program));
   OK(plugin->kernel_create(program, "k", &kernel, &kernel_info));
   return 0;
 }
+
+static int start_test(void **state) { return start_with(state, 1); }
+static int start_pair(void **state) { return start_with(state, 2); }
 
 static int end_test(void **state) {
   (void)state;
@@ -117,6 +121,12 @@ static void arguments_are_set_again_after_new_allocations_or_a_failure(void **st
   FAILS_SAYING(try_launch(), WHR_ERROR_DRIVER, "CL_INVALID_OPERATION");
   fail_on(NULL, 0);
   expect_sets(1, 1, 1);
+}
+
+static void lone_nvidia_device_is_given_no_list(void **state) {
+  (void)state;
+  OK(plugin->kernel_set_allocations(kernel, 2, (void *[]){memory, memory + 1}));
+  assert_int_equal(fake->listed, 0);
 }
 
 static void list_of_allocations_can_be_emptied(void **state) {
@@ -317,13 +327,15 @@ static void failed_creation_leaves_nothing_behind(void **state) {
 }
 
 #define TEST(on, name) cmocka_unit_test_prestate_setup_teardown(name, start_test, end_test, on)
+#define PAIR_TEST(on, name) cmocka_unit_test_prestate_setup_teardown(name, start_pair, end_test, on)
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST("nvidia", unchanged_pointers_and_local_sizes_are_not_set_again),
       TEST("nvidia", arguments_are_set_again_after_new_allocations_or_a_failure),
-      TEST("nvidia", null_after_an_address_takes_a_new_kernel_with_the_same_state),
-      TEST("nvidia", list_of_allocations_can_be_emptied),
+      PAIR_TEST("nvidia", null_after_an_address_takes_a_new_kernel_with_the_same_state),
+      PAIR_TEST("nvidia", list_of_allocations_can_be_emptied),
+      TEST("nvidia", lone_nvidia_device_is_given_no_list),
       TEST("usm", usm_kernel_may_reach_every_kind_of_memory),
       TEST("nvidia", nvidia_kernel_limits_are_corrected),
       TEST("fine", required_group_size_is_used_when_none_is_given),

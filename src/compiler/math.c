@@ -16,7 +16,7 @@ static const char *mangle(LLVMTypeRef type) {
 static LLVMValueRef call_opencl_on(LLVMValueRef instruction, const char *name,
                                    LLVMValueRef *operands, unsigned count) {
   LLVMModuleRef module = LLVMGetGlobalParent(ir_function_of(instruction));
-  LLVMTypeRef types[2];
+  LLVMTypeRef types[2] = {0};
   const char *plain = format("__spirv_ocl_%s", name),
              *symbol = format("_Z%zu%s", strlen(plain), plain);
   for (unsigned i = 0; i < count; ++i) {

@@ -65,7 +65,8 @@ static whr_status add_constant(const reader *r, const whr_spirv_def *def) {
                                      : whr_spirv_find(r->module, def->type)->size};
   // A composite with a bool in it has no layout, so only its scalars can be set.
   if (!spec.size) return WHR_OK;
-  if (def->name && !(spec.name = whr_spirv_string(def->name))) return whr_fail_no_memory();
+  spec.name = def->name ? whr_spirv_string(def->name) : NULL;
+  if (def->name && !spec.name) return whr_fail_no_memory();
   WHR_TRY(whr_specs_add(variant, spec));
   return add_leaves(r, def, 0, 0);
 }

@@ -158,25 +158,37 @@ static whr_recipe **recipe_at(whr_bundle *bundle, size_t index) {
   return index < bundle->placement_count ? &bundle->placements[index].recipe : &bundle->recipe;
 }
 
+// `pairs` holds each old recipe, and then its successor. Gives its count if `recipe` is not there.
+static size_t find_pair(const whr_list *pairs, const whr_recipe *recipe) {
+  size_t p = 0;
+  while (p < pairs->count && pairs->items[p] != recipe) p += 2;
+  return p;
+}
+
+static whr_status add_pair(whr_list *pairs, whr_recipe *recipe, const char *options,
+                           const whr_value *value) {
+  if (find_pair(pairs, recipe) < pairs->count) return WHR_OK;
+  whr_recipe *next;
+  WHR_TRY(whr_list_reserve(pairs, 2));
+  WHR_TRY(whr_recipe_extend(recipe, options, value, &next));
+  pairs->items[pairs->count++] = whr_recipe_share(recipe);
+  pairs->items[pairs->count++] = next;
+  return WHR_OK;
+}
+
 // Placements that shared a recipe go on sharing one: that is what puts them in one program.
 whr_status whr_bundle_extend(whr_bundle *bundle, const char *options, const whr_value *value) {
-  whr_list pairs = {0}; // each old recipe, and then its successor
+  whr_list pairs = {0};
   whr_status status = WHR_OK;
   whr_lock_take(&bundle->lock);
-  for (int replacing = 0; replacing < 2; replacing++)
-    for (size_t i = 0; i <= bundle->placement_count && status == WHR_OK; i++) {
-      whr_recipe **recipe = recipe_at(bundle, i), *next;
-      size_t p = 0;
-      while (p < pairs.count && pairs.items[p] != *recipe) p += 2;
-      if (replacing) {
-        whr_recipe_release(*recipe);
-        *recipe = whr_recipe_share(pairs.items[p + 1]);
-      } else if (p == pairs.count && (status = whr_list_reserve(&pairs, 2)) == WHR_OK &&
-                 (status = whr_recipe_extend(*recipe, options, value, &next)) == WHR_OK) {
-        pairs.items[pairs.count++] = whr_recipe_share(*recipe);
-        pairs.items[pairs.count++] = next;
-      }
-    }
+  for (size_t i = 0; i <= bundle->placement_count && status == WHR_OK; i++)
+    status = add_pair(&pairs, *recipe_at(bundle, i), options, value);
+  for (size_t i = 0; i <= bundle->placement_count && status == WHR_OK; i++) {
+    whr_recipe **recipe = recipe_at(bundle, i), *old = *recipe;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the loop above has paired each
+    *recipe = whr_recipe_share(pairs.items[find_pair(&pairs, old) + 1]);
+    whr_recipe_release(old);
+  }
   whr_lock_drop(&bundle->lock);
   for (size_t p = 0; p < pairs.count; p++) whr_recipe_release(pairs.items[p]);
   whr_list_free(&pairs);

@@ -31,10 +31,11 @@ typedef struct job {
 // The placements are in the order of their images, so only the latest nodes can match.
 static whr_status find_node(job *j, const whr_placement *placement, const whr_variant *variant,
                             size_t *out_index) {
-  for (size_t n = j->count; n-- && j->nodes[n].module.image == placement->image;) {
+  for (size_t n = j->count; n--;) {
+    const whr_module *module = &j->nodes[n].module;
+    if (module->image != placement->image) break;
     *out_index = n;
-    if (j->nodes[n].module.variant == variant && j->nodes[n].module.recipe == placement->recipe)
-      return WHR_OK;
+    if (module->variant == variant && module->recipe == placement->recipe) return WHR_OK;
   }
   WHR_TRY(whr_array_grow((void *)&j->nodes, j->count, sizeof(node)));
   *out_index = j->count++;

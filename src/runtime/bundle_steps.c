@@ -46,8 +46,10 @@ static whr_status choose_devices(whr_bundle *made, size_t count, whr_bundle *con
 // Source that was written for a device and has nothing for it is a mistake, not an empty bundle.
 static whr_status check_serves(whr_image *image, whr_device *device) {
   whr_status status = WHR_OK;
-  for (size_t k = image->kernel_count; k--;)
-    if ((status = whr_kernel_check_device(&image->kernels[k], device)) == WHR_OK) break;
+  for (size_t k = image->kernel_count; k--;) {
+    status = whr_kernel_check_device(&image->kernels[k], device);
+    if (status == WHR_OK) break;
+  }
   return status == WHR_ERROR_UNSUPPORTED || status == WHR_ERROR_NO_VARIANT ? WHR_ERROR_BUILD
                                                                            : status;
 }

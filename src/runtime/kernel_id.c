@@ -132,6 +132,7 @@ whr_kernel_id *whr_kernel_ids_forget(const void *library) {
       free_record(at);
     }
     if (each->records) continue;
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): uthash frees its table with the last item only
     HASH_DELETE(hh, buckets, each);
     free(each);
   }
@@ -152,6 +153,7 @@ static whr_status make_id(record *of) {
   for (const mention *each = of->mentions; each; each = each->next, count++)
     WHR_TRY(whr_site_resolve(each->site));
   whr_kernel_id *id = malloc(sizeof *id + count * sizeof(whr_kernel *));
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a record has a mention
   char *name = strndup(of->mentions->name, of->mentions->name_size);
   if (!id || !name) {
     free(id);
@@ -174,6 +176,7 @@ static int nearness(const record *candidate, const whr_unit *caller) {
   if (!caller) return 0;
   for (const mention *each = candidate->mentions; each; each = each->next)
     if (each->unit == caller) return 2;
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a record has a mention
   return candidate->mentions->unit->library == caller->library;
 }
 

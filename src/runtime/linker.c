@@ -34,7 +34,8 @@ static void search_image(whr_image *image, void *argument) {
   search *s = argument;
   for (size_t v = 0; v < image->fatbin.variant_count; v++)
     if (export_of(&image->fatbin.variants[v], s->name))
-      add_found(s, (whr_module){image, &image->fatbin.variants[v], s->importer->recipe, image != s->importer->image});
+      add_found(s, (whr_module){image, &image->fatbin.variants[v], s->importer->recipe,
+                                image != s->importer->image});
 }
 
 static void search_library(whr_image *image, void *argument) {
@@ -54,9 +55,10 @@ static bool is_usable(const search *s, const whr_module *module) {
 
 // One source, compiled for two targets.
 static bool are_alternatives(const whr_module *a, const whr_module *b) {
-  return a->image == b->image && (a->variant->ptx_target != b->variant->ptx_target ||
-                                  a->variant->ptx_exact != b->variant->ptx_exact ||
-                                  (*a->variant->unit && !strcmp(a->variant->unit, b->variant->unit)));
+  return a->image == b->image &&
+         (a->variant->ptx_target != b->variant->ptx_target ||
+          a->variant->ptx_exact != b->variant->ptx_exact ||
+          (*a->variant->unit && !strcmp(a->variant->unit, b->variant->unit)));
 }
 
 // A kernel ranks with the strong here: which of two to call is as open a question.
@@ -79,8 +81,10 @@ static whr_status refuse_unusable(const search *s) {
     if (module->variant->format == format) blamed = module;
   whr_status status = blamed->variant->format == format
                           ? whr_variant_explain(blamed->variant, s->device)
-                          : whr_fail(WHR_ERROR_NO_VARIANT, "it is not there as %s: build both "
-                                     "for the same targets", whr_format_name(format));
+                          : whr_fail(WHR_ERROR_NO_VARIANT,
+                                     "it is not there as %s: build both "
+                                     "for the same targets",
+                                     whr_format_name(format));
   return whr_fail_in(status, "the symbol '%s', which '%s' imports from '%s'", s->name,
                      s->importer->image->name, blamed->image->name);
 }

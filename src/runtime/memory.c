@@ -32,7 +32,9 @@ static whr_device_heaps *heaps_of(whr_memory *memory, whr_device *device) {
   whr_device_heaps *heaps;
   whr_lock_take(&memory->lock);
   LL_SEARCH_SCALAR(memory->device_heaps, heaps, device.device, device);
-  if (!heaps && (heaps = calloc(1, sizeof *heaps))) {
+  bool is_new = !heaps;
+  if (is_new) heaps = calloc(1, sizeof *heaps);
+  if (is_new && heaps) {
     size_t most = device->info.max_allocation_size;
     bool moves_whole = device->desc.flags & WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS;
     heaps->device = (whr_heap){.kind = WHR_MEMORY_DEVICE, device, most};

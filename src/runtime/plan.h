@@ -17,7 +17,7 @@ typedef struct whr_module {
 typedef struct whr_member {
   whr_image *image; ///< one of its `refs`
   const whr_variant *variant;
-  size_t position; ///< among the modules that the plan was made from
+  size_t position;     ///< among the modules that the plan was made from
   size_t first_kernel; ///< how many the members before it have
   bool was_registered; ///< when the plan took the image up
   uint64_t *bits;      ///< for each slot; NULL if all keep the code's own
@@ -51,9 +51,9 @@ typedef struct whr_plan {
   whr_member members[]; ///< by digest, so that neither the order of loading nor of use matters
 } whr_plan;
 
-/// The modules have one format and resolve each other's imports. Two different strong definitions are `WHR_ERROR_LINK`.
-whr_status whr_plan_create(size_t count, const whr_module *modules,
-                           whr_plan **out_plan);
+/// The modules have one format and resolve each other's imports. Two different strong definitions
+/// are `WHR_ERROR_LINK`.
+whr_status whr_plan_create(size_t count, const whr_module *modules, whr_plan **out_plan);
 void whr_plan_release(whr_plan *plan);
 
 whr_key_member whr_key_member_of(const whr_image *image, const whr_variant *variant);

@@ -18,7 +18,8 @@ static suffix suffix_of(size_t member) {
 
 char *whr_plan_kernel_name(const whr_plan *plan, size_t member, const char *name) {
   const whr_member *its = &plan->members[member];
-  const whr_symbol *symbol = its->renamed ? whr_symbol_find(its->variant, name, strlen(name)) : NULL;
+  const whr_symbol *symbol =
+      its->renamed ? whr_symbol_find(its->variant, name, strlen(name)) : NULL;
   bool renamed = symbol && its->renamed[symbol - its->variant->symbols];
   char *made;
   return asprintf(&made, "%s%s", name, renamed ? suffix_of(member).text : "") < 0 ? NULL : made;
@@ -31,7 +32,8 @@ static whr_status get_member(const whr_plan *plan, size_t index, whr_plan_code *
   char **copy = &code->copies[index];
   *module = (whr_plugin_module){variant->format, variant->code, variant->size};
   if (member->bits) {
-    if (!(*copy = malloc(variant->size + 1))) return whr_fail_no_memory();
+    *copy = malloc(variant->size + 1);
+    if (!*copy) return whr_fail_no_memory();
     module->data = memcpy(*copy, variant->code, variant->size + 1);
     whr_slots_patch(variant, member->bits, *copy);
   }

@@ -105,5 +105,6 @@ whr_status whr_kernel_specialize(whr_kernel *kernel, size_t count, const whr_con
   if (status == WHR_OK) whr_kernel_retain(*out_kernel = &kernel->specialized->kernel);
   whr_lock_drop(&kernel->lock);
   whr_specialized_unref(dropped);
-  return status == WHR_OK ? status : whr_fail_in(status, WHR_KERNEL_FORMAT, WHR_KERNEL_ARGS(kernel));
+  return status == WHR_OK ? status
+                          : whr_fail_in(status, WHR_KERNEL_FORMAT, WHR_KERNEL_ARGS(kernel));
 }

@@ -8,9 +8,9 @@ static bytes ptx(void) { return bytes_load(MODULES "signatures-nvcl.ptx"); }
 static void what_is_written_is_read_back(void **state) {
   (void)state;
   bytes code = spirv();
-  const whr_fatbin *fatbin =
-      read_all(PACK({.format = WHR_FORMAT_SPIRV, code.data, code.size, "t", "a", "dir/k.cl", "-DX=\"1 2\""},
-                    item_of(WHR_FORMAT_PTX, ptx(), NULL)));
+  const whr_fatbin *fatbin = read_all(
+      PACK({.format = WHR_FORMAT_SPIRV, code.data, code.size, "t", "a", "dir/k.cl", "-DX=\"1 2\""},
+           item_of(WHR_FORMAT_PTX, ptx(), NULL)));
   assert_int_equal(fatbin->container_version, 1);
   assert_int_equal(fatbin->variant_count, 2);
   const whr_variant *first = &fatbin->variants[0], *second = &fatbin->variants[1];

@@ -88,7 +88,8 @@ template <class T> bool is_far(number<T> z) { return bigger(z) > T(1e9); }
 template <class T> number<T> acosh(number<T> z) {
   if (is_far(z)) return {log(z).re + ln2<T>, arg(z)};
   number<T> below = sqrt<T>({z.re - 1, z.im}), above = sqrt<T>({z.re + 1, z.im});
-  return {std::asinh(below.re * above.re + below.im * above.im), 2 * std::atan2(below.im, above.re)};
+  return {std::asinh(below.re * above.re + below.im * above.im),
+          2 * std::atan2(below.im, above.re)};
 }
 template <class T> number<T> acos(number<T> z) {
   number<T> w = acosh(z);

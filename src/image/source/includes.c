@@ -207,10 +207,11 @@ static whr_status copy_include(inliner *self, const cursor *from, whr_line line,
   if (path && !id.memory) status = whr_file_read(path, &read, &size);
   if (read && settings->on_include) status = settings->on_include(settings->user, path);
   if (read && strlen(read) != size) why = "it is not text";
-  if (status == WHR_OK && path && !why)
+  const char *text = id.memory ? id.memory->text : read;
+  if (status == WHR_OK && path && text && !why)
     status =
         copy_file(self, from, (cursor){.path = path, .name = *name == '/' ? basename(name) : name},
-                  id, id.memory ? id.memory->text : read, &why);
+                  id, text, &why);
   if (status == WHR_OK && (!path || why)) status = refuse_include(self, from, line, name, why);
   free(read);
   free(path);

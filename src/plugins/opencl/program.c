@@ -56,7 +56,8 @@ static whr_status load(const whr_plugin_program *program, const whr_plugin_modul
     call = "clCreateProgramWithIL";
     uint32_t *copy = NULL;
     if (program->device->pocl) {
-      if (!(copy = malloc(module->size))) return ocl_fail_memory("a module");
+      copy = malloc(module->size);
+      if (!copy) return ocl_fail_memory("a module");
       choose_lockstep(memcpy(copy, module->data, module->size), module->size / sizeof *copy);
     }
     *out_handle = context->platform->create_program_with_il(

@@ -8,6 +8,7 @@ function(_wherry_find_toolchain)
   find_file(WHERRY_LIBDEVICE libdevice.10.bc
             HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_PATH ENV CUDA_HOME
             PATHS /usr/local/cuda /opt/cuda /usr/lib/cuda /usr/lib/nvidia-cuda-toolkit
+                  "${WHERRY_DEPS_DIR}/nvvm"
             PATH_SUFFIXES nvvm/libdevice libdevice DOC "CUDA's libdevice, for PTX")
   find_file(WHERRY_LIBCLC nvptx64--nvidiacl.bc PATHS /usr/lib /usr/lib64 /usr/share
             PATH_SUFFIXES clc DOC "libclc for NVIDIA's OpenCL, for PTX")

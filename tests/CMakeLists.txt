@@ -1,4 +1,12 @@
 # The folders that declare rigs come before those whose tests run on every rig.
-foreach(part kernels mock opencl level_zero/driver level_zero cuda conformance image runtime source disk interop tools sycl)
+# Sanitizers see nothing of device code, so their build is spared the second target.
+if(TARGET wherry_cxx AND NOT WHERRY_SANITIZE AND EXISTS "${WHERRY_LIBDEVICE}")
+  set(WHERRY_SYCL_TARGETS spir64 nvptx64)
+elseif(NOT WHERRY_SANITIZE)
+  message(STATUS "The SYCL tests will not be compiled to PTX: ${WHERRY_NO_PTX}")
+endif()
+
+foreach(part kernels mock opencl level_zero/driver level_zero cuda conformance image runtime source disk interop tools sycl
+             sycl/ptx)
   add_subdirectory(${part})
 endforeach()

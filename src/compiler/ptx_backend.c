@@ -28,6 +28,20 @@ static LLVMTargetMachineRef machine_for(LLVMModuleRef module, const char *gpu) {
                                  LLVMCodeModelDefault);
 }
 
+LLVMValueRef build_ptx(LLVMBuilderRef builder, LLVMTypeRef result, const char *text,
+                       const char *constraints, LLVMValueRef operand) {
+  unsigned count = operand != NULL;
+  LLVMTypeRef param = operand ? LLVMTypeOf(operand) : NULL;
+  LLVMTypeRef type = LLVMFunctionType(result, &param, count, false);
+  LLVMValueRef code = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints),
+                                       false, false, LLVMInlineAsmDialectATT, false);
+  LLVMValueRef call = LLVMBuildCall2(builder, type, code, &operand, count, "");
+  static const char *const pure[] = {"memory", "nounwind", "willreturn"};
+  for (size_t i = 0; i < COUNT(pure); i++)
+    ir_add_attribute(call, LLVMAttributeFunctionIndex, pure[i], 0);
+  return call;
+}
+
 // clang leaves reqd_work_group_size in metadata that the back end does not read.
 static void state_group_size(LLVMValueRef function) {
   static const char metadata[] = "reqd_work_group_size", attribute[] = "nvvm.reqntid";

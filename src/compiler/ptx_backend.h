@@ -10,6 +10,10 @@ const char *ptx_isa(const char *gpu);
 /// CUDA's math functions, as bitcode. The file need not exist.
 const char *libdevice_file(void);
 
+/// An instruction with no effect but its result. `operand` may be NULL.
+LLVMValueRef build_ptx(LLVMBuilderRef builder, LLVMTypeRef result, const char *text,
+                       const char *constraints, LLVMValueRef operand);
+
 void optimize_for_ptx(LLVMModuleRef module, const char *gpu);
 
 /// Functions and variables that are not internal are marked as exports and imports.

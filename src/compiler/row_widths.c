@@ -1,6 +1,7 @@
 #include "compiler/row_widths.h"
 
 #include "compiler/blocks.h"
+#include "compiler/ptx_backend.h"
 
 static const char marker[] = "whr_sycl_row_width";
 
@@ -29,6 +30,11 @@ static LLVMValueRef load_again(LLVMBuilderRef builder, LLVMValueRef load, LLVMVa
     LLVMInsertIntoBuilder(builder, address);
   }
   return LLVMBuildLoad2(builder, LLVMTypeOf(load), address, "");
+}
+
+// Else the optimiser would drop the masks, as the test implies them, and then forget the test.
+static LLVMValueRef hide(LLVMBuilderRef builder, LLVMValueRef value) {
+  return build_ptx(builder, LLVMTypeOf(value), "mov.b64 $0, $1;", "=l,l", value);
 }
 
 // The code moves to a function whose last parameter masks the widths. The kernel calls it with
@@ -64,8 +70,10 @@ static void make_twice(LLVMValueRef kernel, const list *calls) {
   LLVMValueRef masks[] = {LLVMConstNot(odd_bits), LLVMConstAllOnes(width_type)};
   LLVMBasicBlockRef ways[] = {LLVMAppendBasicBlockInContext(ir_context(), kernel, ""),
                               LLVMAppendBasicBlockInContext(ir_context(), kernel, "")};
-  LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, LLVMBuildAnd(builder, all, odd_bits, ""), ""),
-                  ways[0], ways[1]);
+  LLVMBuildCondBr(
+      builder,
+      LLVMBuildIsNull(builder, LLVMBuildAnd(builder, hide(builder, all), odd_bits, ""), ""),
+      ways[0], ways[1]);
   for (size_t i = 0; i < COUNT(ways); i++) {
     args[count] = masks[i];
     builder = reopen(ways[i]);

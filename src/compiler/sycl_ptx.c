@@ -44,14 +44,7 @@ static void lower_constant(LLVMValueRef call) {
   const char *text = format("mov.b32 $0, 0x%08llX; // whr.constant %llu",
                             LLVMConstIntGetZExtValue(LLVMGetOperand(call, 1)),
                             LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0)));
-  LLVMTypeRef type = LLVMFunctionType(word_type(), NULL, 0, false);
-  LLVMValueRef code = LLVMGetInlineAsm(type, text, strlen(text), "=r", strlen("=r"), false, false,
-                                       LLVMInlineAsmDialectATT, false);
-  LLVMValueRef value = LLVMBuildCall2(ir_before(call), type, code, NULL, 0, "");
-  static const char *const pure[] = {"memory", "nounwind", "willreturn"};
-  for (size_t i = 0; i < COUNT(pure); i++)
-    ir_add_attribute(value, LLVMAttributeFunctionIndex, pure[i], 0);
-  ir_replace(call, value);
+  ir_replace(call, build_ptx(ir_before(call), word_type(), text, "=r", NULL));
 }
 
 static LLVMValueRef first_instruction(LLVMValueRef function) {

@@ -8,7 +8,7 @@ static size_t group_size(const whr_device_info *device, size_t items) {
   // A CPU runs a group as one loop, so larger is better. Every GPU takes 256 of any kernel.
   size_t size = is_cpu ? 1024 : 256, least = is_cpu ? 1 : 64;
   while (size > 1 && size > device->max_group_size) size /= 2;
-  while (size > least && items / size < 2 * (size_t)device->compute_units) size /= 2;
+  while (size > least && items < 2 * size * device->compute_units) size /= 2;
   return size;
 }
 

@@ -9,9 +9,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 # The host's side of a test needs no speed, and kernels are the same at every level.
 set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O0 -g1")
 
-set(WHERRY_SYCL_RIGS "^(pocl|intel|ze-current-new-loader)$")
+set(WHERRY_SYCL_RIGS "^(pocl|intel|ze-current-new-loader|cuda|system)$")
 if(WHERRY_SANITIZE)
-  set(WHERRY_SYCL_RIGS "^pocl$")
+  set(WHERRY_SYCL_RIGS "^(pocl|cuda)$")
 endif()
 
 # Has wherry-c++ compile the C++ among a test target's sources.

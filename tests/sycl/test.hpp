@@ -11,3 +11,11 @@ extern "C" {
 }
 
 #undef fail
+
+/// Ends a test that needs an aspect which its device lacks, and says so.
+#define needs_aspect(name)                                                                         \
+  do {                                                                                             \
+    if (sycl::device().has(sycl::aspect::name)) break;                                             \
+    print_message("the device lacks aspect::" #name "\n");                                         \
+    skip();                                                                                        \
+  } while (false)

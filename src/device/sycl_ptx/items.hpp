@@ -29,9 +29,10 @@ REGISTERS(first_item, "envreg3", "envreg4", "envreg5")
 REGISTERS(group_count, "envreg6", "envreg7", "envreg8")
 REGISTER(lane, "laneid")
 
-// The sums in 32 bits cannot wrap, and leave one wide multiply-add.
+// What is done in 32 bits cannot wrap: a grid has at most 65,535 groups in dimensions 1 and 2.
 u64 __spirv_BuiltInGlobalInvocationId(int d) {
-  return u64{ntid(d)} * ctaid(d) + (first_item(d) + tid(d));
+  const u32 within = first_item(d) + tid(d);
+  return d ? ntid(d) * ctaid(d) + within : u64{ntid(d)} * ctaid(d) + within;
 }
 u64 __spirv_BuiltInWorkgroupId(int d) { return first_group(d) + ctaid(d); }
 u64 __spirv_BuiltInLocalInvocationId(int d) { return tid(d); }

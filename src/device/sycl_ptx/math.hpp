@@ -24,6 +24,14 @@
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
+// libdevice's overflows at the largest double, however small the other side is.
+extern "C" double __nv_hypot(double, double);
+extern "C" double whr_ptx_hypot(double x, double y) {
+  const double a = __builtin_fabs(x), b = __builtin_fabs(y), negligible = 0x1p-27;
+  return b < a * negligible ? a : a < b * negligible ? b : __nv_hypot(x, y);
+}
+#define __nv_hypot whr_ptx_hypot
+
 WHR_SYCL_C_MATH(SAME)
 SAME(rsqrt, 1)
 SAME(cospi, 1)
@@ -100,8 +108,9 @@ template <class T> T remquo(T x, T y, int *quotient) {
 #define OWN(T)                                                                                     \
   OWN_AS(T, acospi, 1)                                                                             \
   OWN_AS(T, asinpi, 1)                                                                             \
-  OWN_AS(T, atanpi, 1) OWN_AS(T, atan2pi, 2) OWN_AS(T, tanpi, 1) OWN_AS(T, mad, 3)                 \
-      OWN_AS(T, maxmag, 2) OWN_AS(T, minmag, 2) OWN_AS(T, powr, 2) T                               \
+  OWN_AS(T, atanpi, 1)                                                                             \
+  OWN_AS(T, atan2pi, 2) OWN_AS(T, tanpi, 1) OWN_AS(T, mad, 3) OWN_AS(T, maxmag, 2)                 \
+      OWN_AS(T, minmag, 2) OWN_AS(T, powr, 2) T                                                    \
       __spirv_ocl_pown(T x, int n) {                                                               \
     return pown(x, n);                                                                             \
   }                                                                                                \

@@ -19,10 +19,12 @@ template <u64 (*Case)(int, int, i64 *)> void agrees_with_the_host(void **state) 
   trial *on_device = device->allocate<trial>();
   for (int a : firsts)
     for (int b : seconds) {
-      trial on_host = *on_device = {a, b, 0, {}};
+      trial on_host = {a, b, 0, {}}, got = {};
+      device->copy(on_device, &on_host);
       device->run([t = on_device] { t->result = Case(t->a, t->b, t->memory); });
-      assert_int_equal(on_device->result, Case(a, b, on_host.memory));
-      assert_memory_equal(on_device->memory, on_host.memory, sizeof on_host.memory);
+      device->copy(&got, on_device);
+      assert_int_equal(got.result, Case(a, b, on_host.memory));
+      assert_memory_equal(got.memory, on_host.memory, sizeof on_host.memory);
     }
   device->release(on_device);
 }

@@ -29,10 +29,15 @@ struct WHR_SYCL_HIDDEN rig {
 
   template <class T> T *allocate(size_t count = 1) {
     void *memory = nullptr;
-    require(whr_memory_alloc(context, nullptr, WHR_MEMORY_SHARED, count * sizeof(T), 0, &memory));
+    require(whr_memory_alloc(context, nullptr, WHR_MEMORY_DEVICE, count * sizeof(T), 0, &memory));
     return static_cast<T *>(memory);
   }
   void release(void *memory) { require(whr_memory_free(context, memory)); }
+
+  template <class T> void copy(T *to, const T *from, size_t count = 1) {
+    require(whr_queue_copy(queue, to, from, count * sizeof(T), 0, nullptr, nullptr));
+    require(whr_queue_wait(queue));
+  }
 
   /// Runs one work-item, with local memory if `Local` is not 0.
   template <class Name = sycl::detail::unnamed_kernel, size_t Local = 0, class Body>
@@ -55,7 +60,8 @@ struct WHR_SYCL_HIDDEN rig {
   WHR_SYCL_HIDDEN int value_of(Function function) {
     int *result = allocate<int>();
     run<Name>([=] { *result = function(); });
-    int value = *result;
+    int value = 0;
+    copy(&value, result);
     release(result);
     return value;
   }

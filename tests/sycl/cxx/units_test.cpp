@@ -83,8 +83,8 @@ void a_lambda_for_one_side_does_not_swap_the_kernels_after_it(void **) {
 
 void local_memory_is_aligned_and_one_functor_has_both_forms(void **) {
   rig device;
-  size_t *out = device.allocate<size_t>(2);
-  out[0] = 15;
+  size_t words[2] = {15, 0}, *out = device.allocate<size_t>(2);
+  device.copy(out, words, 2);
   auto body = [=] {
     auto *local = reinterpret_cast<volatile size_t *>(sycl::detail::local_memory_base());
     if (out[0] == 15) {
@@ -93,11 +93,11 @@ void local_memory_is_aligned_and_one_functor_has_both_forms(void **) {
     }
     out[1] += 1 + reinterpret_cast<uintptr_t>(local) % 128;
   };
-  out[1] = 0;
   device.run<class both, 16 * sizeof(size_t)>(body);
   device.run<class both>(body);
-  assert_int_equal(out[0], 99);
-  assert_int_equal(out[1], 2);
+  device.copy(words, out, 2);
+  assert_int_equal(words[0], 99);
+  assert_int_equal(words[1], 2);
   device.release(out);
 }
 

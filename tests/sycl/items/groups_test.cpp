@@ -1,6 +1,6 @@
 // Sub-groups, group functions and algorithms, work-group variables and SYCL 1.2.1's atomics.
+#include "../mirrored_array.hpp"
 #include "group_checks.hpp"
-#include "shared_array.hpp"
 
 #include "../test.hpp"
 
@@ -30,7 +30,7 @@ static const range<3> shape(2, 3, 47);
 
 /// Runs `check(verdict, nd_item)` in two groups.
 template <class Check> static void run(queue &q, const range<3> &local, Check check) {
-  shared_array<int> failed_line(q, 1);
+  mirrored_array<int> failed_line(q, 1);
   q.parallel_for(nd_range<3>(local * range(2, 1, 1), local), [=, line = failed_line.get()](
                                                                  nd_item<3> it) {
      check(verdict{line}, it);
@@ -43,7 +43,7 @@ static void sub_groups_divide_their_work_group(void **) {
     unsigned group, groups, lane, size, max_size;
   };
   queue q;
-  shared_array<place> places(q, shape.size());
+  mirrored_array<place> places(q, shape.size());
   q.parallel_for(nd_range<3>(shape, shape), [out = places.get()](nd_item<3> it) {
      sub_group g = it.get_sub_group();
      out[it.get_local_linear_id()] = {g.get_group_linear_id(), g.get_group_linear_range(),
@@ -100,19 +100,27 @@ static void sub_groups_reduce_and_scan_in_order(void **) {
 }
 
 // NOLINTBEGIN(clang-diagnostic-unknown-attributes): wherry-c++ knows it
-static void a_required_size_may_leave_a_partial_sub_group(void **) {
-  queue q;
-  shared_array<unsigned> sums(q, 21), counts(q, 21);
-  q.parallel_for(nd_range<1>(21, 21), [sum = sums.get(), count = counts.get()](
-                                          nd_item<1> it) [[sycl::reqd_sub_group_size(8)]] {
+template <unsigned Size> static void check_partial_sub_group(queue &q) {
+  constexpr size_t whole = 2 * Size, items = whole + 5;
+  mirrored_array<unsigned> sums(q, items), counts(q, items);
+  q.parallel_for(nd_range<1>(items, items), [sum = sums.get(), count = counts.get()](
+                                                nd_item<1> it) [[sycl::reqd_sub_group_size(Size)]] {
      sub_group g = it.get_sub_group();
      sum[it.get_local_id(0)] = reduce_over_group(g, 2U, plus<>());
      count[it.get_local_id(0)] = g.get_group_linear_range();
    }).wait();
-  for (size_t i = 0; i < 21; i++) {
-    assert_int_equal(sums[i], i < 16 ? 16 : 10);
+  for (size_t i = 0; i < items; i++) {
+    assert_int_equal(sums[i], i < whole ? whole : 10);
     assert_int_equal(counts[i], 3);
   }
+}
+
+static void a_required_size_may_leave_a_partial_sub_group(void **) {
+  queue q;
+  if (q.get_device().get_info<info::device::sub_group_sizes>().at(0) <= 8)
+    check_partial_sub_group<8>(q);
+  else
+    check_partial_sub_group<32>(q);
 }
 // NOLINTEND(clang-diagnostic-unknown-attributes)
 
@@ -124,7 +132,7 @@ static void private_vectors_stay_whole_across_barriers(void **) {
     return result;
   };
   auto add = [](const int3 &a, const int3 &b) { return a + b; };
-  shared_array<int3> results(q, 2 * shape.size());
+  mirrored_array<int3> results(q, 2 * shape.size());
   q.parallel_for(nd_range<3>(shape, shape), [=, out = results.get()](nd_item<3> it) {
      size_t self = it.get_local_linear_id();
      int3 all = reduce_over_group(it.get_group(), value(self), value(1), add);
@@ -140,7 +148,7 @@ static void private_vectors_stay_whole_across_barriers(void **) {
 
 static void joint_algorithms_take_ranges_of_any_length(void **) {
   queue q;
-  shared_array<int> room(q, 200);
+  mirrored_array<int> room(q, 200);
   for (size_t count : {0, 4, 100})
     run(q, {1, 2, 7}, [=, start = room.get()](verdict expect, nd_item<3> it) {
       int *own = start + 100 * it.get_group_linear_id();

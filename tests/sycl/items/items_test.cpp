@@ -1,5 +1,5 @@
 // Index spaces, work-items, groups, pointers, atomics and traits.
-#include "shared_array.hpp"
+#include "../mirrored_array.hpp"
 
 #include <numeric>
 
@@ -93,7 +93,7 @@ static int check_work_item(const nd_item<3> &self, id<3> expected) {
 
 static void work_items_know_their_place(void **) {
   queue q;
-  shared_array<int> lines(q, 240, -1);
+  mirrored_array<int> lines(q, 240, -1);
   q.parallel_for(nd_range<3>({4, 6, 10}, {2, 3, 5}, {1, 0, 7}), [out = lines.get()](nd_item<3> it) {
      size_t n = it.get_global_linear_id();
      out[n] = check_work_item(it, {n / 60, n / 10 % 6, n % 10});
@@ -115,9 +115,9 @@ static int check_pointers(raw_global_ptr<int> p) {
 static void groups_share_local_memory_across_barriers(void **) {
   constexpr size_t size = 24, count = 3 * size;
   queue q;
-  shared_array<int> values(q, count), line(q, 1, -1);
-  std::iota(values.get(), values.get() + count, 0);
-  assert_int_equal(check_pointers(raw_global_ptr<int>(values.get())), 0);
+  mirrored_array<int> values(q, count), line(q, 1, -1);
+  std::iota(&values[0], &values[0] + count, 0);
+  assert_int_equal(check_pointers(raw_global_ptr<int>(&values[0])), 0);
   q.submit([&](handler &cgh) {
      local_accessor<int> tile(size, cgh);
      cgh.parallel_for(
@@ -198,8 +198,8 @@ static void atomic_operations_agree_on_host_and_device(void **) {
   assert_int_equal(check_atomics(on_host, on_host, order, scope), 0);
 
   queue q;
-  shared_array<atomic_objects> objects(q, 1);
-  shared_array<int> lines(q, 1, -1);
+  mirrored_array<atomic_objects> objects(q, 1);
+  mirrored_array<int> lines(q, 1, -1);
   q.submit([&](handler &cgh) {
      local_accessor<atomic_objects> local(1, cgh);
      cgh.parallel_for(nd_range<1>(1, 1), [=, o = objects.get(), out = lines.get()](nd_item<1>) {
@@ -216,7 +216,7 @@ template <class T> static auto relaxed(T &object) {
 static void contended_atomics_lose_no_update(void **) {
   constexpr int count = 1 << 18;
   queue q;
-  shared_array<atomic_objects> totals(q, 1);
+  mirrored_array<atomic_objects> totals(q, 1);
   q.parallel_for(count, [o = totals.get()](id<1> i) {
      relaxed(o->i)++;
      relaxed(o->u).fetch_max(i);

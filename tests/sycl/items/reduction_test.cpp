@@ -1,5 +1,5 @@
 // Reductions.
-#include "shared_array.hpp"
+#include "../mirrored_array.hpp"
 
 #include "../test.hpp"
 
@@ -18,7 +18,7 @@ template <class Action> static errc failure_of(Action action) {
 
 static void every_item_of_any_range_counts_once(void **) {
   queue q;
-  shared_array<size_t> sum(q, 1), count(q, 1);
+  mirrored_array<size_t> sum(q, 1), count(q, 1);
   for (range<3> extent : {range(0, 5, 5), range(1, 1, 1), range(3, 1, 5), range(1009, 7, 1),
                           range(1, 1, 1000003), range(37, 41, 43)}) {
     sum[0] = count[0] = 100;
@@ -46,25 +46,28 @@ static void each_built_in_operation_starts_from_its_identity(void **) {
     bool all = false, any = true;
   };
   queue q;
-  shared_array<results> r(q, 1);
-  event nothing = q.memset(&r->product, 0, sizeof(double));
-  q.parallel_for(
-       1001, nothing, reduction(&r->product, multiplies<>(), afresh()),
-       reduction(&r->least, minimum<>(), afresh()), reduction(&r->greatest, maximum<>(), afresh()),
-       reduction(&r->both, bit_and<>(), afresh()), reduction(&r->either, bit_or<>(), afresh()),
-       reduction(&r->differing, bit_xor<>(), afresh()),
-       reduction(&r->all, logical_and<>(), afresh()), reduction(&r->any, logical_or<>(), afresh()),
-       [](int i, auto &product, auto &least, auto &greatest, auto &both, auto &either,
-          auto &differing, auto &all, auto &any) {
-         product *= i % 100 ? product.identity() : 2;
-         least.combine(static_cast<float>(i + 3)).combine(2000);
-         greatest.combine(static_cast<float>(-3 - i));
-         both &= i == 500 ? 0x7e : 0xfb;
-         either |= static_cast<short>(1 << i % 5);
-         differing ^= i;
-         all.combine(i >= 0);
-         any.combine(i < 0);
-       })
+  mirrored_array<results> r(q, 1);
+  results *to = r.get();
+  event nothing = q.memset(&to->product, 0, sizeof(double));
+  q.parallel_for(1001, nothing, reduction(&to->product, multiplies<>(), afresh()),
+                 reduction(&to->least, minimum<>(), afresh()),
+                 reduction(&to->greatest, maximum<>(), afresh()),
+                 reduction(&to->both, bit_and<>(), afresh()),
+                 reduction(&to->either, bit_or<>(), afresh()),
+                 reduction(&to->differing, bit_xor<>(), afresh()),
+                 reduction(&to->all, logical_and<>(), afresh()),
+                 reduction(&to->any, logical_or<>(), afresh()),
+                 [](int i, auto &product, auto &least, auto &greatest, auto &both, auto &either,
+                    auto &differing, auto &all, auto &any) {
+                   product *= i % 100 ? product.identity() : 2;
+                   least.combine(static_cast<float>(i + 3)).combine(2000);
+                   greatest.combine(static_cast<float>(-3 - i));
+                   both &= i == 500 ? 0x7e : 0xfb;
+                   either |= static_cast<short>(1 << i % 5);
+                   differing ^= i;
+                   all.combine(i >= 0);
+                   any.combine(i < 0);
+                 })
       .wait();
   assert_true(r->product == 2048 && r->least == 3 && r->greatest == -3);
   assert_int_equal(r->both, 0x7a);
@@ -129,10 +132,10 @@ static void user_types_reduce_beside_the_users_local_memory(void **) {
 static void spans_of_any_length_reduce_element_by_element(void **) {
   constexpr size_t few = 5, many = 100000, count = 3 * many;
   queue q;
-  shared_array<int> bins(q, few, 7), tally(q, many, 7);
-  shared_array<float> highest(q, many, 100.0F);
-  shared_array<short> lowest(q, few, 3);
-  shared_array<int2> bounds(q, 1, int2(-1, -1));
+  mirrored_array<int> bins(q, few, 7), tally(q, many, 7);
+  mirrored_array<float> highest(q, many, 100.0F);
+  mirrored_array<short> lowest(q, few, 3);
+  mirrored_array<int2> bounds(q, 1, int2(-1, -1));
   q.parallel_for(range(count), reduction(span<int, few>(bins.get(), few), plus<>()),
                  reduction(span<int, many>(tally.get(), many), 0, plus<>(), afresh()),
                  reduction(span<float, many>(highest.get(), many), maximum<>()),
@@ -162,7 +165,7 @@ static void spans_of_any_length_reduce_element_by_element(void **) {
 static void bad_reductions_are_refused(void **) {
   queue q;
   buffer<int> pair(2);
-  shared_array<int> sum(q, 1, 5);
+  mirrored_array<int> sum(q, 1, 5);
   assert_true(errc::invalid ==
               failure_of([&] { q.submit([&](handler &cgh) { reduction(pair, cgh, plus<>()); }); }));
   assert_true(errc::invalid == failure_of([&] { reduction(sum.get(), std::minus<>(), afresh()); }));

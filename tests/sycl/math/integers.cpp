@@ -104,7 +104,7 @@ void integer_functions_are_exact_at_every_width(void **) {
       samples<int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t>;
   constexpr size_t count = edges * edges * edges;
   sycl::queue queue;
-  const auto all = shared_array<every_width>(queue, count);
+  const mirrored_array<every_width> all(queue, count);
   for (size_t i = 0; i < count; ++i) all[i].choose(i);
   queue.parallel_for(count, [data = all.get()](size_t i) { data[i].run(); }).wait();
   for (size_t i = 0; i < count; ++i) all[i].verify();

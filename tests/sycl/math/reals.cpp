@@ -166,7 +166,7 @@ template <class T> void compare_with_host() {
 
   sycl::queue queue;
   const size_t size = values.size(), count = size * size;
-  const auto samples = shared_array<sample<T>>(queue, count);
+  const mirrored_array<sample<T>> samples(queue, count);
   for (size_t i = 0; i < count; ++i)
     samples[i] = {
         values[i / size], values[i % size], values[i * 7 % 41], powers[i % powers.size()], {}};

@@ -82,7 +82,7 @@ template <class T> int first_untrue(T one) {
 }
 
 template <class T> int first_untrue_on(queue &queue) {
-  const auto line = shared_array<int>(queue, 1);
+  const mirrored_array<int> line(queue, 1);
   line[0] = -1;
   queue.single_task([out = line.get(), one = T(1)] { *out = first_untrue(one); }).wait();
   return line[0];

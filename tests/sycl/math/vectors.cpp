@@ -151,8 +151,8 @@ void vectors_work_on_the_host(void **) {
 
 void vectors_work_on_the_device(void **) {
   queue queue;
-  const auto memory = shared_array<float>(queue, 16);
-  const auto line = shared_array<int>(queue, 1);
+  const mirrored_array<float> memory(queue, 16);
+  const mirrored_array<int> line(queue, 1);
   line[0] = -1;
   queue
       .single_task(

@@ -21,26 +21,26 @@ template <size_t... Sizes> struct sized_functor {
 
 static void a_required_group_size_is_kept_to(void **) {
   sycl::queue q;
-  shared_array<size_t> seen(q, 1);
-  sized_functor<2, 3> functor{seen.get()};
-  q.parallel_for(sycl::nd_range<2>({2, 3}, {2, 3}), functor).wait();
+  mirrored_array<size_t> seen(q, 1);
+  using functor = sized_functor<2, 3>;
+  q.parallel_for(sycl::nd_range<2>({2, 3}, {2, 3}), functor{seen.get()}).wait();
   assert_int_equal(seen[0], 203);
   assert_throws(nd_range, "requires groups",
-                q.parallel_for(sycl::nd_range<2>({6, 6}, {3, 2}), functor));
+                q.parallel_for(sycl::nd_range<2>({6, 6}, {3, 2}), functor{seen.get()}));
   q.submit([&](sycl::handler &cgh) {
-     cgh.parallel_for_work_group(sycl::range<2>(1, 1), functor);
+     cgh.parallel_for_work_group(sycl::range<2>(1, 1), functor{seen.get()});
    }).wait();
   assert_int_equal(seen[0], 2003);
 
   // Only the attribute names `side`, which must neither be captured nor be called unused.
   constexpr int side = 3; // NOLINT(clang-diagnostic-unused-variable): see above
-  shared_array<int> visits(q, 5 * 7 + 1);
+  mirrored_array<int> visits(q, 5 * 7 + 1);
   int *out = visits.get();
   q.parallel_for(sycl::range<2>(5, 7), [=](sycl::item<2> it) noexcept SQUARE(side) -> void {
      out[it.get_linear_id()] += int(sycl::detail::local_range<2>().size());
    }).wait();
   for (int i = 0; i <= 5 * 7; i++) assert_int_equal(visits[i], i < 5 * 7 ? 9 : 0);
-  q.parallel_for(sycl::range<2>(5, 7), sycl::reduction(out + 35, sycl::plus<>()),
+  q.parallel_for(sycl::range<2>(5, 7), sycl::reduction(visits.get() + 35, sycl::plus<>()),
                  [=](sycl::item<2>, auto &sum)
                      SQUARE(side) { sum += int(sycl::detail::local_range<3>().size()); })
       .wait();
@@ -48,7 +48,7 @@ static void a_required_group_size_is_kept_to(void **) {
 }
 
 template <unsigned Size> static void check_sub_group_size(sycl::queue &q) {
-  shared_array<size_t> seen(q, 1);
+  mirrored_array<size_t> seen(q, 1);
   auto launch = [&, out = seen.get()] {
     q.parallel_for(sycl::nd_range<1>(64, 64),
                    [=](sycl::nd_item<1> it)[[intel::reqd_sub_group_size(Size > 0 ? Size : 1)]] {
@@ -68,16 +68,16 @@ template <unsigned Size> static void check_sub_group_size(sycl::queue &q) {
 template <sycl::aspect Aspect> [[sycl::device_has(Aspect)]] static int one() { return 1; }
 
 static void what_a_device_lacks_stops_only_the_kernels_that_demand_it(void **) {
-  sycl::queue q(sycl::cpu_selector_v);
+  sycl::queue q;
   check_sub_group_size<4099>(q);
   check_sub_group_size<4>(q);
-  shared_array<int> seen(q, 1);
+  mirrored_array<int> seen(q, 1);
   int *out = seen.get();
   assert_throws(kernel_not_supported, "too large",
                 q.parallel_for(1, [](sycl::id<1>) [[cl::reqd_work_group_size(1ULL << 32)]] {}));
   assert_throws(kernel_not_supported, "device_has",
-                q.single_task([=] { *out = one<sycl::aspect::gpu>(); }));
-  q.single_task([=]() [[sycl::device_has(sycl::aspect::cpu)]] {
+                q.single_task([=] { *out = one<sycl::aspect::accelerator>(); }));
+  q.single_task([=]() [[sycl::device_has(sycl::aspect::online_compiler)]] {
      *out += one<sycl::aspect::usm_device_allocations>();
    }).wait();
   assert_int_equal(seen[0], 1);

@@ -27,7 +27,7 @@ static void group_code_runs_once_and_shares_its_variables(void **) {
     int runs, sum, last, rounds, kept[16], copied;
   };
   sycl::queue q;
-  shared_array<result> results(q, 3);
+  mirrored_array<result> results(q, 3);
   q.submit([&, out = results.get()](sycl::handler &cgh) {
      sycl::local_accessor<int> local(16, cgh);
      cgh.parallel_for_work_group(sycl::range<1>(3), sycl::range<1>(16), [=](sycl::group<1> g) {
@@ -94,7 +94,7 @@ struct logical_visitor {
 
 static void a_logical_range_is_spread_over_a_real_group(void **) {
   sycl::queue q;
-  shared_array<int> visits(q, 400);
+  mirrored_array<int> visits(q, 400);
   auto launch = [&](auto... shape) {
     return q.submit([&](sycl::handler &cgh) {
       cgh.parallel_for_work_group(shape...,

@@ -19,7 +19,8 @@ static void printf_takes_the_formats_of_c(void **) {
 // The attribute gives its kernels a small module, which is all that a child process builds.
 static constexpr int assertion_line = __LINE__ + 3;
 // NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): only wherry-c++ knows it
-[[sycl::device_has(sycl::aspect::cpu)]] static size_t checked(size_t index, size_t banned) {
+[[sycl::device_has(sycl::aspect::online_linker)]] static size_t checked(size_t index,
+                                                                        size_t banned) {
   assert(index != banned);
   return index;
 }
@@ -27,7 +28,7 @@ static constexpr int assertion_line = __LINE__ + 3;
 /// Work-item `banned` fails an assertion, if there is one.
 static void run_asserting_kernel(bool with_barrier, size_t banned) {
   sycl::queue q;
-  shared_array<size_t> seen(q, 8);
+  mirrored_array<size_t> seen(q, 8);
   size_t *out = seen.get();
   if (with_barrier)
     q.parallel_for(sycl::nd_range<1>(8, 4), [=](sycl::nd_item<1> it) {
@@ -71,7 +72,7 @@ static void complex_functions_agree_with_the_host_s(void **) {
   const std::complex<float> points[] = {{0.3F, 0.9F}, {-2, 0.0F},     {-2, -0.0F}, {0.0F, 3},
                                         {-0.0F, 3},   {1e-4F, 2e-5F}, {25, -7},    {-0.5F, -12}};
   sycl::queue q;
-  shared_array<std::array<std::complex<float>, 20>> results(q, std::size(points));
+  mirrored_array<std::array<std::complex<float>, 20>> results(q, std::size(points));
   q.parallel_for(std::size(points), [=, out = results.get()](size_t i) {
      out[i] = complex_functions(points[i]);
    }).wait();

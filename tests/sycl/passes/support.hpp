@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../items/shared_array.hpp"
+#include "../mirrored_array.hpp"
 #include "../queues/thrown.hpp"
 
 #include "../items/capture.hpp"

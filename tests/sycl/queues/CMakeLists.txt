@@ -12,5 +12,7 @@ wherry_add_test_program(sycl_errors_test SOURCES errors_test.cpp)
 wherry_use_sycl(sycl_errors_test)
 wherry_add_rig_test(sycl_errors COMMAND sycl_errors_test RIGS "^mock$")
 
+# It speaks OpenCL and Level Zero.
+string(REPLACE "|cuda" "" WHERRY_SYCL_RIGS "${WHERRY_SYCL_RIGS}")
 wherry_add_sycl_test(interop SOURCES interop_test.cpp LIBRARIES interop_raw
                      ENV POCL_CPU_MAX_CU_COUNT=4)

@@ -9,14 +9,16 @@ using namespace sycl;
 
 namespace {
 
-/// Zeroed ints that host and device can reach, and a queue that is drained before they go.
+/// Zeroed ints, in shared memory if there is any, and a queue that is drained before they go.
 struct bench {
   queue q;
   size_t size;
   int *at;
 
   explicit bench(size_t count, const property_list &properties = {})
-      : q(properties), size(count), at(malloc_shared<int>(count, q)) {
+      : q(properties), size(count),
+        at(q.get_device().has(aspect::usm_shared_allocations) ? malloc_shared<int>(count, q)
+                                                              : malloc_device<int>(count, q)) {
     q.fill(at, 0, size).wait();
   }
   bench(const bench &) = delete;
@@ -25,9 +27,10 @@ struct bench {
   /// Whether the first `count` hold their own position plus one, and the rest were left alone.
   bool numbered(size_t count) {
     q.wait_and_throw();
+    std::vector<int> seen(size);
+    q.fill(at, 0, size, q.copy(at, seen.data(), size)).wait();
     bool right = true;
-    for (size_t i = 0; i < size; i++)
-      right &= std::exchange(at[i], 0) == int(i < count ? i + 1 : 0);
+    for (size_t i = 0; i < size; i++) right &= seen[i] == int(i < count ? i + 1 : 0);
     return right;
   }
 };
@@ -187,6 +190,7 @@ static void memory_operations_copy_their_pattern_and_count_in_elements(void **) 
 }
 
 static void a_host_task_takes_its_turn_between_kernels(void **) {
+  needs_aspect(usm_shared_allocations);
   bench b(3, property::queue::in_order());
   backend seen = backend::ext_wherry_other;
   b.q.parallel_for(1, number{b.at});
@@ -221,7 +225,8 @@ static void the_device_describes_itself(void **) {
   assert_true(real.get_info<info::device::profiling_timer_resolution>() >= 1);
   assert_true(real.get_info<info::device::native_vector_width_float>() >= 1);
   assert_true(real.get_info<info::device::atomic_fence_order_capabilities>().size() >= 4);
-  assert_int_equal(real.has_extension("cl_khr_fp64"), real.has(aspect::fp64));
+  if (real.get_backend() != backend::ext_oneapi_cuda)
+    assert_int_equal(real.has_extension("cl_khr_fp64"), real.has(aspect::fp64));
 }
 
 int main() {

@@ -27,6 +27,7 @@ struct numbers {
 };
 
 void an_in_order_queue_is_replayed_with_its_reduction_and_host_task(void **) {
+  needs_aspect(usm_shared_allocations);
   sycl::queue queue(sycl::property::queue::in_order{});
   numbers data(queue);
   int *values = data.at;
@@ -58,6 +59,7 @@ void an_in_order_queue_is_replayed_with_its_reduction_and_host_task(void **) {
 }
 
 void events_order_several_queues_and_graphs_nest(void **) {
+  needs_aspect(usm_shared_allocations);
   sycl::queue first, second(first.get_context(), first.get_device());
   numbers data(first);
   ext::command_graph inner(first),
@@ -107,6 +109,7 @@ void buffers_are_recorded_under_the_promise(void **) {
 }
 
 void misuse_throws_at_once(void **) {
+  needs_aspect(usm_shared_allocations);
   sycl::queue queue(sycl::property::queue::enable_profiling{}), idle,
       foreign(sycl::context(queue.get_device()), queue.get_device());
   assert_true(queue.get_device().has(sycl::aspect::ext_oneapi_limited_graph));

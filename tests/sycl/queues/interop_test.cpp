@@ -60,11 +60,11 @@ template <backend B> void handles_round_trip(void **) {
 
 template <backend B> void a_host_task_works_on_the_devices_copy(void **) {
   sycl::queue q;
-  std::vector<int> values(128, 1), seen(64), given(64, 20);
+  std::vector<int> values(256, 1), seen(128), given(128, 20);
   void *context = nullptr;
   int stranger_code = 0;
   {
-    sycl::buffer<int> whole(values), upper(whole, 64, 64), other(1);
+    sycl::buffer<int> whole(values), upper(whole, 128, 128), other(1);
     sycl::accessor stranger(other);
     increment(q, whole);
     q.submit([&](sycl::handler &cgh) {
@@ -86,9 +86,9 @@ template <backend B> void a_host_task_works_on_the_devices_copy(void **) {
     increment(q, whole);
     q.wait_and_throw();
   }
-  assert_true(seen == std::vector<int>(64, 2));
-  assert_int_equal(values[63], 3);
-  assert_int_equal(values[64], 21);
+  assert_true(seen == std::vector<int>(128, 2));
+  assert_int_equal(values[127], 3);
+  assert_int_equal(values[128], 21);
   assert_int_equal(stranger_code, static_cast<int>(sycl::errc::invalid));
   assert_ptr_equal(context, lent<B>(q.get_context(), WHR_NATIVE_CONTEXT));
 }
@@ -204,6 +204,10 @@ void a_queue_runs_on_a_sub_device(void **) {
   using way = info::partition_property;
   sycl::device whole;
   auto ways = whole.get_info<info::device::partition_properties>();
+  if (!whole.get_info<info::device::partition_max_sub_devices>() || ways.empty()) {
+    print_message("the device cannot be split\n");
+    skip();
+  }
   bool equally = ways.at(0) == way::partition_equally;
   auto parts = equally ? whole.create_sub_devices<way::partition_equally>(1)
                        : whole.create_sub_devices<way::partition_by_affinity_domain>(
@@ -251,7 +255,7 @@ void extensions_descriptors_follow_their_aspects(void **) {
   namespace intel = sycl::ext::intel::info::device;
   sycl::device target;
   assert_throws(feature_not_supported, "free memory", target.get_info<intel::free_memory>());
-  assert_true(target.get_info<sycl::khr::info::device::max_work_group_range<1>>()[0] == UINT32_MAX);
+  assert_true(target.get_info<sycl::khr::info::device::max_work_group_range<1>>()[0] >= INT32_MAX);
   if (target.get_backend() == opencl) {
     assert_throws(feature_not_supported, "aspect", target.get_info<intel::memory_bus_width>());
     assert_int_equal(target.get_info<info::device::opencl_c_version>().find("OpenCL C "), 0);

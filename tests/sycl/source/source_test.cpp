@@ -102,6 +102,10 @@ void opencl_c_takes_accessors_and_keeps_its_names_apart(void **) {
 }
 
 void spirv_is_given_as_bytes(void **) {
+  if (!sycl::device().ext_oneapi_can_build(source_language::spirv)) {
+    print_message("the device takes no SPIR-V\n");
+    skip();
+  }
   rig r;
   std::vector<std::byte> bytes(4096);
   std::FILE *file = std::fopen(READY_SPV, "rbe");

@@ -15,3 +15,19 @@ endif()
 add_executable(wherry-bench-startup-opencl startup_opencl.c)
 target_link_libraries(wherry-bench-startup-opencl PRIVATE OpenCL::OpenCL)
 set_target_properties(wherry-bench-startup-opencl PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WHERRY_BIN_DIR}")
+
+# Beside CUDA C, so it needs the toolkit. It is built on request, as only a GPU can run it.
+find_package(CUDAToolkit QUIET)
+if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cuda_driver AND TARGET CUDA::cudart_static AND TARGET wherry_cxx)
+  enable_language(CXX)
+  set(WHERRY_BENCH_CUDA_ARCH sm_90 CACHE STRING "What nvcc compiles the benchmark's CUDA C for")
+  add_custom_command(OUTPUT kernels_cuda.o DEPENDS kernels.cu kernels.hpp VERBATIM
+    COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++17 -O3 -arch=${WHERRY_BENCH_CUDA_ARCH} -Xcompiler -fPIC -c
+            "${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu" -o kernels_cuda.o)
+  add_executable(wherry-bench-kernels EXCLUDE_FROM_ALL kernels.cpp kernels_opencl.cpp kernels_cuda.o)
+  add_sycl_to_target(TARGET wherry-bench-kernels SOURCES kernels.cpp SYCL_TARGETS nvptx64)
+  target_compile_definitions(wherry-bench-kernels PRIVATE CL_TARGET_OPENCL_VERSION=300)
+  target_link_libraries(wherry-bench-kernels PRIVATE CUDA::cudart_static CUDA::cuda_driver
+                                                     OpenCL::OpenCL)
+  set_target_properties(wherry-bench-kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WHERRY_BIN_DIR}")
+endif()

@@ -19,7 +19,7 @@ endforeach()
 # The disk cache makes 100 loads of a library cheap.
 wherry_add_sycl_test(bundles SOURCES bundles_test.cpp LIBRARIES sycl_archive
                      ENV WHERRY_DISK_CACHE=1 WHERRY_DISK_CACHE_DIR=bundles-cache)
-wherry_add_kernels(TARGET sycl_bundles_test NAME foreign SOURCES foreign.cl FORMATS spirv REGISTER)
+wherry_add_kernels(TARGET sycl_bundles_test NAME foreign SOURCES foreign.cl REGISTER)
 target_link_options(sycl_bundles_test PRIVATE LINKER:--as-needed)
 target_compile_definitions(sycl_bundles_test PRIVATE FOLDER="$<TARGET_FILE_DIR:sycl_plugin_1>")
 add_dependencies(sycl_bundles_test ${modules})

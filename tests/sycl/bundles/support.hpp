@@ -19,6 +19,9 @@ using sycl::bundle_state;
 
 /// A context of its own, so that its cache begins empty.
 struct bench {
+  struct checked {
+    checked() { needs_aspect(usm_shared_allocations); }
+  } first;
   sycl::device device;
   sycl::context context{device};
   sycl::queue queue{context, device, sycl::property::queue::in_order()};

@@ -17,7 +17,7 @@ static void printf_takes_the_formats_of_c(void **) {
 }
 
 // The attribute gives its kernels a small module, which is all that a child process builds.
-static constexpr int assertion_line = __LINE__ + 3;
+static constexpr int assertion_line = __LINE__ + 4;
 // NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): only wherry-c++ knows it
 [[sycl::device_has(sycl::aspect::online_linker)]] static size_t checked(size_t index,
                                                                         size_t banned) {

@@ -188,7 +188,11 @@ void mistakes_are_invalid_and_rejected_code_is_a_build_error(void **) {
     assert_true(r.device.ext_oneapi_can_build(language) &&
                 r.device.ext_oneapi_can_compile(language));
     source_bundle source = r.source(language, "\n\nvoid f() { oops; }");
-    expect_error(sycl::errc::build, "source:3:", [&] { syclex::build(source); });
+    // NVIDIA's OpenCL heeds no #line.
+    bool placed = language == source_language::sycl ||
+                  r.device.get_backend() != sycl::backend::opencl ||
+                  r.device.get_info<sycl::info::device::vendor_id>() != 0x10DE;
+    expect_error(sycl::errc::build, placed ? "source:3:" : "oops", [&] { syclex::build(source); });
     expect_error(sycl::errc::invalid, "'-fplugin=x'", [&] {
       syclex::build(source, syclex::properties{syclex::build_options{"-fplugin=x"}});
     });

@@ -1,7 +1,7 @@
 // The least SYCL program: one queue, one kernel, and a check of its result. bench/startup times it.
 #include <sycl/sycl.hpp>
 
-int main() {
+int main() { // NOLINT(bugprone-exception-escape): a failure should end it
   constexpr int count = 64;
   sycl::queue queue{sycl::property::queue::in_order{}};
   int *values = sycl::malloc_shared<int>(count, queue);

@@ -150,6 +150,7 @@ public:
   std::vector<device> get_devices() const noexcept {
     std::vector<device> devices;
     whr_bundle_info info = about();
+    devices.reserve(info.device_count);
     for (std::size_t i = 0; i < info.device_count; i++)
       devices.push_back(detail::handles::wrap<device>(info.devices[i]));
     return devices;

@@ -114,8 +114,8 @@ whr_status mock_kernel_create(whr_plugin_program *program, const char *name,
   MOCK_CALL(MOCK_KERNEL_CREATE);
   WHR_TRY(mock_use(&call, program, MOCK_PROGRAM, ACCESS_SHARED));
   const whr_plugin_kernel_info blank = {.struct_size = out_info->struct_size};
-  MOCK_REQUIRE(&call,
-               blank.struct_size >= sizeof blank && memcmp(out_info, &blank, sizeof blank) == 0,
+  const size_t fields = offsetof(whr_plugin_kernel_info, register_count) + sizeof(uint32_t);
+  MOCK_REQUIRE(&call, blank.struct_size >= sizeof blank && memcmp(out_info, &blank, fields) == 0,
                "the info is not zeroed with its struct_size set");
   WHR_TRY(mock_admit(&call, program->object.context));
 

@@ -18,7 +18,7 @@ whr_bundle **kept_bundle(void);
 whr_image *new_part(const char *name, test_part part);
 #define PART(name, ...) kept_image(new_part(name, (test_part){__VA_ARGS__}))
 
-whr_bundle *input_of(const station *at, size_t count, whr_image *const *images);
+whr_bundle *input_of(const station *at, size_t count, whr_image *const *of);
 #define IMAGES(...) COUNT(((whr_image *[]){__VA_ARGS__})), ((whr_image *[]){__VA_ARGS__})
 #define BUNDLES(...) COUNT(((whr_bundle *[]){__VA_ARGS__})), ((whr_bundle *[]){__VA_ARGS__})
 #define INPUT(...) input_of(&here, IMAGES(__VA_ARGS__))

@@ -33,6 +33,7 @@ void call_with(const Function &function, Item it, Reducers &...reducers) {
 /// The same over a range, where it may also want what an item does not convert to by itself.
 template <class Function, int D, class... Reducers>
 void call_with_item(const Function &function, item<D> it, Reducers &...reducers) {
+  // NOLINTBEGIN(bugprone-branch-clone): the order is that of preference
   if constexpr (std::is_invocable_v<const Function &, item<D> &, Reducers &...>)
     function(it, reducers...);
   else if constexpr (std::is_invocable_v<const Function &, id<D> &, Reducers &...>)
@@ -47,6 +48,7 @@ void call_with_item(const Function &function, item<D> it, Reducers &...reducers)
     call_with(function, builder::make<item<D, false>>(it.get_id(), it.get_range()), reducers...);
   else
     call_with(function, it, reducers...);
+  // NOLINTEND(bugprone-branch-clone)
 }
 
 template <class Function> struct task_body {

@@ -107,6 +107,7 @@ template <class Text> const char *whole_text(const Text &text) {
 
 template <class Text> std::vector<const char *> whole_texts(const std::vector<Text> &texts) {
   std::vector<const char *> pointers;
+  pointers.reserve(texts.size());
   for (const Text &text : texts) pointers.push_back(detail::whole_text(text));
   return pointers;
 }
@@ -169,7 +170,7 @@ namespace sycl::ext::oneapi::experimental {
 template <class PropertyListT = empty_properties_t,
           sycl::detail::if_source_properties<PropertyListT> = 0>
 auto create_kernel_bundle_from_source(const context &ctxt, source_language lang,
-                                      const std::string &source, PropertyListT props = {}) {
+                                      const std::string &source, const PropertyListT &props = {}) {
   return sycl::detail::bundle_of_source<bundle_state::ext_oneapi_source>(
       ctxt, lang, false, source.c_str(), source.size(), props);
 }
@@ -178,7 +179,8 @@ template <class PropertyListT = empty_properties_t, class Byte = std::byte,
           sycl::detail::if_source_properties<PropertyListT> = 0,
           std::enable_if_t<std::is_same_v<Byte, std::byte>, int> = 0>
 auto create_kernel_bundle_from_source(const context &ctxt, source_language lang,
-                                      const std::vector<Byte> &bytes, PropertyListT props = {}) {
+                                      const std::vector<Byte> &bytes,
+                                      const PropertyListT &props = {}) {
   return sycl::detail::bundle_of_source<bundle_state::ext_oneapi_source>(
       ctxt, lang, true, bytes.data(), bytes.size(), props);
 }
@@ -188,14 +190,14 @@ auto create_kernel_bundle_from_source(const context &ctxt, source_language lang,
             sycl::detail::if_build_properties<PropertyListT> = 0,                                  \
             std::enable_if_t<Source == bundle_state::ext_oneapi_source, int> = 0>                  \
   auto name(const kernel_bundle<Source> &sourceBundle, const std::vector<device> &devs,            \
-            PropertyListT props = {}) {                                                            \
+            const PropertyListT &props = {}) {                                                     \
     return sycl::detail::translate<bundle_state::state>(sourceBundle, devs, props);                \
   }                                                                                                \
   template <class PropertyListT = empty_properties_t, bundle_state Source,                         \
             sycl::detail::if_build_properties<PropertyListT> = 0,                                  \
             std::enable_if_t<Source == bundle_state::ext_oneapi_source, int> = 0>                  \
-  auto name(const kernel_bundle<Source> &sourceBundle, PropertyListT props = {}) {                 \
-    return experimental::name(sourceBundle, sourceBundle.get_devices(), std::move(props));         \
+  auto name(const kernel_bundle<Source> &sourceBundle, const PropertyListT &props = {}) {          \
+    return experimental::name(sourceBundle, sourceBundle.get_devices(), props);                    \
   }
 WHR_SYCL_SOURCE_STEP(compile, object)
 WHR_SYCL_SOURCE_STEP(build, executable)

@@ -60,8 +60,9 @@ void for_each_program(const Context &owner, const kernel_id &id, cache_call call
     for (const device &target : owner.get_devices()) {
       if (!runs_on(id, target)) continue;
       for (whr_kernel *each : entries(id)) {
-        if (done == most || (status = each_call(handles::of(owner), handles::of(target), each)))
-          return done;
+        if (done == most) return done;
+        status = each_call(handles::of(owner), handles::of(target), each);
+        if (status) return done;
         done++;
       }
     }

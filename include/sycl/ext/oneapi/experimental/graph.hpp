@@ -154,5 +154,6 @@ inline void handler::ext_oneapi_graph(const detail::executable_graph &graph) {
 } // namespace sycl
 
 template <sycl::ext::oneapi::experimental::graph_state State>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): a specialization for a type of ours
 struct std::hash<sycl::ext::oneapi::experimental::command_graph<State>>
     : sycl::detail::handle_hash<sycl::ext::oneapi::experimental::command_graph<State>> {};

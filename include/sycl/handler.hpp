@@ -213,8 +213,8 @@ public:
 
   template <auto &SpecName>
   WHR_SYCL_HIDDEN void set_specialization_constant(detail::constant_t<SpecName> value) {
-    choices<decltype(value)>().set(detail::constants::name_of<SpecName>(), std::addressof(value),
-                                   sizeof value);
+    choices<decltype(value)>().set(detail::constants::name_of<SpecName>(),
+                                   detail::unpadded<decltype(value)>(value).get(), sizeof value);
   }
   template <auto &SpecName>
   WHR_SYCL_HIDDEN detail::constant_t<SpecName> get_specialization_constant() {

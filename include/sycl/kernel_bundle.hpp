@@ -228,7 +228,8 @@ public:
 
   template <auto &SpecName, bundle_state S = State, only_if<S, bundle_state::input> = 0>
   WHR_SYCL_HIDDEN void set_specialization_constant(detail::constant_t<SpecName> value) {
-    detail::bundle_constant constant(detail::constants::name_of<SpecName>(), std::addressof(value));
+    detail::unpadded<decltype(value)> bytes(value);
+    detail::bundle_constant constant(detail::constants::name_of<SpecName>(), bytes.get());
     detail::check(whr_bundle_set_constant(handle(), &constant));
     note_value(constant);
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sycl/detail/kernel_entry.hpp>
+#include <sycl/detail/padding.hpp>
 #include <sycl/exception.hpp>
 
 #include <cstddef>

@@ -19,6 +19,8 @@
 #include <string>
 #include <vector>
 
+#include <sycl/detail/hide_macros.hpp>
+
 // Work-items, groups, pointers and atomics
 #include <sycl/access.hpp>
 #include <sycl/atomic.hpp>
@@ -94,3 +96,5 @@
 #include <sycl/ext/oneapi/experimental/builtins.hpp>
 #include <sycl/reduction.hpp>
 #include <sycl/stream.hpp>
+
+#include <sycl/detail/restore_macros.hpp>

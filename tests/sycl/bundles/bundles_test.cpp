@@ -200,6 +200,7 @@ int main() {
       cmocka_unit_test(a_kernel_object_takes_every_kind_of_argument),
       cmocka_unit_test(the_cache_is_steered_by_a_kernels_type_id_or_name),
       cmocka_unit_test(a_handler_sets_constants_for_its_own_launch),
+      cmocka_unit_test(padding_is_no_part_of_a_constants_value),
       cmocka_unit_test(a_bundle_keeps_the_constants_it_was_built_with),
       cmocka_unit_test(every_form_of_launch_has_a_kernel_handler),
       cmocka_unit_test(an_inline_kernel_takes_the_constant_of_either_source),

@@ -60,6 +60,21 @@ static void a_handler_sets_constants_for_its_own_launch(void **) {
   assert_int_equal(cache::evict<reads_all>(b.context), 2);
 }
 
+static void padding_is_no_part_of_a_constants_value(void **) {
+  bench b;
+  for (int fill = 1; fill < 4; fill++) {
+    alignas(tuning) unsigned char room[sizeof(tuning)];
+    std::memset(room, fill, sizeof room);
+    const tuning *value = new (room) tuning('z', 7L << 32, 2.5F);
+    b.run([&](sycl::handler &cgh) {
+      cgh.set_specialization_constant<tuned>(*value);
+      launch_reader(cgh, b.out);
+    });
+    assert_int_equal(b.out[1], 'z');
+  }
+  assert_int_equal(b.stats().misses, 1);
+}
+
 static void a_bundle_keeps_the_constants_it_was_built_with(void **) {
   bench b;
   auto input = sycl::get_kernel_bundle<reads_all, bundle_state::input>(b.context);

@@ -1,7 +1,12 @@
 // Compiled twice. The kernels have one name, and differ in code and in the size of their argument.
+// As a program's -D would: the header bears them, and leaves them.
+#define N 7
+#define V 3
 #include "plugin.hpp"
 
 #include <unistd.h>
+
+static_assert(N + V == 10);
 
 #define EXPORT __attribute__((visibility("default")))
 

@@ -42,6 +42,12 @@ LLVMValueRef build_ptx(LLVMBuilderRef builder, LLVMTypeRef result, const char *t
   return call;
 }
 
+// ptxas crashes on 2^31, and this is as far beyond every GPU.
+static unsigned long long bounded(LLVMValueRef size) {
+  unsigned long long value = LLVMConstIntGetZExtValue(size);
+  return value < UINT16_MAX ? value : UINT16_MAX;
+}
+
 // clang leaves reqd_work_group_size in metadata that the back end does not read.
 static void state_group_size(LLVMValueRef function) {
   static const char metadata[] = "reqd_work_group_size", attribute[] = "nvvm.reqntid";
@@ -56,8 +62,7 @@ static void state_group_size(LLVMValueRef function) {
     if (LLVMGetMDNodeNumOperands(node) != COUNT(sizes)) continue;
     LLVMGetMDNodeOperands(node, sizes);
     const char *text =
-        format("%llu,%llu,%llu", LLVMConstIntGetZExtValue(sizes[0]),
-               LLVMConstIntGetZExtValue(sizes[1]), LLVMConstIntGetZExtValue(sizes[2]));
+        format("%llu,%llu,%llu", bounded(sizes[0]), bounded(sizes[1]), bounded(sizes[2]));
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                             LLVMCreateStringAttribute(ir_context(), attribute, strlen(attribute),
                                                       text, (unsigned)strlen(text)));

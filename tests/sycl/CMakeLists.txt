@@ -11,7 +11,7 @@ set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O0 -g1")
 
 set(WHERRY_SYCL_RIGS "^(pocl|intel|ze-current-new-loader|cuda|system)$")
 if(WHERRY_SANITIZE)
-  set(WHERRY_SYCL_RIGS "^(pocl|cuda)$")
+  set(WHERRY_SYCL_RIGS "^(intel|cuda)$")
 endif()
 
 # Has wherry-c++ compile the C++ among a test target's sources.

@@ -52,8 +52,9 @@ endforeach()
 if(NOT WHERRY_NO_PTX)
   target_compile_definitions(package_test PRIVATE HAVE_PTX)
 endif()
+# What it adds to the other tests is CMake's work, which no sanitizer sees.
 if(WHERRY_SANITIZE)
-  list(APPEND environment "CFLAGS=-fsanitize=${WHERRY_SANITIZE}")
+  return()
 endif()
 cmake_path(GET WHERRY_CLANG PARENT_PATH clang_dir)
 wherry_add_rig_test(package COMMAND package_test RIGS "^pocl$"

@@ -2,7 +2,7 @@ wherry_add_sycl_test(language SOURCES language_test.cpp)
 wherry_add_sycl_test(statics SOURCES statics_test.cpp)
 
 # The same kernels must pass spirv-val and Intel's GPU compiler.
-if(TARGET ze_extract_spirv AND NOT WHERRY_SANITIZE)
+if(TARGET ze_extract_spirv)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/language.kernels")
   file(MAKE_DIRECTORY "${folder}")
   add_test(NAME compiler.device_only
@@ -31,16 +31,8 @@ target_compile_definitions(sycl_units_test PRIVATE LIBRARY_3="$<TARGET_FILE:sycl
                                                    LIBRARY_4="$<TARGET_FILE:sycl_copy_4>")
 add_dependencies(sycl_units_test sycl_copy_3 sycl_copy_4)
 
-set(run "")
-if(WHERRY_SANITIZE MATCHES address)
-  # The programs that this test builds are not instrumented, but their libwherry is.
-  # The linker that PoCL runs inherits this, and leaks.
-  execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libasan.so OUTPUT_VARIABLE asan
-                  OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set(run "env LD_PRELOAD=${asan} ASAN_OPTIONS=detect_leaks=0:use_sigaltstack=0")
-endif()
 wherry_add_test_program(sycl_driver_test SOURCES driver_test.c LIBRARIES wherry_test_shell)
 add_dependencies(sycl_driver_test wherry_cxx)
 wherry_add_rig_test(sycl_driver COMMAND sycl_driver_test RIGS "^pocl$"
                     ENV "TOOL_DIR=${WHERRY_BIN_DIR}" "HERE=${CMAKE_CURRENT_SOURCE_DIR}"
-                        "BUILD=${PROJECT_BINARY_DIR}" "RUN=${run}")
+                        "BUILD=${PROJECT_BINARY_DIR}")

@@ -1,4 +1,4 @@
-// wherry-c++ as a user runs it. $HERE is this folder, and $RUN goes before a program that it made.
+// wherry-c++ as a user runs it. $HERE is this folder.
 #include "tools/shell.h"
 
 #include <stdio.h>
@@ -31,10 +31,9 @@ static void sources_objects_and_response_files_make_a_program(void **state) {
            "-fsycl-targets=intel_gpu_pvc -xHost -fp-model fast -qopt-report=3 -qopenmp-simd\n"
            "-Xsycl-target-backend '-march=avx2' --gcc-toolchain= -ffast-math -march=native\n"
            "-std=c++20 -O3 -g -Wall -Wextra -Wpedantic -Werror @inner plain.o -lsycl");
-  expect(0,
-         WITH_TMP "c++ -c plain.cpp;" CXX "@outer -o 'my app' 2>log;"
-                  "if grep -v libasan log; then exit 1; fi;"
-                  "test \"$($RUN './my app')\" = 435; test $(" MODULES("'my app'") ") = 1" NO_TMP);
+  expect(0, WITH_TMP "c++ -c plain.cpp;" CXX "@outer -o 'my app' 2>log;"
+                     "if grep -v libasan log; then exit 1; fi;"
+                     "test \"$('./my app')\" = 435; test $(" MODULES("'my app'") ") = 1" NO_TMP);
 }
 
 static void an_object_is_the_same_wherever_it_is_built(void **state) {
@@ -71,7 +70,7 @@ static void make_learns_the_headers_of_both_passes(void **state) {
                        "app: k.o ; $(CXX) $^ -o $@\n"
                        "-include k.d\n");
   expect(0, "unset MAKEFLAGS; echo '#define VALUE 8' >device.h; make CXX=wherry-c++; make -q;"
-            "test $($RUN ./app) = 8; if make -q -W device.h; then exit 1; fi;" CXX
+            "test $(./app) = 8; if make -q -W device.h; then exit 1; fi;" CXX
             "-MM k.cpp | grep '^k.o: k.cpp';" CXX "-E k.cpp | grep 'return 0; }'");
 }
 
@@ -133,7 +132,7 @@ static void the_library_s_own_assertions_are_no_obstacle(void **state) {
   (void)state;
   put_source("k.cpp", "#define _GLIBCXX_ASSERTIONS 1\n#include <array>",
              "std::array<int, 3> a = {4, 5, 6};" PRINT("a[n] + a.at(2)"));
-  expect(0, CXX "-O0 -g -fstack-protector-all k.cpp; test $($RUN ./a.out) = 11");
+  expect(0, CXX "-O0 -g -fstack-protector-all k.cpp; test $(./a.out) = 11");
 }
 
 static void instrumentation_is_for_the_host_alone(void **state) {
@@ -204,10 +203,9 @@ static void a_signal_leaves_no_file(void **state) {
 static void another_compiler_s_launch_says_what_to_do(void **state) {
   (void)state;
   put_source("k.cpp", "", PRINT("n"));
-  expect_complaint(1,
-                   "c++ -std=c++17 -I\"$HERE\" -I\"$HERE/../../../include\" -c k.cpp;" CXX
-                   "k.o; $RUN ./a.out",
-                   "compile its source file with wherry-c++");
+  expect_complaint(
+      1, "c++ -std=c++17 -I\"$HERE\" -I\"$HERE/../../../include\" -c k.cpp;" CXX "k.o; ./a.out",
+      "compile its source file with wherry-c++");
 }
 
 static void cmake_can_use_a_moved_prefix_either_way(void **state) {
@@ -228,9 +226,9 @@ static void cmake_can_use_a_moved_prefix_either_way(void **state) {
             "prefix=\"$PWD/moved here\"; ls \"$prefix/include/CL/sycl.hpp\";"
             "CXX=g++ cmake -B a -G Ninja -DCMAKE_PREFIX_PATH=\"$prefix\""
             "; cmake --build a;"
-            "test $($RUN a/app) = 3;"
+            "test $(a/app) = 3;"
             "cmake -B b -G 'Unix Makefiles' -DCMAKE_CXX_COMPILER=\"$prefix/bin/wherry-c++\";"
-            "cmake --build b; test $($RUN b/app) = 13; ldd b/app | grep -F \"$prefix\"");
+            "cmake --build b; test $(b/app) = 13; ldd b/app | grep -F \"$prefix\"");
 }
 
 int main(void) {

@@ -132,10 +132,8 @@ void become(const list *command) {
 
 pid_t start_program(const list *command, const char *log) {
   pid_t child = start_child(log);
-  if (child) return child;
-  // A heap of huge pages that grows in large steps takes a tenth off clang's time.
-  setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864", false);
-  become(command);
+  if (!child) become(command);
+  return child;
 }
 
 int wait_for(pid_t child) {

@@ -284,9 +284,10 @@ DEFINE_TEST(optional_features_work_or_are_named) {
     OK(whr_queue_fill(here.queue, here.slots, &cases[i].one, 8, 1, 0, NULL, NULL));
     whr_status status = whr_queue_launch(
         here.queue, LAUNCH(kernel, ONE_ITEM, whr_arg_pointer(here.slots)), 0, NULL, NULL);
-    if (!(info_of(here.device).features & cases[i].feature)) {
-      FAILS(status, UNSUPPORTED, cases[i].kernel, whr_feature_name(cases[i].feature),
-            info_of(here.device).name);
+    // NVIDIA's OpenCL has no half in OpenCL C, but runs it as PTX.
+    whr_device_info info = info_of(here.device);
+    if (!(info.features & cases[i].feature) && !(info.formats & WHR_FORMAT_PTX)) {
+      FAILS(status, UNSUPPORTED, cases[i].kernel, whr_feature_name(cases[i].feature), info.name);
       continue;
     }
     OK(status);

@@ -19,7 +19,7 @@ endforeach()
 
 wherry_add_rig_test(commands COMMAND runtime_commands_test)
 # The mock runs no code, so it cannot show what was linked.
-wherry_add_rig_test(link COMMAND runtime_link_test RIGS "^(intel|ze-(1.3|current)-new-loader|cuda)$")
+wherry_add_rig_test(link COMMAND runtime_link_test RIGS "^(intel|ze-(1.3|current)-new-loader|cuda|system)$")
 wherry_add_rig_test(bundles COMMAND runtime_bundle_test RIGS "^mock$")
 wherry_add_rig_test(buffers COMMAND runtime_buffer_test)
 wherry_add_rig_test(graphs COMMAND runtime_graph_test

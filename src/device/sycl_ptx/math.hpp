@@ -105,18 +105,16 @@ template <class T> T remquo(T x, T y, int *quotient) {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define OWN_AS(T, name, n)                                                                         \
   T __spirv_ocl_##name(WHR_SYCL_PARAMETERS_##n(T)) { return name(WHR_SYCL_ARGUMENTS_##n); }
+// clang-format off
 #define OWN(T)                                                                                     \
-  OWN_AS(T, acospi, 1)                                                                             \
-  OWN_AS(T, asinpi, 1)                                                                             \
-  OWN_AS(T, atanpi, 1)                                                                             \
-  OWN_AS(T, atan2pi, 2) OWN_AS(T, tanpi, 1) OWN_AS(T, mad, 3) OWN_AS(T, maxmag, 2)                 \
-      OWN_AS(T, minmag, 2) OWN_AS(T, powr, 2) T                                                    \
-      __spirv_ocl_pown(T x, int n) {                                                               \
-    return pown(x, n);                                                                             \
-  }                                                                                                \
+  OWN_AS(T, acospi, 1) OWN_AS(T, asinpi, 1) OWN_AS(T, atanpi, 1) OWN_AS(T, atan2pi, 2)             \
+  OWN_AS(T, tanpi, 1) OWN_AS(T, mad, 3) OWN_AS(T, maxmag, 2) OWN_AS(T, minmag, 2)                  \
+  OWN_AS(T, powr, 2)                                                                               \
+  T __spirv_ocl_pown(T x, int n) { return pown(x, n); }                                            \
   T __spirv_ocl_rootn(T x, int n) { return rootn(x, n); }                                          \
   T __spirv_ocl_lgamma_r(T x, int *sign) { return lgamma_r(x, sign); }                             \
   T __spirv_ocl_remquo(T x, T y, int *quotient) { return remquo(x, y, quotient); }
+// clang-format on
 // NOLINTEND(bugprone-macro-parentheses)
 OWN(float)
 OWN(double)

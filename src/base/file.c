@@ -83,3 +83,13 @@ whr_status whr_file_write(const char *path, const void *data, size_t size) {
   free(temporary);
   return status;
 }
+
+whr_status whr_memory_stream_close(FILE *stream, whr_status status, char **text) {
+  bool failed = !stream || ferror(stream);
+  if (stream && fclose(stream) != 0) failed = true;
+  if (status == WHR_OK && (failed || !*text)) status = whr_fail_no_memory();
+  if (status == WHR_OK) return status;
+  free(*text);
+  *text = NULL;
+  return status;
+}

@@ -1,4 +1,5 @@
 // Renames the symbols of a PTX module, and merges modules for a driver that links none.
+#include "base/file.h"
 #include "base/hash.h"
 #include "image/ptx_symbols.h"
 #include "image/symbols.h"

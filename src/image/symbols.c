@@ -1,5 +1,6 @@
 #include "image/symbols.h"
 
+#include "base/file.h"
 #include "image/reader.h"
 
 #include <stdlib.h>
@@ -59,16 +60,6 @@ whr_status whr_symbol_digest(const whr_variant *variant, const whr_symbol *symbo
                              whr_digest *out_digest) {
   if (variant->format == WHR_FORMAT_PTX) return whr_ptx_digest(variant, symbol, out_digest);
   return whr_spirv_digest(variant, (uint32_t)symbol->place, out_digest);
-}
-
-whr_status whr_memory_stream_close(FILE *stream, whr_status status, char **text) {
-  bool failed = !stream || ferror(stream);
-  if (stream && fclose(stream) != 0) failed = true;
-  if (status == WHR_OK && (failed || !*text)) status = whr_fail_no_memory();
-  if (status == WHR_OK) return status;
-  free(*text);
-  *text = NULL;
-  return status;
 }
 
 whr_status whr_symbols_rename(const whr_variant *variant, const void *code, const bool *chosen,

@@ -40,9 +40,6 @@ whr_status whr_symbols_add(whr_variant *variant, char *name, whr_symbol_kind kin
 /// Also merges the entries of one name, and counts the imports.
 void whr_symbols_sort(whr_variant *variant);
 
-/// Closes a stream of `open_memstream`, which may be NULL. On failure its text is freed.
-whr_status whr_memory_stream_close(FILE *stream, whr_status status, char **text);
-
 whr_status whr_spirv_digest(const whr_variant *variant, uint32_t id, whr_digest *out_digest);
 whr_status whr_ptx_digest(const whr_variant *variant, const whr_symbol *symbol,
                           whr_digest *out_digest);

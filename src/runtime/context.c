@@ -52,6 +52,7 @@ static void free_context(whr_context *context) {
   free(context);
 }
 
+static void release_program(void *program) { whr_program_release(program); }
 static void unbind_dropped(void *context) { whr_binding_sweep(context); }
 
 whr_status whr_context_create(const whr_context_desc *desc, whr_context **out_context) {
@@ -84,7 +85,7 @@ whr_status whr_context_open(const whr_context_desc *desc, const whr_native_desc 
   atomic_init(&context->refs, 1);
   atomic_init(&context->epoch, 1);
   whr_cache_limits limits = whr_cache_limits_or_defaults((whr_cache_limits){0});
-  whr_lru_init(&context->cache, &(whr_lru_hooks){whr_program_destroy, unbind_dropped, context},
+  whr_lru_init(&context->cache, &(whr_lru_hooks){release_program, unbind_dropped, context},
                &limits);
   whr_registry_add(context);
   *out_context = context;

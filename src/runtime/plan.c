@@ -1,5 +1,6 @@
 #include "runtime/plan.h"
 
+#include "base/file.h"
 #include "image/symbols.h"
 
 #include <stdlib.h>

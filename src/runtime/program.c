@@ -59,8 +59,6 @@ static whr_status build(void *argument, whr_lru_product *product) {
   return WHR_OK;
 }
 
-void whr_program_destroy(void *value) { whr_program_release(value); }
-
 // dlclose holds the loader's lock. A driver's thread may wait for that while it holds a lock of
 // the very program, so the driver must not hear of its end until later.
 static _Thread_local bool is_closing_library;

@@ -60,9 +60,6 @@ void whr_program_release(whr_program *program);
 /// Destroys the programs that closing a library has left.
 void whr_program_destroy_abandoned(whr_context *context);
 
-/// The cache's hook, which releases a program.
-void whr_program_destroy(void *value);
-
 /// A bundle's kernel's for `device`, or for the nearest device that it is a part of; else NULL.
 const whr_placement *whr_kernel_placement(const whr_kernel *kernel, const whr_device *device);
 

@@ -58,14 +58,6 @@ static void set_up(void) {
 
 static void put_field(FILE *out, const char *text) { (void)fwrite(text, strlen(text) + 1, 1, out); }
 
-static whr_status close_text(FILE *out, char **text) {
-  bool failed = ferror(out);
-  if (fclose(out) == 0 && !failed && *text) return WHR_OK;
-  free(*text);
-  *text = NULL;
-  return whr_fail_no_memory();
-}
-
 static whr_fields take_list(whr_fields *rest) {
   whr_fields list = *rest;
   while (*whr_fields_take(rest)) continue;
@@ -200,7 +192,7 @@ static whr_status make_entry(attempt *self, const whr_compiler_output *output,
     known = known && list_header(self, path, start, out);
   put_field(out, "");
   (void)fwrite(reply.data, 1, reply.size, out);
-  WHR_TRY(close_text(out, &made->data));
+  WHR_TRY(whr_memory_stream_close(out, WHR_OK, &made->data));
   made->repeatable = known && make_key(self, &key_now) == WHR_OK && !self->open &&
                      memcmp(&key_now, &self->key, sizeof key_now) == 0 &&
                      digest_headers(self->job->compiler, split(made).headers, &sum);
@@ -222,7 +214,7 @@ static whr_status write_request(const whr_source_job *job, char **out_text, size
   }
   put_field(out, "");
   for (size_t i = 0; i < job->registered_name_count; i++) put_field(out, job->registered_names[i]);
-  return close_text(out, out_text);
+  return whr_memory_stream_close(out, WHR_OK, out_text);
 }
 
 static whr_status compile(attempt *self, entry *made) {

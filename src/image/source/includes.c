@@ -331,14 +331,9 @@ whr_status whr_inline(const whr_inline_settings *settings, const char *path, con
   const cursor top = {.path = path ? path : "", .name = name};
   const char *unused;
   if (status == WHR_OK) status = copy_file(&self, &top, top, id, text, &unused);
-  bool failed = ferror(self.out);
-  if ((fclose(self.out) != 0 || failed || !result.text) && status == WHR_OK)
-    status = whr_fail_no_memory();
+  status = whr_memory_stream_close(self.out, status, &result.text);
   free(self.files);
   result.open = self.open;
-  if (status == WHR_OK)
-    *out_result = result;
-  else
-    free(result.text);
+  if (status == WHR_OK) *out_result = result;
   return status;
 }

@@ -1,10 +1,10 @@
 find_package(OpenCL REQUIRED)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${WHERRY_BIN_DIR}")
 
 add_executable(wherry-bench launch.c opencl_subject.c wherry_subject.c)
 wherry_add_kernels(TARGET wherry-bench NAME bench_add SOURCES add.cl)
 target_compile_definitions(wherry-bench PRIVATE CL_TARGET_OPENCL_VERSION=300)
 target_link_libraries(wherry-bench PRIVATE wherry wherry_image OpenCL::OpenCL)
-set_target_properties(wherry-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WHERRY_BIN_DIR}")
 if(TARGET wherry_plugin_cuda)
   target_sources(wherry-bench PRIVATE cuda_subject.c)
   target_compile_definitions(wherry-bench PRIVATE BENCH_HAS_CUDA)
@@ -12,14 +12,32 @@ if(TARGET wherry_plugin_cuda)
   target_link_libraries(wherry-bench PRIVATE ${CMAKE_DL_LIBS})
 endif()
 
-add_executable(wherry-bench-startup-opencl startup_opencl.c)
-target_link_libraries(wherry-bench-startup-opencl PRIVATE OpenCL::OpenCL)
-set_target_properties(wherry-bench-startup-opencl PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WHERRY_BIN_DIR}")
+# The rest is built on request, as scripts/bench does.
+foreach(twin startup submit)
+  add_executable(wherry-bench-${twin}-opencl EXCLUDE_FROM_ALL ${twin}_opencl.c)
+  target_compile_definitions(wherry-bench-${twin}-opencl PRIVATE CL_TARGET_OPENCL_VERSION=300)
+  target_link_libraries(wherry-bench-${twin}-opencl PRIVATE OpenCL::OpenCL)
+endforeach()
+
+wherry_add_plugin(null SOURCES null_plugin.c LIBRARIES wherry_image
+                  TEST_DIR "${CMAKE_CURRENT_BINARY_DIR}/plugins")
+set_target_properties(wherry_plugin_null PROPERTIES EXCLUDE_FROM_ALL ON)
+target_compile_options(wherry_plugin_null PRIVATE -Wno-unused-parameter)
+target_link_options(wherry_plugin_null PRIVATE LINKER:--exclude-libs,ALL)
+
+if(NOT TARGET wherry_cxx)
+  return()
+endif()
+enable_language(CXX)
+
+add_executable(wherry-bench-submit EXCLUDE_FROM_ALL submit.cpp)
+add_sycl_to_target(TARGET wherry-bench-submit)
+target_link_libraries(wherry-bench-submit PRIVATE Threads::Threads)
+add_dependencies(wherry-bench-submit wherry_plugin_null wherry_plugin_opencl)
 
 # Beside CUDA C, so it needs the toolkit. It is built on request, as only a GPU can run it.
 find_package(CUDAToolkit QUIET)
-if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cuda_driver AND TARGET CUDA::cudart_static AND TARGET wherry_cxx)
-  enable_language(CXX)
+if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cuda_driver AND TARGET CUDA::cudart_static)
   set(WHERRY_BENCH_CUDA_ARCH sm_90 CACHE STRING "What nvcc compiles the benchmark's CUDA C for")
   add_custom_command(OUTPUT kernels_cuda.o DEPENDS kernels.cu kernels.hpp VERBATIM
     COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++17 -O3 -arch=${WHERRY_BENCH_CUDA_ARCH} -Xcompiler -fPIC -c
@@ -29,5 +47,4 @@ if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cuda_driver AND TARGET CUDA::cud
   target_compile_definitions(wherry-bench-kernels PRIVATE CL_TARGET_OPENCL_VERSION=300)
   target_link_libraries(wherry-bench-kernels PRIVATE CUDA::cudart_static CUDA::cuda_driver
                                                      OpenCL::OpenCL)
-  set_target_properties(wherry-bench-kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${WHERRY_BIN_DIR}")
 endif()

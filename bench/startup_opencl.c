@@ -1,6 +1,5 @@
 // The raw OpenCL twin of startup.cpp, on the first device. It loads the binary in the file that it
 // is given; if there is no such file, it builds from source and saves the binary there.
-#define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,0 +1,24 @@
+// What the programs that callgrind counts have in common. It instruments between these two macros,
+// and collects inside a function called bench_measured.
+#ifndef WHR_BENCH_MEASURED_H
+#define WHR_BENCH_MEASURED_H
+
+#if __has_include(<valgrind/callgrind.h>) && !defined(__SYCL_DEVICE_ONLY__)
+#include <valgrind/callgrind.h>
+#else
+#define CALLGRIND_START_INSTRUMENTATION
+#define CALLGRIND_STOP_INSTRUMENTATION
+#define VALGRIND_PRINTF(...)
+#endif
+
+#include <time.h>
+
+enum { BENCH_BATCH = 100, BENCH_WARM_UP = 5 };
+
+static inline double bench_nanoseconds(clockid_t clock) {
+  struct timespec time;
+  clock_gettime(clock, &time);
+  return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+#endif

@@ -28,6 +28,9 @@ void lower_math_for_ptx(LLVMModuleRef module);
 /// Replaces each inlined request for a work-group variable by a new one.
 void place_group_variables(LLVMModuleRef module);
 
+/// Has every driver of SPIR-V give each work-group its own copy of them.
+void mark_group_variables(LLVMModuleRef module);
+
 /// Drops all that `kernels` do not need.
 void keep_kernels(LLVMModuleRef module, const list *kernels);
 

@@ -36,6 +36,7 @@ static bytes emit(const build *each, const char *version) {
   keep_kernels(each->module, each->kernels);
   if (!is_spirv(each->target)) return emit_sycl_ptx(each->module, each->target);
   weaken_exports(each->module, LLVMLinkOnceODRLinkage);
+  mark_group_variables(each->module);
   list unknown = {0};
   bytes code = emit_spirv(each->module, version, &unknown);
   if (unknown.count) fail("it does not know '%s'", demangle(unknown.items[0]));

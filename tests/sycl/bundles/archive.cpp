@@ -1,5 +1,7 @@
 #include "archive.hpp"
 
+#include "../overlap.hpp"
+
 counter::counter(int start) : value(start) {}
 int &counter::next() { return ++value; }
 
@@ -20,6 +22,10 @@ int opposite(sycl::nd_item<1> item, const sycl::local_accessor<int> &tile) {
   tile[item.get_local_id(0)] = static_cast<int>(item.get_global_id(0));
   sycl::group_barrier(item.get_group());
   return tile[item.get_local_range(0) - 1 - item.get_local_id(0)];
+}
+
+bool keeps_its_variables(sycl::nd_item<1> item, int *arrived) {
+  return group_keeps_its_variables(item, arrived);
 }
 
 int read_constants(sycl::kernel_handler constants) {

@@ -32,6 +32,7 @@ SYCL_EXTERNAL float dot(float a, float b);
 SYCL_EXTERNAL float through_double(float x);
 /// The global id of the work-item at the other end of the group.
 SYCL_EXTERNAL int opposite(sycl::nd_item<1> item, const sycl::local_accessor<int> &tile);
+SYCL_EXTERNAL bool keeps_its_variables(sycl::nd_item<1> item, int *arrived);
 /// 100 * everywhere + per_source
 SYCL_EXTERNAL int read_constants(sycl::kernel_handler constants);
 

@@ -205,6 +205,7 @@ int main() {
       cmocka_unit_test(every_form_of_launch_has_a_kernel_handler),
       cmocka_unit_test(an_inline_kernel_takes_the_constant_of_either_source),
       cmocka_unit_test(functions_come_from_archives_and_libraries),
+      cmocka_unit_test(each_group_has_its_own_variables_in_a_function_too),
       cmocka_unit_test(a_function_comes_from_a_bundle_of_opencl_c),
       cmocka_unit_test(a_kernel_needs_what_its_imports_need),
       cmocka_unit_test(a_missing_or_conflicting_symbol_is_named_with_its_images),

@@ -1,5 +1,6 @@
 // Sub-groups, group functions and algorithms, work-group variables and SYCL 1.2.1's atomics.
 #include "../mirrored_array.hpp"
+#include "../overlap.hpp"
 #include "group_checks.hpp"
 
 #include "../test.hpp"
@@ -176,6 +177,15 @@ static void each_group_local_memory_is_an_object_of_its_own(void **) {
   });
 }
 
+static void groups_that_run_at_once_share_no_variable(void **) {
+  queue q;
+  mirrored_array<int> arrived(q, 1), kept(q, 4);
+  q.parallel_for(nd_range<1>(4, 2), [count = arrived.get(), out = kept.get()](nd_item<1> it) {
+     out[it.get_global_id(0)] = group_keeps_its_variables(it, count);
+   }).wait();
+  for (size_t i = 0; i < 4; i++) assert_int_equal(kept[i], 1);
+}
+
 static void atomic_accessors_lose_no_update(void **) {
   int totals[2][2] = {{0, 0}, {1000, 0}};
   {
@@ -210,6 +220,7 @@ int main() {
       cmocka_unit_test(private_vectors_stay_whole_across_barriers),
       cmocka_unit_test(joint_algorithms_take_ranges_of_any_length),
       cmocka_unit_test(each_group_local_memory_is_an_object_of_its_own),
+      cmocka_unit_test(groups_that_run_at_once_share_no_variable),
       cmocka_unit_test(atomic_accessors_lose_no_update),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -33,6 +33,8 @@ WHR_SYCL_COLLECTIVES(double, FAdd, F)
 
 /// wherry-c++ gives each call a variable of its own, after inlining.
 extern "C" __attribute__((opencl_local)) void *whr_sycl_group_variable(std::size_t size) noexcept;
+/// It gives all of a kernel's calls with one size the same variable.
+extern "C" __attribute__((opencl_local)) void *whr_sycl_group_scratch(std::size_t size) noexcept;
 /// It makes this a constant then, too.
 extern "C" bool whr_sycl_may_require_sub_group_size() noexcept;
 #endif
@@ -118,12 +120,8 @@ template <memory_scope Scope, group_part Part, operation Op, class T> T native_c
 /// Local memory that no other call gives, for as long as the kernel runs.
 template <size_t Size> void *group_variable() noexcept { return whr_sycl_group_variable(Size); }
 
-template <size_t Size>
-[[clang::loader_uninitialized]] __attribute__((
-    opencl_local, aligned(group_variable_alignment))) inline char group_scratch_bytes[Size];
-
 /// Local memory that all calls share.
-template <size_t Size> void *group_scratch() noexcept { return group_scratch_bytes<Size>; }
+template <size_t Size> void *group_scratch() noexcept { return whr_sycl_group_scratch(Size); }
 
 #else
 

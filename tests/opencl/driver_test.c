@@ -1,6 +1,7 @@
 // Places where real drivers need the plugin's help to keep the contract.
 #include "harness.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 
 static scope *all;
@@ -107,11 +108,96 @@ static void finish_returns_while_another_thread_keeps_the_stream_busy(void **sta
   assert_true(both.launches < MOST_LAUNCHES);
 }
 
+// Intel's CPU runtime runs commands on a thread that waits. These tests need that driver to fail.
+
+enum { RELEASED, STARTED, GAVE_UP, FLAGS };
+
+/// A kernel that runs until the host releases it, or gives up after many seconds.
+static const char hold_source[] = "kernel void hold(volatile global int *flags) {\n"
+                                  "  flags[1] = 1;\n"
+                                  "  for (long left = 1L << 36; !flags[0]; left--)\n"
+                                  "    if (!left) { flags[2] = 1; return; }\n"
+                                  "}";
+
+typedef struct intrusion {
+  instance *hold;
+  _Atomic int *early, *late; ///< the flags of the kernel that is waited for, and of a later one
+  whr_plugin_event **event;
+  lane *other;
+  void (*intrude)(struct intrusion *);
+  atomic_bool waiting;
+} intrusion;
+
+static void wait_or_intrude(size_t index, void *data) {
+  intrusion *both = data;
+  if (index == 0) {
+    both->waiting = true;
+    OK(plugin->event_wait(*both->event));
+    both->late[RELEASED] = 1;
+    return;
+  }
+  while (!both->waiting || !both->early[STARTED]) sched_yield();
+  sched_yield();
+  both->intrude(both);
+  both->early[RELEASED] = 1;
+}
+
+static void intrude_during_a_wait(lane *other, void (*intrude)(intrusion *)) {
+  static instance *hold;
+  if (!strstr(on->device->platform->name, "Intel") || on->device->info->type != WHR_DEVICE_CPU) {
+    print_message("not applicable: the driver runs no command on a waiting thread\n");
+    return;
+  }
+  if (!hold) hold = instance_create(all, build_module(on, text_module(hold_source)), "hold");
+  _Atomic int *flags = allocate(on, WHR_MEMORY_HOST, sizeof *flags * 2 * FLAGS);
+  for (int i = 0; i < 2 * FLAGS; i++) flags[i] = 0;
+  // After an intrusion the plugin avoids the driver's wait for a while.
+  for (int i = 0; i < 300; i++) finish(on);
+  intrusion both = {hold, flags, flags + FLAGS, event_slot(all), other, intrude, false};
+  launch(on, hold, ITEMS(1), ARGS(POINTER(both.early)), both.event);
+  flush(on);
+  run_threads(2, wait_or_intrude, &both);
+  finish(other);
+  assert_false(both.early[GAVE_UP]);
+  assert_false(both.late[GAVE_UP]);
+}
+
+static void hold_other(intrusion *both) {
+  launch(both->other, both->hold, ITEMS(1), ARGS(POINTER(both->late)), NULL);
+  flush(both->other);
+}
+
+static void hold_other_after_the_event(intrusion *both) {
+  wait_event(both->other, *both->event);
+  hold_other(both);
+}
+
+static void event_wait_ignores_commands_that_come_during_it(void **state) {
+  (void)state;
+  lane *other = lane_create(all, on->device, 0);
+  intrude_during_a_wait(on, hold_other);
+  intrude_during_a_wait(other, hold_other);
+  intrude_during_a_wait(other, hold_other_after_the_event);
+}
+
+static void run_other(intrusion *both) {
+  both->late[RELEASED] = 1;
+  hold_other(both);
+  OK(plugin->stream_finish(both->other->stream));
+}
+
+static void event_wait_lets_other_streams_finish(void **state) {
+  (void)state;
+  intrude_during_a_wait(lane_create(all, on->device, 0), run_other);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(binary_is_that_of_the_programs_own_device),
       cmocka_unit_test(undefined_function_is_named),
       cmocka_unit_test(finish_returns_while_another_thread_keeps_the_stream_busy),
+      cmocka_unit_test(event_wait_ignores_commands_that_come_during_it),
+      cmocka_unit_test(event_wait_lets_other_streams_finish),
   };
   return cmocka_run_group_tests(tests, start_group, end_group);
 }

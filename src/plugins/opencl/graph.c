@@ -1,7 +1,7 @@
 #include "graph.h"
 
-#include "error.h"
 #include "query.h"
+#include "wait.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -109,10 +109,11 @@ whr_status ocl_stream_run_graph(whr_plugin_stream *stream, whr_plugin_graph *gra
   clGetCommandQueueInfo(stream->queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
   if (properties)
     return ocl_host->fail(WHR_ERROR_UNSUPPORTED, "the queue is not like the command buffer's");
+  whr_status status = ocl_command_begin(stream);
+  if (status != WHR_OK) return status;
   cl_int code =
       graph->calls.enqueue(1, &stream->queue, graph->buffer, 0, NULL, (cl_event *)out_event);
-  return code == CL_SUCCESS ? WHR_OK
-                            : ocl_fail_submit(stream->queue, "clEnqueueCommandBufferKHR", code);
+  return ocl_command_result(stream, "clEnqueueCommandBufferKHR", code, out_event);
 }
 
 void ocl_graph_destroy(whr_plugin_graph *graph) {

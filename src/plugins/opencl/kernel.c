@@ -1,6 +1,6 @@
 // Kernels and their launches.
-#include "error.h"
 #include "graph.h"
+#include "wait.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -193,20 +193,20 @@ void ocl_kernel_destroy(whr_plugin_kernel *kernel) {
   free(kernel);
 }
 
-static OCL_COLD whr_status fail_argument(whr_plugin_kernel *kernel, const whr_arg *args,
-                                         size_t index, cl_int code) {
+static OCL_COLD whr_status fail_argument(whr_plugin_kernel *kernel, whr_arg_kind kind, size_t index,
+                                         cl_int code) {
   forget_arguments(kernel);
   whr_status status = ocl_status(code);
-  const char *call = args[index].kind == WHR_ARG_POINTER
-                         ? kernel->program->context->calls.set_argument_name
-                         : "clSetKernelArg";
+  const char *call = kind == WHR_ARG_POINTER ? kernel->program->context->calls.set_argument_name
+                                             : "clSetKernelArg";
   return ocl_host->fail(status == WHR_ERROR_DRIVER ? WHR_ERROR_INVALID_ARGUMENT : status,
                         "argument %zu: %s failed with %s", index, call, ocl_name(code).text);
 }
 
-static OCL_COLD whr_status fail_launch(const whr_plugin_stream *stream, whr_plugin_kernel *kernel,
+static OCL_COLD whr_status fail_launch(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
                                        const whr_range *range, cl_int code) {
   static const char call[] = "clEnqueueNDRangeKernel";
+  ocl_command_end(stream, NULL);
   forget_arguments(kernel);
   if (ocl_is_loss(stream->queue, code)) return ocl_fail_as(WHR_ERROR_DEVICE_LOST, call, code);
   switch (code) {
@@ -263,50 +263,84 @@ static __attribute__((noinline)) cl_int set_reference(whr_plugin_kernel *kernel,
   return context->calls.set_argument(kernel->handle, index, arg->data);
 }
 
+static inline cl_int set_value(whr_plugin_kernel *kernel, const whr_arg *arg, cl_uint index) {
+  // Where the code does not give an argument's kind, the next launch may pass a pointer here.
+  kernel->held[index] = HELD_UNKNOWN;
+  return clSetKernelArg(kernel->handle, index, arg->size, arg->data);
+}
+
 static inline cl_int set_argument(whr_plugin_kernel *kernel, const whr_arg *args, cl_uint index) {
   const whr_arg *arg = &args[index];
-  if (__builtin_expect(arg->kind == WHR_ARG_VALUE, 1)) {
-    // Where the code does not give an argument's kind, the next launch may pass a pointer here.
-    kernel->held[index] = HELD_UNKNOWN;
-    return clSetKernelArg(kernel->handle, index, arg->size, arg->data);
-  }
+  if (__builtin_expect(arg->kind == WHR_ARG_VALUE, 1)) return set_value(kernel, arg, index);
   uintptr_t wanted = (uintptr_t)arg->data - arg->size;
   if (__builtin_expect(kernel->held[index] == wanted, 1)) return CL_SUCCESS;
   kernel->held[index] = wanted;
   return set_reference(kernel, args, index);
 }
 
-whr_status ocl_kernel_prepare(const whr_plugin_node *launch, cl_kernel *out_handle,
-                              const size_t **out_local) {
-  whr_plugin_kernel *kernel = launch->kernel;
-  for (cl_uint i = 0; i < kernel->arg_count; i++) {
-    cl_int code = set_argument(kernel, launch->args, i);
-    if (code != CL_SUCCESS) return fail_argument(kernel, launch->args, i, code);
-  }
-  *out_handle = kernel->handle;
-  *out_local = launch->range->local[0] ? launch->range->local : kernel->default_local;
-  return WHR_OK;
-}
-
-whr_status ocl_stream_launch(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
-                             const whr_range *range, const whr_arg *args,
-                             whr_plugin_event **out_event) {
+static inline whr_status set_arguments(whr_plugin_kernel *kernel, const whr_arg *args) {
   enum { UNROLLED = 8 };
   cl_int code;
   // With constant indices, an argument costs no loop.
 #pragma GCC unroll 8
   for (cl_uint i = 0; i < UNROLLED; i++) {
-    if (i == kernel->arg_count) goto enqueue;
+    if (i == kernel->arg_count) return WHR_OK;
     code = set_argument(kernel, args, i);
-    if (code != CL_SUCCESS) return fail_argument(kernel, args, i, code);
+    if (code != CL_SUCCESS) return fail_argument(kernel, args[i].kind, i, code);
   }
   for (cl_uint i = UNROLLED; i < kernel->arg_count; i++) {
     code = set_argument(kernel, args, i);
-    if (code != CL_SUCCESS) return fail_argument(kernel, args, i, code);
+    if (code != CL_SUCCESS) return fail_argument(kernel, args[i].kind, i, code);
   }
-enqueue:
-  code = clEnqueueNDRangeKernel(
-      stream->queue, kernel->handle, range->dimensions, range->offset, range->global,
-      range->local[0] ? range->local : kernel->default_local, 0, NULL, (cl_event *)out_event);
-  return code == CL_SUCCESS ? WHR_OK : fail_launch(stream, kernel, range, code);
+  return WHR_OK;
+}
+
+static inline const size_t *local_size(const whr_plugin_kernel *kernel, const whr_range *range) {
+  return range->local[0] ? range->local : kernel->default_local;
+}
+
+whr_status ocl_kernel_prepare(const whr_plugin_node *launch, cl_kernel *out_handle,
+                              const size_t **out_local) {
+  whr_status status = set_arguments(launch->kernel, launch->args);
+  *out_handle = launch->kernel->handle;
+  *out_local = local_size(launch->kernel, launch->range);
+  return status;
+}
+
+static inline whr_status enqueue(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
+                                 const whr_range *range, whr_plugin_event **out_event) {
+  whr_status status = ocl_command_begin(stream);
+  if (status != WHR_OK) return status;
+  cl_int code = clEnqueueNDRangeKernel(stream->queue, kernel->handle, range->dimensions,
+                                       range->offset, range->global, local_size(kernel, range), 0,
+                                       NULL, (cl_event *)out_event);
+  if (code != CL_SUCCESS) return fail_launch(stream, kernel, range, code);
+  ocl_command_end(stream, out_event);
+  return WHR_OK;
+}
+
+static __attribute__((noinline, flatten)) whr_status
+launch_generally(whr_plugin_stream *stream, whr_plugin_kernel *kernel, const whr_range *range,
+                 const whr_arg *args, whr_plugin_event **out_event) {
+  whr_status status = set_arguments(kernel, args);
+  return status == WHR_OK ? enqueue(stream, kernel, range, out_event) : status;
+}
+
+// For a kernel whose one argument is a value, as a SYCL closure is.
+static __attribute__((noinline, flatten)) whr_status launch_closure(whr_plugin_stream *stream,
+                                                                    whr_plugin_kernel *kernel,
+                                                                    const whr_range *range,
+                                                                    const whr_arg *args,
+                                                                    whr_plugin_event **out_event) {
+  cl_int code = set_value(kernel, args, 0);
+  if (code != CL_SUCCESS) return fail_argument(kernel, WHR_ARG_VALUE, 0, code);
+  return enqueue(stream, kernel, range, out_event);
+}
+
+whr_status ocl_stream_launch(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
+                             const whr_range *range, const whr_arg *args,
+                             whr_plugin_event **out_event) {
+  if (kernel->arg_count != 1 || args->kind != WHR_ARG_VALUE)
+    return launch_generally(stream, kernel, range, args, out_event);
+  return launch_closure(stream, kernel, range, args, out_event);
 }

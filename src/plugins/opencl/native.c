@@ -1,5 +1,5 @@
 // The driver's handles, given to the program and taken from it.
-#include "error.h"
+#include "wait.h"
 
 static whr_status checked(const char *call, cl_int code) {
   return code == CL_SUCCESS ? WHR_OK : ocl_fail(call, code);
@@ -16,7 +16,9 @@ whr_status ocl_native_get(whr_native_kind kind, void *object, void **out_handle)
   case WHR_NATIVE_PLATFORM: *out_handle = ((whr_plugin_device *)object)->platform->id; break;
   case WHR_NATIVE_DEVICE: *out_handle = ((whr_plugin_device *)object)->id; break;
   case WHR_NATIVE_CONTEXT: *out_handle = ((whr_plugin_context *)object)->handle; break;
-  case WHR_NATIVE_QUEUE: *out_handle = ((whr_plugin_stream *)object)->queue; break;
+  case WHR_NATIVE_QUEUE:
+    *out_handle = ((whr_plugin_stream *)object)->queue;
+    return ocl_stream_expose(object);
   case WHR_NATIVE_EVENT: *out_handle = object; break;
   case WHR_NATIVE_PROGRAM: *out_handle = ((whr_plugin_program *)object)->handle; break;
   case WHR_NATIVE_KERNEL: *out_handle = ocl_kernel_handle(object); break;
@@ -159,9 +161,12 @@ whr_status ocl_native_memory_copy(whr_plugin_context *context, whr_plugin_device
   whr_status status = CHECKED(clGetMemObjectInfo, handle, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
   if (status == WHR_OK) status = ocl_stream_create(context, device, 0, &stream);
   if (status != WHR_OK) return status;
-  status = flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY)
-               ? copy_staged(context, stream, handle, pointer, size, to_native)
-               : copy_mapped(stream, handle, pointer, size, to_native);
+  // Not all that follows goes through `ocl_command_begin`.
+  status = ocl_stream_expose(stream);
+  if (status == WHR_OK)
+    status = flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY)
+                 ? copy_staged(context, stream, handle, pointer, size, to_native)
+                 : copy_mapped(stream, handle, pointer, size, to_native);
   ocl_stream_destroy(stream);
   return status;
 }

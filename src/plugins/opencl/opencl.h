@@ -1,4 +1,4 @@
-// The objects of the OpenCL plugin, and its entries. None needs a lock: each is either constant
+// The objects of the OpenCL plugin, and its entries. Unless it names a lock, a field is constant
 // once made, atomic, or used by one thread at a time under the rules of <wherry/plugin.h>.
 #ifndef WHR_OPENCL_H
 #define WHR_OPENCL_H
@@ -77,13 +77,23 @@ struct whr_plugin_program {
   cl_device_id target; ///< see `ocl_context_target`
 };
 
+#define OCL_SEVERAL_FEEDERS ((uintptr_t)1)
+
 struct whr_plugin_stream {
   cl_command_queue queue;
   const whr_plugin_context *context;
-  /// The only thread that has flushed it, 0 for none, or a mark for several. Atomic, as
+  /// The only thread that has flushed it, 0 for none, or `OCL_SEVERAL_FEEDERS`. Atomic, as
   /// `stream_finish` reads it while others submit.
   _Atomic uintptr_t feeder;
   bool unordered; ///< the program made the queue, out of order
+  bool borrows_waiters;
+  _Atomic uintptr_t tail; ///< see wait.h
+  /// Guarded by the lock in wait.c.
+  struct {
+    whr_plugin_stream *_Atomic next, *_Atomic *link; ///< `link` is NULL while it is not listed
+    cl_event gate;
+    bool exposed;
+  } busy;
 };
 
 // A `whr_plugin_event *` is the `cl_event` itself, so an event costs the plugin no allocation.

@@ -1,21 +1,16 @@
 // Streams, which are in-order command queues, and their events.
-#include "error.h"
+#include "wait.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <sched.h>
-#include <semaphore.h>
-#include <stdatomic.h>
 #include <stdlib.h>
-
-#define SEVERAL_FEEDERS ((uintptr_t)1)
 
 static whr_plugin_stream *new_stream(whr_plugin_context *context, const whr_plugin_device *device) {
   whr_plugin_stream *stream = calloc(1, sizeof *stream);
   if (!stream) return NULL;
   stream->context = context;
   // A mark adds little to a wait on PoCL, so there `stream_finish` always takes one.
-  atomic_init(&stream->feeder, device->pocl ? SEVERAL_FEEDERS : 0);
+  atomic_init(&stream->feeder, device->pocl ? OCL_SEVERAL_FEEDERS : 0);
+  stream->borrows_waiters = device->borrows_waiters;
+  atomic_init(&stream->tail, device->borrows_waiters ? OCL_TAIL_IDLE : OCL_TAIL_UNKNOWN);
   return stream;
 }
 
@@ -53,130 +48,72 @@ whr_status ocl_stream_import(whr_plugin_context *context, whr_plugin_device *dev
                           "the cl_command_queue was made without CL_QUEUE_PROFILING_ENABLE");
   whr_plugin_stream *stream = new_stream(context, device);
   if (!stream) return ocl_fail_memory("a stream");
-  status = owned ? WHR_OK : ocl_native_retain(WHR_NATIVE_QUEUE, handle);
-  if (status != WHR_OK) {
-    free(stream);
-    return status;
-  }
   stream->queue = handle;
   stream->unordered = info.out_of_order;
-  *out_stream = stream;
-  return WHR_OK;
+  status = owned ? WHR_OK : ocl_native_retain(WHR_NATIVE_QUEUE, handle);
+  if (status == WHR_OK) {
+    status = ocl_stream_expose(stream);
+    if (status != WHR_OK && !owned) clReleaseCommandQueue(handle);
+  }
+  if (status == WHR_OK)
+    *out_stream = stream;
+  else
+    free(stream);
+  return status;
 }
 
 void ocl_stream_destroy(whr_plugin_stream *stream) {
-  clFinish(stream->queue);
+  ocl_stream_drain(stream);
   clReleaseCommandQueue(stream->queue);
   free(stream);
 }
 
-static whr_status submitted(const whr_plugin_stream *stream, const char *call, cl_int code) {
-  return code == CL_SUCCESS ? WHR_OK : ocl_fail_submit(stream->queue, call, code);
-}
-
-static whr_status waited(const char *call, cl_int code) {
-  return code == CL_SUCCESS ? WHR_OK : ocl_fail_wait(call, code);
-}
-
 whr_status ocl_stream_fence(whr_plugin_stream *stream) {
   if (!stream->unordered) return WHR_OK;
-  return submitted(stream, "clEnqueueBarrierWithWaitList",
-                   clEnqueueBarrierWithWaitList(stream->queue, 0, NULL, NULL));
+  cl_int code = clEnqueueBarrierWithWaitList(stream->queue, 0, NULL, NULL);
+  return code == CL_SUCCESS ? WHR_OK
+                            : ocl_fail_submit(stream->queue, "clEnqueueBarrierWithWaitList", code);
 }
 
 // One command of the runtime's may be several copies and fills, with no fence between them.
+static whr_status begin_transfer(whr_plugin_stream *stream) {
+  whr_status status = ocl_stream_fence(stream);
+  return status == WHR_OK ? ocl_command_begin(stream) : status;
+}
+
 whr_status ocl_stream_copy(whr_plugin_stream *stream, void *destination, const void *source,
                            size_t size, whr_plugin_event **out_event) {
   const ocl_pointer_calls *calls = &stream->context->calls;
-  whr_status status = ocl_stream_fence(stream);
+  whr_status status = begin_transfer(stream);
   if (status != WHR_OK) return status;
-  return submitted(stream, calls->copy_name,
-                   calls->copy(stream->queue, CL_FALSE, destination, source, size, 0, NULL,
-                               (cl_event *)out_event));
+  cl_int code = calls->copy(stream->queue, CL_FALSE, destination, source, size, 0, NULL,
+                            (cl_event *)out_event);
+  return ocl_command_result(stream, calls->copy_name, code, out_event);
 }
 
 whr_status ocl_stream_fill(whr_plugin_stream *stream, void *destination, const void *pattern,
                            size_t pattern_size, size_t size, whr_plugin_event **out_event) {
   const ocl_pointer_calls *calls = &stream->context->calls;
-  whr_status status = ocl_stream_fence(stream);
+  whr_status status = begin_transfer(stream);
   if (status != WHR_OK) return status;
-  return submitted(stream, calls->fill_name,
-                   calls->fill(stream->queue, destination, pattern, pattern_size, size, 0, NULL,
-                               (cl_event *)out_event));
+  cl_int code = calls->fill(stream->queue, destination, pattern, pattern_size, size, 0, NULL,
+                            (cl_event *)out_event);
+  return ocl_command_result(stream, calls->fill_name, code, out_event);
 }
 
 whr_status ocl_stream_mark(whr_plugin_stream *stream, whr_plugin_event **out_event) {
-  return submitted(stream, "clEnqueueMarkerWithWaitList",
-                   clEnqueueMarkerWithWaitList(stream->queue, 0, NULL, (cl_event *)out_event));
+  whr_status status = ocl_command_begin(stream);
+  if (status != WHR_OK) return status;
+  cl_int code = clEnqueueMarkerWithWaitList(stream->queue, 0, NULL, (cl_event *)out_event);
+  return ocl_command_result(stream, "clEnqueueMarkerWithWaitList", code, out_event);
 }
 
 whr_status ocl_stream_wait_event(whr_plugin_stream *stream, whr_plugin_event *event) {
   cl_event handle = (cl_event)event;
-  return submitted(stream, "clEnqueueBarrierWithWaitList",
-                   clEnqueueBarrierWithWaitList(stream->queue, 1, &handle, NULL));
-}
-
-static bool has_other_feeder(const whr_plugin_stream *stream) {
-  uintptr_t feeder = atomic_load_explicit(&stream->feeder, memory_order_relaxed);
-  return feeder && feeder != (uintptr_t)pthread_self();
-}
-
-whr_status ocl_stream_flush(whr_plugin_stream *stream) {
-  uintptr_t feeder = has_other_feeder(stream) ? SEVERAL_FEEDERS : (uintptr_t)pthread_self();
-  atomic_store_explicit(&stream->feeder, feeder, memory_order_relaxed);
-  return waited("clFlush", clFlush(stream->queue));
-}
-
-whr_status ocl_stream_finish(whr_plugin_stream *stream) {
-  // clFinish is the quickest wait, but it returns only when the queue is empty, which another
-  // thread can put off for ever.
-  if (!has_other_feeder(stream)) return waited("clFinish", clFinish(stream->queue));
-  whr_plugin_event *mark;
-  whr_status status = ocl_stream_mark(stream, &mark);
+  whr_status status = ocl_command_begin(stream);
   if (status != WHR_OK) return status;
-  status = waited("clFlush", clFlush(stream->queue));
-  if (status == WHR_OK) status = ocl_event_wait(mark);
-  ocl_event_destroy(mark);
-  return status;
-}
-
-whr_status ocl_event_query(whr_plugin_event *event, bool *out_finished) {
-  cl_int state;
-  cl_int code = clGetEventInfo((cl_event)event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
-                               &state, NULL);
-  if (code != CL_SUCCESS) return ocl_fail_wait("clGetEventInfo", code);
-  if (state < 0)
-    return ocl_host->fail(WHR_ERROR_DEVICE_LOST, "clGetEventInfo says that a command ended with %s",
-                          ocl_name(state).text);
-  *out_finished = state == CL_COMPLETE;
-  return WHR_OK;
-}
-
-static void CL_CALLBACK wake(cl_event event, cl_int state, void *ended) {
-  (void)event, (void)state;
-  sem_post(ended);
-}
-
-/// Waits outside the driver, where the thread cannot be handed a later command.
-static whr_status sleep_on(cl_event event) {
-  sem_t ended;
-  sem_init(&ended, 0, 0);
-  cl_int code = clSetEventCallback(event, CL_COMPLETE, wake, &ended);
-  while (code == CL_SUCCESS && sem_wait(&ended) != 0 && errno == EINTR) continue;
-  sem_destroy(&ended);
-  if (code != CL_SUCCESS) return ocl_fail("clSetEventCallback", code);
-  // The callback may come just before the state changes, and a query must not then say "running".
-  bool finished = false;
-  whr_status status;
-  while ((status = ocl_event_query((whr_plugin_event *)event, &finished)) == WHR_OK && !finished)
-    sched_yield();
-  return status;
-}
-
-whr_status ocl_event_wait(whr_plugin_event *event) {
-  cl_event handle = (cl_event)event;
-  if (ocl_event_borrows_waiters(handle)) return sleep_on(handle);
-  return waited("clWaitForEvents", clWaitForEvents(1, &handle));
+  cl_int code = clEnqueueBarrierWithWaitList(stream->queue, 1, &handle, NULL);
+  return ocl_command_result(stream, "clEnqueueBarrierWithWaitList", code, NULL);
 }
 
 static cl_int read_time(whr_plugin_event *event, cl_profiling_info which, uint64_t *out_time) {

@@ -35,6 +35,15 @@ add_sycl_to_target(TARGET wherry-bench-submit)
 target_link_libraries(wherry-bench-submit PRIVATE Threads::Threads)
 add_dependencies(wherry-bench-submit wherry_plugin_null wherry_plugin_opencl)
 
+# All that scripts/bench needs. It compiles the SYCL sources itself, as it does with DPC++.
+add_custom_target(wherry-bench-parts)
+foreach(part wherry_cxx wherry_tool wherry-bench wherry-bench-startup-opencl wherry-bench-submit-opencl
+             wherry_plugin_null wherry_plugin_opencl wherry_plugin_level_zero wherry_plugin_cuda)
+  if(TARGET ${part})
+    add_dependencies(wherry-bench-parts ${part})
+  endif()
+endforeach()
+
 # Beside CUDA C, so it needs the toolkit. It is built on request, as only a GPU can run it.
 find_package(CUDAToolkit QUIET)
 if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cuda_driver AND TARGET CUDA::cudart_static)

@@ -1,20 +1,13 @@
 // Times warm launches. The cases take turns in one process, so that a noisy machine is as noisy
-// for each. bench/count runs one case under callgrind.
+// for each. scripts/bench runs one case under callgrind.
+#include "measured.h"
 #include "subject.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#if __has_include(<valgrind/callgrind.h>)
-#include <valgrind/callgrind.h>
-#else
-#define CALLGRIND_START_INSTRUMENTATION
-#define CALLGRIND_STOP_INSTRUMENTATION
-#endif
-
-enum { WARM_UP_ROUNDS = 5, MAX_CASES = 16 };
+enum { MAX_CASES = 16 };
 
 typedef struct bench_case {
   const char *name;
@@ -96,11 +89,7 @@ static entrant enter(const char *name, whr_device *device, int rounds, int launc
   return new;
 }
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
+static double now(void) { return bench_nanoseconds(CLOCK_MONOTONIC); }
 
 // callgrind collects inside this function only.
 __attribute__((noinline)) void bench_measured(bench_subject *subject, int launches) {
@@ -155,16 +144,17 @@ int main(int argc, char **argv) {
   printf("%s:%u %s, driver %s\n", info.backend, info.index, info.name, info.driver_version);
   for (int i = 0; i < count; i++) entrants[i] = enter(argv[3 + i], device, rounds, launches);
 
-  for (int round = 0; round < WARM_UP_ROUNDS; round++)
+  for (int round = 0; round < BENCH_WARM_UP; round++)
     for (int i = 0; i < count; i++) run_round(&entrants[i], 0, launches);
   CALLGRIND_START_INSTRUMENTATION;
   for (int round = 0; round < rounds; round++)
     for (int i = 0; i < count; i++) run_round(&entrants[(i + round) % count], round, launches);
+  CALLGRIND_DUMP_STATS;
   CALLGRIND_STOP_INSTRUMENTATION;
 
   for (int i = 0; i < count; i++)
     if (entrants[i].subject->total(entrants[i].subject) !=
-        (long)(WARM_UP_ROUNDS + rounds) * launches)
+        (long)(BENCH_WARM_UP + rounds) * launches)
       bench_fail(entrants[i].name, "the result is wrong");
   report(entrants, count, rounds);
   return 0;

@@ -1,5 +1,5 @@
-// What the programs that callgrind counts have in common. It instruments between these two macros,
-// and collects inside a function called bench_measured.
+// What the programs that valgrind runs have in common. callgrind instruments between START and
+// STOP, collects inside a function called bench_measured, and writes one profile at each DUMP.
 #ifndef WHR_BENCH_MEASURED_H
 #define WHR_BENCH_MEASURED_H
 
@@ -8,6 +8,7 @@
 #else
 #define CALLGRIND_START_INSTRUMENTATION
 #define CALLGRIND_STOP_INSTRUMENTATION
+#define CALLGRIND_DUMP_STATS
 #define VALGRIND_PRINTF(...)
 #endif
 

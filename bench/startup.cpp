@@ -1,4 +1,4 @@
-// The least SYCL program: one queue, one kernel, and a check of its result. bench/startup times it.
+// The least SYCL program: one queue, one kernel, and a check of its result. scripts/bench times it.
 #include <sycl/sycl.hpp>
 
 int main() { // NOLINT(bugprone-exception-escape): a failure should end it

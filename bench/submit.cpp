@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <future>
 #include <numeric>
 #include <stdexcept>
@@ -72,13 +73,14 @@ const struct option {
     {"allocations", &settings::allocations, 1,
      "live for each queue, that take turns as the pointer"},
     {"buffers", &settings::buffers, 1, "for each queue, that take turns"},
-    {"unfinished", &settings::unfinished, 0, "operations before each batch, with no wait"},
+    {"unfinished", &settings::unfinished, 0, "commands before each batch, with no wait"},
     {"gate", &settings::gate, 0, "1 puts all behind a host task that lasts until the wait"},
     {"list", &settings::list, 0, "1 calls get_kernel_ids first"},
 };
 
 [[noreturn]] void usage(std::FILE *out) {
-  (void)std::fputs("usage: wherry-bench-submit MODE [OPTION=NUMBER]...\n\n", out);
+  (void)std::fputs("usage: wherry-bench-submit CASE..., where each is MODE [OPTION=NUMBER]...\n\n",
+                   out);
   for (const mode &each : modes)
     (void)std::fprintf(out, "  %-12s %s\n", each.name.data(), each.help);
   (void)std::fputc('\n', out);
@@ -94,13 +96,14 @@ template <class T, std::size_t N> const T *named(const T (&table)[N], std::strin
   usage(name == "--help" ? stdout : stderr);
 }
 
-settings parse(int argc, char **argv) {
+/// Takes one case from the words at `next`.
+settings parse(char **&next) {
   settings given;
-  given.chosen = named(modes, argc > 1 ? argv[1] : "");
-  for (int i = 2; i < argc; i++) {
-    const std::string_view word = argv[i], name = word.substr(0, word.find('='));
+  given.chosen = named(modes, *next++);
+  for (; *next && std::strchr(*next, '='); next++) {
+    const std::string_view word = *next, name = word.substr(0, word.find('='));
     const option *which = named(options, name);
-    const char *digits = argv[i] + std::min(name.size() + 1, word.size());
+    const char *digits = *next + name.size() + 1;
     char *end = nullptr;
     const long value = std::strtol(digits, &end, 10);
     if (end == digits || *end || value < which->least || value > 10'000'000)
@@ -130,6 +133,8 @@ public:
             {&on, on.blocks[i % given.allocations], &on.buffers[i % given.buffers]},
             i % given.kernels));
     operations.next = operations.all.data();
+    for (lane &on : lanes) launches.all.push_back(fan_out({&on, on.blocks[0], nullptr}, 0));
+    launches.next = launches.all.data();
     submit.reserve(given.batches);
   }
 
@@ -171,7 +176,7 @@ public:
 private:
   const settings given;
   std::vector<lane> lanes;
-  ring operations{};
+  ring operations{}, launches{};
   std::size_t done = 0;
 
   bool has(trait which) const { return given.chosen->traits & which; }
@@ -206,7 +211,7 @@ private:
 
   template <class Body> void batch(Body body) {
     auto submit_all = [&] {
-      operations.turn(given.unfinished);
+      (given.chosen->make == allocate ? launches : operations).turn(given.unfinished);
       body();
     };
     if (given.gate) {
@@ -245,11 +250,8 @@ void report(const settings &given, const std::vector<std::unique_ptr<worker>> &w
               count / (end - start) * 1e9);
 }
 
-} // namespace
-
-int main(int argc, char **argv) try {
-  const settings given = parse(argc, argv);
-  if (!given.batches) return 0;
+void run(const settings &given) {
+  if (!given.batches) return;
   if (given.list) std::printf("listed %zu kernels\n", sycl::get_kernel_ids().size());
   std::vector<sycl::context> contexts;
   contexts.reserve(given.contexts);
@@ -267,6 +269,9 @@ int main(int argc, char **argv) try {
       own.measure();
       VALGRIND_PRINTF("bench: end\n");
       meet(measuring);
+      if (index == 0) {
+        CALLGRIND_DUMP_STATS;
+      }
       CALLGRIND_STOP_INSTRUMENTATION;
       if (!own.finish()) fail("the result is wrong");
     } catch (const std::exception &error) {
@@ -282,6 +287,15 @@ int main(int argc, char **argv) try {
   std::printf("built %llu programs\n", static_cast<unsigned long long>(
                                            sycl::ext::wherry::get_cache_stats(contexts[0]).builds));
 #endif
+}
+
+} // namespace
+
+int main(int argc, char **argv) try {
+  if (argc < 2) usage(stderr);
+  std::vector<settings> cases;
+  for (char **next = argv + 1; *next;) cases.push_back(parse(next));
+  for (const settings &each : cases) run(each);
 } catch (const std::exception &error) {
   fail(error.what());
 }

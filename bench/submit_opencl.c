@@ -71,10 +71,8 @@ __attribute__((noinline)) void bench_measured(twin *raw) {
 static void set_up(twin *raw) {
   const char *source =
       "kernel void add(global int *p, int a, int b) { p[get_global_id(0)] += a - b; }";
-  const cl_queue_properties unordered[] = {CL_QUEUE_PROPERTIES,
-                                           CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
   cl_platform_id platform;
-  cl_int status, zero = 0;
+  cl_int status;
   CHECK(clGetPlatformIDs(1, &platform, NULL));
   CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &raw->device, NULL));
   raw->allocate = load(platform, "clDeviceMemAllocINTEL");
@@ -83,14 +81,20 @@ static void set_up(twin *raw) {
   raw->copy = load(platform, "clEnqueueMemcpyINTEL");
   raw->context = clCreateContext(NULL, 1, &raw->device, NULL, NULL, &status);
   check(status, "clCreateContext");
-  raw->queue = clCreateCommandQueueWithProperties(
-      raw->context, raw->device, raw->mode == OOO || raw->mode == BUFFER ? unordered : NULL,
-      &status);
-  check(status, "clCreateCommandQueueWithProperties");
   cl_program program = clCreateProgramWithSource(raw->context, 1, &source, NULL, NULL);
   CHECK(clBuildProgram(program, 1, &raw->device, "", NULL, NULL));
   raw->kernel = clCreateKernel(program, "add", &status);
   check(status, "clCreateKernel");
+}
+
+static void begin(twin *raw) {
+  const cl_queue_properties unordered[] = {CL_QUEUE_PROPERTIES,
+                                           CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
+  cl_int status, zero = 0;
+  raw->queue = clCreateCommandQueueWithProperties(
+      raw->context, raw->device, raw->mode == OOO || raw->mode == BUFFER ? unordered : NULL,
+      &status);
+  check(status, "clCreateCommandQueueWithProperties");
   raw->buffer = clCreateBuffer(raw->context, CL_MEM_COPY_HOST_PTR, sizeof zero, &zero, &status);
   check(status, "clCreateBuffer");
   raw->block = raw->allocate(raw->context, raw->device, NULL, sizeof zero, 0, NULL);
@@ -110,22 +114,11 @@ static int by_value(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-int main(int argc, char **argv) {
-  enum { MAX_BATCHES = 100000 };
+enum { MAX_BATCHES = 100000 };
+
+static void run(twin raw, long batches) {
   static double submit[MAX_BATCHES];
-  static const char prefix[] = "batches=";
-  twin raw = {0};
-  char *end = NULL;
-  long batches = argc == 3 && strncmp(argv[2], prefix, strlen(prefix)) == 0
-                     ? strtol(argv[2] + strlen(prefix), &end, 10)
-                     : 0;
-  while (batches && raw.mode < MODE_COUNT && strcmp(mode_names[raw.mode], argv[1]) != 0) raw.mode++;
-  if (batches < 1 || batches > MAX_BATCHES || *end || raw.mode == MODE_COUNT) {
-    (void)fputs("usage: wherry-bench-submit-opencl inorder|ooo|buffer|roundtrip|alloc batches=N\n",
-                stderr);
-    return 2;
-  }
-  set_up(&raw);
+  begin(&raw);
   for (long batch = -BENCH_WARM_UP; batch < batches; batch++) {
     if (batch == 0) {
       CALLGRIND_START_INSTRUMENTATION;
@@ -135,12 +128,40 @@ int main(int argc, char **argv) {
     if (batch >= 0) submit[batch] = (bench_nanoseconds(CLOCK_MONOTONIC) - before) / BENCH_BATCH;
     CHECK(clFinish(raw.queue));
   }
+  CALLGRIND_DUMP_STATS;
   CALLGRIND_STOP_INSTRUMENTATION;
   if (total(&raw) != (raw.mode == ALLOC ? 0 : (BENCH_WARM_UP + batches) * BENCH_BATCH)) {
     (void)fputs("wherry-bench-submit-opencl: the result is wrong\n", stderr);
-    return 1;
+    exit(1);
   }
+  if (raw.last) CHECK(clReleaseEvent(raw.last));
+  CHECK(raw.free(raw.context, raw.block));
+  CHECK(clReleaseMemObject(raw.buffer));
+  CHECK(clReleaseCommandQueue(raw.queue));
   qsort(submit, (size_t)batches, sizeof *submit, by_value);
   printf("submit %.1f ns\n", submit[batches / 2]);
+}
+
+static _Noreturn void usage(void) {
+  (void)fputs("usage: wherry-bench-submit-opencl CASE..., where each is\n"
+              "inorder|ooo|buffer|roundtrip|alloc batches=NUMBER\n",
+              stderr);
+  exit(2);
+}
+
+int main(int argc, char **argv) {
+  static const char prefix[] = "batches=";
+  twin raw = {0};
+  if (argc < 3 || argc % 2 == 0) usage();
+  set_up(&raw);
+  for (char **word = argv + 1; *word; word += 2) {
+    for (raw.mode = 0; strcmp(mode_names[raw.mode], word[0]) != 0;)
+      if (++raw.mode == MODE_COUNT) usage();
+    if (strncmp(word[1], prefix, strlen(prefix)) != 0) usage();
+    char *end;
+    long batches = strtol(word[1] + strlen(prefix), &end, 10);
+    if (*end || batches < 1 || batches > MAX_BATCHES) usage();
+    run(raw, batches);
+  }
   return 0;
 }

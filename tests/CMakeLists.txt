@@ -7,6 +7,6 @@ elseif(NOT WHERRY_SANITIZE)
 endif()
 
 foreach(part kernels mock opencl level_zero/driver level_zero cuda conformance image runtime source disk interop tools sycl
-             sycl/ptx)
+             sycl/ptx model)
   add_subdirectory(${part})
 endforeach()

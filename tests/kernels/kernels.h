@@ -31,6 +31,11 @@ extern const size_t test_fp64_size;
 extern const unsigned char test_fp16[];
 extern const size_t test_fp16_size;
 
+/// `mix_words(global uint *out, global const uint *in, uint keep, uint salt)`, whose launches do
+/// not commute: out[id] = out[id] * keep + in[id] + salt.
+extern const unsigned char test_mix[];
+extern const size_t test_mix_size;
+
 // The functions give memory for the caller to `free`, or NULL if they fail.
 
 /// A fat binary whose code differs by `stamp`, which is below TEST_STAMP_LIMIT:

@@ -76,6 +76,7 @@ mock_call mock_call_begin(mock_entry entry) {
 }
 
 void mock_call_end(mock_call *call) {
+  mock_shuffle();
   for (size_t i = 0; i < call->object_count; i++) {
     call->objects[i]->callers--;
     if (call->took[i]) call->objects[i]->taken = false;

@@ -43,7 +43,7 @@ static void reset(void) {
   whr_plugin_context *context;
   DL_FOREACH (mock.contexts, context) context->held = false;
   mock.held = false;
-  mock.kernels_to_loss = 0;
+  mock.kernels_to_loss = mock.shuffle_odds = 0;
   mock.memory_cap = mock.program_cap = MOCK_UNLIMITED;
   mock.violations = 0;
   mock.last_violation[0] = '\0';
@@ -106,6 +106,12 @@ static void run(void) {
   DL_FOREACH (mock.contexts, context) mock_run_flushed(context);
 }
 
+static void shuffle(uint64_t seed, size_t odds) {
+  LOCKED;
+  mock.dice = seed;
+  mock.shuffle_odds = odds;
+}
+
 static void resume(mock_entry entry) {
   LOCKED;
   mock.entries[entry].stalls = 0;
@@ -141,6 +147,7 @@ const mock_control whr_mock_control = {.reset = reset,
                                        .blocked = blocked,
                                        .await_blocked = await_blocked,
                                        .run = run,
+                                       .shuffle = shuffle,
                                        .stall = stall,
                                        .resume = resume,
                                        .stalled = stalled,

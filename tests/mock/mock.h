@@ -4,6 +4,7 @@
 // - A wait runs the commands that it needs, and no others.
 // - The first query of an unfinished event says no. The second acts as a wait that cannot block.
 // - A flush runs nothing until the stream has more than MOCK_BACKLOG commands unfinished.
+// With `shuffle` it also runs commands early, at random.
 // The host cannot touch its device memory. A broken promise of plugin.h is a violation: the call
 // does nothing, gives WHR_ERROR_DRIVER if it has a status, and prints "mock: violation: ...".
 //
@@ -72,7 +73,8 @@ typedef enum mock_entry {
 } mock_entry;
 
 typedef struct mock_control {
-  /// Zeroes the counts of calls and violations, and ends every failure, hold, stall and cap.
+  /// Zeroes the counts of calls and violations, and ends every failure, hold, stall, cap and
+  /// shuffle.
   void (*reset)(void);
 
   size_t (*live)(mock_type type);
@@ -106,6 +108,8 @@ typedef struct mock_control {
   void (*await_blocked)(size_t count);
   /// Runs all flushed work that is not held, the stream with the newest command first.
   void (*run)(void);
+  /// One call in `odds` then runs some commands of any stream, flushed or not. 0 for none.
+  void (*shuffle)(uint64_t seed, size_t odds);
 
   /// The next `count` (or MOCK_UNLIMITED) calls of `entry` stay inside it until `resume`.
   void (*stall)(mock_entry entry, size_t count);

@@ -1,4 +1,5 @@
 // Commands, from submission until they have run.
+#include "mock/dice.h"
 #include "mock/state.h"
 
 static mock_command *spares;
@@ -153,4 +154,19 @@ void mock_run_flushed(whr_plugin_context *context) {
   DL_SORT(context->streams, newest_first);
   whr_plugin_stream *stream;
   DL_FOREACH (context->streams, stream) mock_advance(stream, stream->flushed);
+}
+
+void mock_shuffle(void) {
+  if (!mock.shuffle_odds || !dice_one_in(&mock.dice, mock.shuffle_odds)) return;
+  whr_plugin_stream *chosen = NULL, *stream;
+  whr_plugin_context *context;
+  size_t busy = 0;
+  DL_FOREACH (mock.contexts, context) {
+    DL_FOREACH (context->streams, stream) {
+      if (stream->commands && dice_one_in(&mock.dice, ++busy)) chosen = stream;
+    }
+  }
+  if (!chosen) return;
+  uint64_t count = 1 + dice_below(&mock.dice, chosen->submitted - chosen->finished);
+  mock_advance(chosen, chosen->finished + count);
 }

@@ -148,6 +148,8 @@ typedef struct mock_state {
   size_t pending, blocked;
   bool held;
   size_t kernels_to_loss; ///< 0 for never
+  uint64_t dice;
+  size_t shuffle_odds;
   size_t memory_cap, program_cap;
   mock_entry_state entries[MOCK_ANY_ENTRY + 1];
   size_t violations;
@@ -223,6 +225,7 @@ void mock_advance(whr_plugin_stream *stream, uint64_t position);
 /// The same, but blocks while it is held. Ends early only at a loss.
 void mock_wait(whr_plugin_stream *stream, uint64_t position);
 void mock_run_flushed(whr_plugin_context *context);
+void mock_shuffle(void);
 void mock_lose(whr_plugin_context *context);
 
 // stream.c

@@ -50,6 +50,7 @@ static uint as_uint(float value) {
 #include "kernels/basic.cl"
 #include "kernels/fp16.cl"
 #include "kernels/fp64.cl"
+#include "kernels/mix.cl"
 
 #define VALUE(type, index) (*(type *)memcpy(&(type){0}, args[index].bytes, sizeof(type)))
 #define POINTER(index) ((void *)args[index].pointer)
@@ -66,6 +67,10 @@ static void run_twice(const mock_value *args) { twice(POINTER(0)); }
 static void run_twice_half(const mock_value *args) { twice_half(POINTER(0)); }
 // Deferred work is slow enough already.
 static void run_spin(const mock_value *args) { spin(POINTER(0), 1); }
+
+static void run_mix(const mock_value *args) {
+  mix_words(POINTER(0), POINTER(1), VALUE(uint, 2), VALUE(uint, 3));
+}
 
 static void run_values(const mock_value *args) {
   values(POINTER(0), VALUE(char, 1), VALUE(short, 2), VALUE(int, 3), VALUE(long, 4),
@@ -100,6 +105,7 @@ static const mock_twin twins[] = {
     {"constants", "pp", run_constants},
     {"twice", "p", run_twice},
     {"twice_half", "p", run_twice_half},
+    {"mix_words", "pp44", run_mix},
     {"stamp", "p4", run_stamp},
     {"stamp_add", "p4", run_stamp_add},
     {"stamp", "4p4", run_stamp_other},

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { MAX_KEPT = 256, MAX_THREADS = 16 };
 
@@ -138,6 +139,13 @@ int close_fixture(void **state) {
   assert_int_equal(violations + mock->violations(), 0);
   assert_int_equal(mock->live(MOCK_TYPE_COUNT), 0);
   return 0;
+}
+
+void expect_mock_empty(void) {
+  // Only a leak lasts through all of these.
+  for (int naps = 0; naps < 1000000 && mock->live(MOCK_TYPE_COUNT); naps++) usleep(100);
+  assert_int_equal(mock->violations(), 0);
+  assert_int_equal(mock->live(MOCK_TYPE_COUNT), 0);
 }
 
 whr_status launch_stamp(const station *at, whr_kernel *kernel, uint32_t slot) {

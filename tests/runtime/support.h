@@ -49,6 +49,10 @@ int open_fixture(void **state);
 /// left and that no promise was broken.
 int close_fixture(void **state);
 
+/// Asserts that no promise was broken, and that the mock's objects go. A thread of the runtime may
+/// be the one that lets go of them.
+void expect_mock_empty(void);
+
 whr_device *device_at(size_t index);
 whr_device_info info_of(whr_device *device);
 

@@ -34,11 +34,11 @@ static void functions_come_from_archives_and_libraries(void **) {
 static void each_group_has_its_own_variables_in_a_function_too(void **) {
   bench b;
   b.run([out = b.out](sycl::handler &cgh) {
-    cgh.parallel_for(sycl::nd_range<1>(4, 2), [=](sycl::nd_item<1> item) {
-      out[item.get_global_id(0)] = keeps_its_variables(item, out + 4);
+    cgh.parallel_for(sycl::nd_range<1>(6, 3), [=](sycl::nd_item<1> item) {
+      out[item.get_global_id(0)] = keeps_its_variables(item, out + 6);
     });
   });
-  const int expected[] = {1, 1, 1, 1};
+  const int expected[] = {1, 1, 1, 1, 1, 1};
   assert_memory_equal(b.out, expected, sizeof expected);
 }
 

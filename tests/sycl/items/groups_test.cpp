@@ -179,11 +179,11 @@ static void each_group_local_memory_is_an_object_of_its_own(void **) {
 
 static void groups_that_run_at_once_share_no_variable(void **) {
   queue q;
-  mirrored_array<int> arrived(q, 1), kept(q, 4);
-  q.parallel_for(nd_range<1>(4, 2), [count = arrived.get(), out = kept.get()](nd_item<1> it) {
+  mirrored_array<int> arrived(q, 1), kept(q, 6);
+  q.parallel_for(nd_range<1>(6, 3), [count = arrived.get(), out = kept.get()](nd_item<1> it) {
      out[it.get_global_id(0)] = group_keeps_its_variables(it, count);
    }).wait();
-  for (size_t i = 0; i < 4; i++) assert_int_equal(kept[i], 1);
+  for (size_t i = 0; i < 6; i++) assert_int_equal(kept[i], 1);
 }
 
 static void atomic_accessors_lose_no_update(void **) {

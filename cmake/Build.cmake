@@ -21,6 +21,9 @@ if(WHERRY_SANITIZE)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${WHERRY_SANITIZE})
 endif()
+if(WHERRY_SANITIZE STREQUAL thread)
+  include(tests/model/ThreadSanitizer.cmake)
+endif()
 
 # wherry_add_plugin(<backend> SOURCES <file>... [LIBRARIES <library>...] [TEST_DIR <folder>])
 #

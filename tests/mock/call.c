@@ -69,6 +69,7 @@ void mock_report(const mock_call *call, const char *format, ...) {
 }
 
 mock_call mock_call_begin(mock_entry entry) {
+  unseen_begin();
   pthread_mutex_lock(&mock.lock);
   mock.entries[entry].calls++;
   mock.entries[MOCK_ANY_ENTRY].calls++;
@@ -82,6 +83,7 @@ void mock_call_end(mock_call *call) {
     if (call->took[i]) call->objects[i]->taken = false;
   }
   pthread_mutex_unlock(&mock.lock);
+  unseen_end();
 }
 
 whr_status mock_use(mock_call *call, void *handle, mock_type type, mock_access access) {

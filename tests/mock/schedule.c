@@ -52,6 +52,7 @@ whr_status mock_submit(whr_status status, whr_plugin_stream *stream, mock_comman
     mock_command_destroy(command);
     return status;
   }
+  unseen_submitted(stream->object.context);
   command->serial = ++mock.serial;
   DL_APPEND(stream->commands, command);
   stream->submitted++;
@@ -134,6 +135,7 @@ void mock_advance(whr_plugin_stream *stream, uint64_t position) {
 
 void mock_wait(whr_plugin_stream *stream, uint64_t position) {
   mock_advance(stream, position);
+  unseen_finished(stream->object.context);
   if (stream->finished >= position) return;
   mock.blocked++;
   pthread_cond_broadcast(&mock.changed);

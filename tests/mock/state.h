@@ -7,6 +7,7 @@
 #include "mock/compiler.h"
 #include "mock/mock.h"
 #include "mock/twins.h"
+#include "mock/unseen.h"
 
 #include <pthread.h>
 

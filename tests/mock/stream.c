@@ -170,6 +170,7 @@ whr_status mock_event_query(whr_plugin_event *event, bool *out_finished) {
   event->queried = true;
   if (event->object.context->lost) return mock_lost();
   *out_finished = !event->command;
+  if (*out_finished) unseen_finished(event->object.context);
   return WHR_OK;
 }
 

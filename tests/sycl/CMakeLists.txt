@@ -33,7 +33,7 @@ function(wherry_add_sycl_test name)
                       ENV ${arg_ENV})
 endfunction()
 
-set(parts queues buffers bundles passes)
+set(parts queues buffers bundles passes model)
 if(WHERRY_SANITIZE)
   message(STATUS "Leaving out the SYCL tests that are mostly device code, which no sanitizer sees")
 else()

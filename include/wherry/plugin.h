@@ -4,19 +4,26 @@
 /// does not link libwherry. It knows its driver and holds no policy: the runtime chooses variants,
 /// caches, pools, and checks every argument and range against what the plugin has reported.
 ///
-/// Growth: structs begin with their size and grow at the end. `WHR_PLUGIN_ABI_VERSION` changes only
-/// if an existing field changes its meaning.
+/// Growth: a plugin works with every runtime of its `WHR_PLUGIN_ABI_VERSION`, older or newer.
+/// - Structs begin with their size and grow at the end, and a zero in a new field means "as
+///   before". Test with `WHR_PLUGIN_HAS` before touching a field that a later revision has added to
+///   one of the runtime's structs. Those without a size never change.
+/// - Each addition raises `WHR_PLUGIN_ABI_REVISION`. The runtime passes no flag, kind or format
+///   that is newer than the table's `abi_revision`. It ignores what is newer than its own, so a
+///   plugin that cannot do without such a thing looks at `host->abi_revision`.
+/// - The version changes only if something loses its meaning. Even then `whr_plugin_init`, the
+///   host's fields up to `fail` and the table's up to `abi_revision` stay as they are.
 ///
 /// Errors: a failing entry returns `host->fail(...)`, naming the driver's call and code, and leaves
-/// nothing behind. The runtime acts on `WHR_ERROR_OUT_OF_DEVICE_MEMORY` and
-/// `WHR_ERROR_OUT_OF_HOST_MEMORY` (makes room and tries again), `WHR_ERROR_BUILD` (remembers it)
-/// and `WHR_ERROR_DEVICE_LOST` (gives the context up). A command that fails while it runs is a
-/// loss. After a loss the `destroy` and `free` entries must still work, and nothing may wait for
-/// ever.
+/// nothing behind: no part of a command that failed may run after the return. The runtime acts on
+/// `WHR_ERROR_OUT_OF_DEVICE_MEMORY` and `WHR_ERROR_OUT_OF_HOST_MEMORY` (makes room and tries
+/// again), `WHR_ERROR_BUILD` (remembers it) and `WHR_ERROR_DEVICE_LOST` (gives the context up). A
+/// command that fails while it runs is a loss. After a loss the `destroy` and `free` entries must
+/// still work, and nothing may wait for ever.
 ///
 /// Threads: any entry may be called from any thread, at the same time as any other, except that
 /// - the entries that take a stream are called one at a time for that stream, `stream_finish`
-///   apart, and the entries that take a kernel one at a time for that kernel;
+///   and `native_get` apart, and the entries that take a kernel likewise for that kernel;
 /// - `context_destroy`, and every other `destroy`, comes after all other calls on its object.
 /// Several threads may wait on, query and profile one event at once.
 ///
@@ -29,6 +36,11 @@
 #include <wherry/device.h>
 
 #define WHR_PLUGIN_ABI_VERSION 1
+#define WHR_PLUGIN_ABI_REVISION 0
+
+/// Whether the struct at `pointer`, of type `type`, is large enough to have `field`.
+#define WHR_PLUGIN_HAS(type, pointer, field)                                                       \
+  ((pointer)->struct_size >= offsetof(type, field) + sizeof((pointer)->field))
 
 /// `memory_alloc` gives at least this alignment.
 #define WHR_PLUGIN_ALIGNMENT 128
@@ -53,12 +65,19 @@ typedef enum whr_log_level {
 /// What the runtime lends a plugin. It lasts as long as the process.
 typedef struct whr_plugin_host {
   size_t struct_size;
-  uint32_t abi_version;
+  uint32_t abi_version, abi_revision;
   /// Sets the calling thread's error message and returns `status`.
   whr_status (*fail)(whr_status status, const char *format, ...)
       __attribute__((format(printf, 2, 3)));
   void (*log)(whr_log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
 } whr_plugin_host;
+
+/// The first step of `whr_plugin_init`. `WHR_ERROR_UNSUPPORTED` if the runtime has another ABI.
+static inline whr_status whr_plugin_check_host(const whr_plugin_host *host) {
+  if (host->abi_version == WHR_PLUGIN_ABI_VERSION) return WHR_OK;
+  return host->fail(WHR_ERROR_UNSUPPORTED, "the plugin has ABI version %d, and the runtime has %u",
+                    WHR_PLUGIN_ABI_VERSION, host->abi_version);
+}
 
 typedef enum whr_plugin_device_flags {
   /// Memory that a kernel reaches other than by a pointer argument must be named in
@@ -219,7 +238,7 @@ static inline const whr_plugin_node *whr_plugin_node_at(const whr_plugin_graph_d
 /// Every entry is required unless it says otherwise.
 typedef struct whr_plugin {
   size_t struct_size;
-  uint32_t abi_version;
+  uint32_t abi_version, abi_revision;
 
   size_t device_count; ///< at least 1
   const whr_plugin_device_desc *const *devices;
@@ -268,7 +287,8 @@ typedef struct whr_plugin {
   /// The hot path: it should not allocate. `args` has the kernel's `arg_count` entries, captured
   /// before the return. The range is valid and not empty, and its entries past `dimensions` mean
   /// nothing. Its `local` is all zero for the plugin to choose, or to use the size that the kernel
-  /// requires. A pointer argument is NULL, or points into an allocation or to its end.
+  /// requires. A local argument's size may be 0. A pointer argument is NULL, or points into an
+  /// allocation or to its end.
   whr_status (*stream_launch)(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
                               const whr_range *range, const whr_arg *args,
                               whr_plugin_event **out_event);
@@ -276,7 +296,8 @@ typedef struct whr_plugin {
   whr_status (*stream_copy)(whr_plugin_stream *stream, void *destination, const void *source,
                             size_t size, whr_plugin_event **out_event);
   /// `pattern_size` is a power of two up to `max_fill_pattern` that divides `size`, which is not
-  /// 0, and the address. The pattern is captured before the return.
+  /// 0, and the address. The memory is the context's, and the stream's device can reach it. The
+  /// pattern is captured before the return.
   whr_status (*stream_fill)(whr_plugin_stream *stream, void *destination, const void *pattern,
                             size_t pattern_size, size_t size, whr_plugin_event **out_event);
   /// An empty command. `out_event` is not NULL.
@@ -295,7 +316,7 @@ typedef struct whr_plugin {
   /// does not wait for later commands.
   whr_status (*event_wait)(whr_plugin_event *event);
   whr_status (*event_query)(whr_plugin_event *event, bool *out_finished);
-  /// For a finished event of a profiling stream, a mark included.
+  /// For a finished event of a profiling stream, a mark included; never for an imported one.
   whr_status (*event_get_times)(whr_plugin_event *event, whr_plugin_times *out_times);
   /// May come before the event has finished, and while streams wait for it. Does not wait.
   void (*event_destroy)(whr_plugin_event *event);
@@ -379,9 +400,14 @@ typedef struct whr_plugin {
   void (*graph_destroy)(whr_plugin_graph *graph);
 } whr_plugin;
 
-/// Called once. Checks `host->abi_version`, finds the devices, and gives a table that lasts as long
-/// as the process. With no driver or no device it fails, and its message tells the user why the
-/// back end was skipped and what to install.
+/// Begins the initializer of a `whr_plugin`.
+#define WHR_PLUGIN_HEADER                                                                          \
+  .struct_size = sizeof(whr_plugin), .abi_version = WHR_PLUGIN_ABI_VERSION,                        \
+  .abi_revision = WHR_PLUGIN_ABI_REVISION
+
+/// Called once. Calls `whr_plugin_check_host`, finds the devices, and gives a table that lasts as
+/// long as the process. With no driver or no device it fails, and its message tells the user why
+/// the back end was skipped and what to install.
 WHR_API whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_plugin);
 
 typedef whr_status (*whr_plugin_init_fn)(const whr_plugin_host *host,

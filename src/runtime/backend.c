@@ -106,6 +106,15 @@ static whr_status check_entries(const whr_plugin *plugin) {
   REQUIRE(event_query);
   REQUIRE(event_get_times);
   REQUIRE(event_destroy);
+  if (plugin->graph_create || plugin->stream_run_graph) {
+    REQUIRE(graph_create);
+    REQUIRE(stream_run_graph);
+    REQUIRE(graph_destroy);
+  }
+  if (plugin->native_get_code) {
+    REQUIRE(native_retain);
+    REQUIRE(native_release);
+  }
 #undef REQUIRE
   return WHR_OK;
 }
@@ -120,8 +129,8 @@ static whr_status adopt_table(whr_backend *backend, const whr_plugin *table) {
 }
 
 whr_status whr_backend_load(whr_backend *backend) {
-  static const whr_plugin_host host = {sizeof host, WHR_PLUGIN_ABI_VERSION, whr_error_report,
-                                       whr_log};
+  static const whr_plugin_host host = {sizeof host, WHR_PLUGIN_ABI_VERSION, WHR_PLUGIN_ABI_REVISION,
+                                       whr_error_report, whr_log};
   whr_log(WHR_LOG_DEBUG, "loading %s", backend->path);
   void *library = dlopen(backend->path, RTLD_NOW | RTLD_LOCAL);
   if (!library) return whr_fail(WHR_ERROR_DRIVER, "cannot load its plugin: %s", dlerror());

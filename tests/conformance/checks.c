@@ -40,7 +40,7 @@ __attribute__((format(printf, 2, 3))) static void host_log(whr_log_level level, 
 const char *plugin_message(void) { return message; }
 
 whr_status plugin_start(const char *path, uint32_t abi_version) {
-  static whr_plugin_host host = {sizeof host, 0, host_fail, host_log};
+  static whr_plugin_host host = {sizeof host, 0, WHR_PLUGIN_ABI_REVISION, host_fail, host_log};
   host.abi_version = abi_version;
   plugin_library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   void *init = plugin_library ? dlsym(plugin_library, "whr_plugin_init") : NULL;

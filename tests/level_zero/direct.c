@@ -30,7 +30,8 @@ __attribute__((format(printf, 2, 3))) static void count_warning(whr_log_level le
 
 int direct_start(void **state) {
   (void)state;
-  static const whr_plugin_host host = {sizeof host, WHR_PLUGIN_ABI_VERSION, keep, count_warning};
+  static const whr_plugin_host host = {sizeof host, WHR_PLUGIN_ABI_VERSION, WHR_PLUGIN_ABI_REVISION,
+                                       keep, count_warning};
   static whr_fatbin fatbin;
   must(whr_plugin_init(&host, &direct.plugin));
   direct.real = lz;

@@ -25,10 +25,7 @@ static const whr_plugin_device_desc desc = {
 static const whr_plugin_device_desc *const descs[] = {&desc};
 
 #define ENTRY(upper, lower) .lower = (__typeof__(table.lower))never_called,
-static whr_plugin table = {.struct_size = sizeof table,
-                           .abi_version = WHR_PLUGIN_ABI_VERSION,
-                           .device_count = 1,
-                           .devices = descs,
+static whr_plugin table = {WHR_PLUGIN_HEADER, .device_count = 1, .devices = descs,
                            MOCK_ENTRIES(ENTRY)};
 
 whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_plugin) {
@@ -37,6 +34,10 @@ whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_p
   if (has_fault("future")) table.abi_version++;
   if (has_fault("short")) table.struct_size = offsetof(whr_plugin, stream_create);
   if (has_fault("holes")) table.stream_flush = NULL;
+  if (has_fault("half")) {
+    table.graph_create = (__typeof__(table.graph_create))never_called;
+    table.stream_run_graph = NULL;
+  }
   *out_plugin = &table;
   return WHR_OK;
 }

@@ -32,10 +32,7 @@ static whr_status identify(whr_plugin_device *device, whr_plugin_identity *ident
 }
 
 #define ENTRY(upper, lower) .lower = mock_##lower,
-static whr_plugin table = {.struct_size = sizeof table,
-                           .abi_version = WHR_PLUGIN_ABI_VERSION,
-                           .devices = descs,
-                           .device_identify = identify,
+static whr_plugin table = {WHR_PLUGIN_HEADER, .devices = descs, .device_identify = identify,
                            MOCK_ENTRIES(ENTRY)};
 
 bool mock_is_device(const whr_plugin_device *device) {
@@ -145,9 +142,7 @@ static void add_devices(const bool options[OPTION_COUNT]) {
 }
 
 whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_plugin) {
-  if (host->abi_version != WHR_PLUGIN_ABI_VERSION)
-    return host->fail(WHR_ERROR_UNSUPPORTED, "the mock has plugin ABI %d, and the runtime %u",
-                      WHR_PLUGIN_ABI_VERSION, host->abi_version);
+  WHR_TRY(whr_plugin_check_host(host));
   if (mock.host) return host->fail(WHR_ERROR_DRIVER, "the mock was started twice");
   bool options[OPTION_COUNT] = {0};
   WHR_TRY(read_options(host, options));

@@ -5,8 +5,7 @@
 #include "transfer.h"
 
 static whr_plugin table = {
-    .struct_size = sizeof table,
-    .abi_version = WHR_PLUGIN_ABI_VERSION,
+    WHR_PLUGIN_HEADER,
     .context_create = nv_context_create,
     .context_destroy = nv_context_destroy,
     .memory_alloc = nv_memory_alloc,
@@ -44,12 +43,10 @@ static whr_plugin table = {
 };
 
 whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_plugin) {
-  if (host->abi_version != WHR_PLUGIN_ABI_VERSION)
-    return host->fail(WHR_ERROR_UNSUPPORTED,
-                      "the CUDA plugin is for plugin ABI %d, and the runtime has %u",
-                      WHR_PLUGIN_ABI_VERSION, host->abi_version);
+  whr_status status = whr_plugin_check_host(host);
+  if (status != WHR_OK) return status;
   nv_host = host;
-  whr_status status = table.device_count ? WHR_OK : nv_discover(&table);
+  if (!table.device_count) status = nv_discover(&table);
   if (status == WHR_OK) *out_plugin = &table;
   return status;
 }

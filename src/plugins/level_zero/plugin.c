@@ -9,8 +9,7 @@
 // There is no `stream_finish`: a list may not be waited on before API 1.6, and a wait on a mark
 // stays clear of the threads that go on appending.
 static whr_plugin table = {
-    .struct_size = sizeof table,
-    .abi_version = WHR_PLUGIN_ABI_VERSION,
+    WHR_PLUGIN_HEADER,
     .context_create = lz_context_create,
     .context_destroy = lz_context_destroy,
     .memory_alloc = lz_memory_alloc,
@@ -51,12 +50,10 @@ static whr_plugin table = {
 };
 
 whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_plugin) {
-  if (host->abi_version != WHR_PLUGIN_ABI_VERSION)
-    return host->fail(WHR_ERROR_UNSUPPORTED,
-                      "the Level Zero plugin is for plugin ABI %d, and the runtime has %u",
-                      WHR_PLUGIN_ABI_VERSION, host->abi_version);
+  whr_status status = whr_plugin_check_host(host);
+  if (status != WHR_OK) return status;
   lz_host = host;
-  whr_status status = table.device_count ? WHR_OK : lz_discover(&table);
+  if (!table.device_count) status = lz_discover(&table);
   if (status == WHR_OK) *out_plugin = &table;
   return status;
 }

@@ -16,8 +16,7 @@ static ocl_platform *platforms;
 static cl_uint platforms_found;
 static const whr_plugin_device_desc **devices;
 static whr_plugin table = {
-    .struct_size = sizeof table,
-    .abi_version = WHR_PLUGIN_ABI_VERSION,
+    WHR_PLUGIN_HEADER,
     .context_create = ocl_context_create,
     .context_destroy = ocl_context_destroy,
     .memory_alloc = ocl_memory_alloc,
@@ -215,9 +214,8 @@ static whr_status fail_no_device(cl_uint platform_count) {
 }
 
 whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_plugin) {
-  if (host->abi_version != WHR_PLUGIN_ABI_VERSION)
-    return host->fail(WHR_ERROR_UNSUPPORTED, "the plugin has ABI version %d, the runtime has %u",
-                      WHR_PLUGIN_ABI_VERSION, host->abi_version);
+  whr_status status = whr_plugin_check_host(host);
+  if (status != WHR_OK) return status;
   ocl_host = host;
 
   cl_uint count = 0;

@@ -75,8 +75,10 @@ typedef struct whr_plugin_host {
 /// The first step of `whr_plugin_init`. `WHR_ERROR_UNSUPPORTED` if the runtime has another ABI.
 static inline whr_status whr_plugin_check_host(const whr_plugin_host *host) {
   if (host->abi_version == WHR_PLUGIN_ABI_VERSION) return WHR_OK;
-  return host->fail(WHR_ERROR_UNSUPPORTED, "the plugin has ABI version %d, and the runtime has %u",
-                    WHR_PLUGIN_ABI_VERSION, host->abi_version);
+  // In brackets, as test frameworks have a macro of that name.
+  return (host->fail)(WHR_ERROR_UNSUPPORTED,
+                      "the plugin has ABI version %d, and the runtime has %u",
+                      WHR_PLUGIN_ABI_VERSION, host->abi_version);
 }
 
 typedef enum whr_plugin_device_flags {

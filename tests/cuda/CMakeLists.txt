@@ -13,6 +13,7 @@ endif()
 # The test links it, so the plugin finds it already loaded.
 add_library(wherry_fake_cuda SHARED fake.c)
 target_include_directories(wherry_fake_cuda SYSTEM PUBLIC "${WHERRY_CUDA_DIR}")
+target_include_directories(wherry_fake_cuda PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 set_target_properties(wherry_fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                                                   C_VISIBILITY_PRESET default)
 

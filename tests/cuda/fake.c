@@ -1,5 +1,8 @@
 #include "fake.h"
 
+#include "mock/unseen.h"
+
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,6 +27,7 @@ typedef struct object {
   kind kind;
   struct object *context;
   CUdevice device;
+  char *block; // of memory, before it is aligned
   char *bytes; // of memory; a link's log
   size_t size; // of memory; a function's dynamic shared memory
   CUmemorytype type;
@@ -33,8 +37,24 @@ typedef struct object {
   struct object *next;
 } object;
 
-static object *objects, primaries[2] = {{.device = 0}, {.device = 1}}, *stack[8];
-static size_t depth;
+static object *objects, primaries[2] = {{.device = 0}, {.device = 1}};
+static _Thread_local object *stack[8];
+static _Thread_local size_t depth;
+
+static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; // guards all but the stack
+
+static int lock(void) {
+  unseen_begin();
+  return pthread_mutex_lock(&mutex);
+}
+
+static void unlock(const int *unused) {
+  (void)unused;
+  pthread_mutex_unlock(&mutex);
+  unseen_end();
+}
+
+#define LOCKED __attribute__((cleanup(unlock))) const int locked = lock()
 
 static CUresult violate(const char *call, const char *what) {
   (void)fprintf(stderr, "fake CUDA violation: %s: %s\n", call, what);
@@ -102,6 +122,7 @@ static CUresult destroy(void *handle) {
 }
 
 static CUresult add_work(void *to, work added) {
+  unseen_submitted(&objects);
   work **end = &((object *)to)->work;
   while (*end) end = &(*end)->next;
   *end = memcpy(zeroed(sizeof added), &added, sizeof added);
@@ -119,20 +140,32 @@ static CUresult run(object *stream) {
   }
   drop_work(stream);
   stream->busy = false;
+  unseen_finished(&objects);
   return fake.lost ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
 }
 
 // ---- Devices and contexts
 
 CUresult cuInit(unsigned flags) {
+  LOCKED;
   NEED(flags == 0);
   return planned_failure(__func__);
 }
-CUresult cuDriverGetVersion(int *version) { return *version = 12040, CUDA_SUCCESS; }
-CUresult cuDeviceGetCount(int *count) { return *count = 2, CUDA_SUCCESS; }
-CUresult cuDeviceGet(CUdevice *device, int ordinal) { return *device = ordinal, CUDA_SUCCESS; }
+CUresult cuDriverGetVersion(int *version) {
+  LOCKED;
+  return *version = 12040, CUDA_SUCCESS;
+}
+CUresult cuDeviceGetCount(int *count) {
+  LOCKED;
+  return *count = 2, CUDA_SUCCESS;
+}
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
+  LOCKED;
+  return *device = ordinal, CUDA_SUCCESS;
+}
 
 CUresult cuGetErrorName(CUresult result, const char **name) {
+  LOCKED;
   *name = result == CUDA_ERROR_ILLEGAL_ADDRESS ? "CUDA_ERROR_ILLEGAL_ADDRESS"
           : result == CUDA_ERROR_NO_DEVICE     ? "CUDA_ERROR_NO_DEVICE"
                                                : "CUDA_ERROR_OTHER";
@@ -140,18 +173,22 @@ CUresult cuGetErrorName(CUresult result, const char **name) {
 }
 
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
+  LOCKED;
   return snprintf(name, (size_t)size, "Fake GPU %d", device) < 0;
 }
 
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) {
+  LOCKED;
   return memset(uuid, device + 1, sizeof *uuid), CUDA_SUCCESS;
 }
 
 CUresult cuDeviceTotalMem(size_t *size, CUdevice device) {
+  LOCKED;
   return *size = (size_t)(device + 1) << 30, CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice device) {
+  LOCKED;
   NEED(device == 0 || device == 1);
   switch (which) {
   case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
@@ -171,52 +208,63 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice dev
 }
 
 CUcontext fake_context(CUdevice device) {
+  LOCKED;
   object *context = create(CONTEXT);
   context->device = device;
   return (CUcontext)context;
 }
 
 CUresult cuCtxDestroy(CUcontext context) {
+  LOCKED;
   NEED(is_live(context, CONTEXT));
   return destroy(context);
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+  LOCKED;
   MAY_FAIL();
   fake.retains[device]++;
   return *context = (CUcontext)&primaries[device], CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+  LOCKED;
   NEED(fake.retains[device] > 0);
   return fake.retains[device]--, CUDA_SUCCESS;
 }
 
 CUresult cuCtxGetCurrent(CUcontext *context) {
+  LOCKED;
   return *context = (CUcontext)current(), CUDA_SUCCESS;
 }
 
 CUresult cuCtxGetDevice(CUdevice *device) {
+  LOCKED;
   IN_CONTEXT();
   return *device = current()->device, CUDA_SUCCESS;
 }
 
 CUresult cuCtxPushCurrent(CUcontext context) {
+  LOCKED;
   NEED(depth < 8 && (is_live(context, CONTEXT) || fake.retains[((object *)context)->device]));
   fake.pushes++;
   return stack[depth++] = (object *)context, CUDA_SUCCESS;
 }
 
 CUresult cuCtxPopCurrent(CUcontext *context) {
+  LOCKED;
   NEED(depth);
   return *context = (CUcontext)stack[--depth], CUDA_SUCCESS;
 }
 
 // ---- Memory
 
+enum { ALIGNMENT = 256 };
+
 static CUresult allocate(void *out_pointer, size_t size, CUmemorytype type, bool managed) {
   object *memory = create(MEMORY);
-  memory->bytes = zeroed(memory->size = size);
+  memory->block = zeroed((memory->size = size) + ALIGNMENT);
+  memory->bytes = memory->block + (-(uintptr_t)memory->block & (ALIGNMENT - 1));
   memory->type = type;
   memory->managed = managed;
   return memcpy(out_pointer, (void *)&memory->bytes, sizeof(void *)), CUDA_SUCCESS;
@@ -232,36 +280,47 @@ static object *memory_at(uintptr_t address) {
 static CUresult deallocate(uintptr_t address, CUmemorytype type) {
   object *memory = memory_at(address);
   NEED(current() && memory && memory->type == type && (uintptr_t)memory->bytes == address);
-  free(memory->bytes);
+  free(memory->block);
   return destroy(memory);
 }
 
 CUresult cuMemAlloc(CUdeviceptr *pointer, size_t size) {
+  LOCKED;
   IN_CONTEXT();
   return allocate(pointer, size, CU_MEMORYTYPE_DEVICE, false);
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t size, unsigned flags) {
+  LOCKED;
   IN_CONTEXT();
   return allocate(pointer, size, CU_MEMORYTYPE_DEVICE, flags == CU_MEM_ATTACH_GLOBAL);
 }
 
 CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags) {
+  LOCKED;
   IN_CONTEXT();
   NEED(flags & CU_MEMHOSTALLOC_PORTABLE);
   return allocate((void *)pointer, size, CU_MEMORYTYPE_HOST, false);
 }
 
-CUresult cuMemFree(CUdeviceptr pointer) { return deallocate(pointer, CU_MEMORYTYPE_DEVICE); }
-CUresult cuMemFreeHost(void *pointer) { return deallocate((uintptr_t)pointer, CU_MEMORYTYPE_HOST); }
+CUresult cuMemFree(CUdeviceptr pointer) {
+  LOCKED;
+  return deallocate(pointer, CU_MEMORYTYPE_DEVICE);
+}
+CUresult cuMemFreeHost(void *pointer) {
+  LOCKED;
+  return deallocate((uintptr_t)pointer, CU_MEMORYTYPE_HOST);
+}
 
 CUresult cuMemGetInfo(size_t *free_size, size_t *total) {
+  LOCKED;
   IN_CONTEXT();
   return cuDeviceTotalMem(total, current()->device), *free_size = *total / 2, CUDA_SUCCESS;
 }
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *wanted, void **values,
                                 CUdeviceptr pointer) {
+  LOCKED;
   const object *memory = memory_at(pointer);
   for (unsigned i = 0; i < count; i++)
     *(unsigned *)values[i] = !memory                                        ? 0
@@ -272,6 +331,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *wanted, voi
 
 // As the manual has it: which copies wait on the calling thread, and which read their source early.
 CUresult cuMemcpyAsync(CUdeviceptr destination, CUdeviceptr source, size_t size, CUstream stream) {
+  LOCKED;
   ON_STREAM(stream);
   const object *to = memory_at(destination), *from = memory_at(source);
   bool to_device = to && to->type == CU_MEMORYTYPE_DEVICE;
@@ -292,6 +352,7 @@ static CUresult add_fill(void *to, CUdeviceptr at, uint32_t value, size_t width,
 
 #define MEMSET(name, type)                                                                         \
   CUresult name(CUdeviceptr at, type value, size_t count, CUstream stream) {                       \
+    LOCKED;                                                                                        \
     ON_STREAM(stream);                                                                             \
     return add_fill(stream, at, value, sizeof value, count);                                       \
   }
@@ -302,50 +363,59 @@ MEMSET(cuMemsetD32Async, unsigned)
 // ---- Streams and events
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
+  LOCKED;
   IN_CONTEXT();
   NEED(flags == CU_STREAM_NON_BLOCKING);
   return *stream = create(STREAM), CUDA_SUCCESS;
 }
 
 CUresult cuStreamDestroy(CUstream stream) {
+  LOCKED;
   OURS(stream, STREAM);
   NEED(fake.lost || !((object *)stream)->busy);
   return destroy(stream);
 }
 
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
+  LOCKED;
   NEED(is_live(stream, STREAM));
   return *context = (CUcontext)((object *)stream)->context, CUDA_SUCCESS;
 }
 
 CUresult cuStreamQuery(CUstream stream) {
+  LOCKED;
   if (!stream) return fake.lost ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
   ON_STREAM(stream);
   return ((object *)stream)->busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
+  LOCKED;
   OURS(stream, STREAM);
   return run((object *)stream);
 }
 
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *argument) {
+  LOCKED;
   ON_STREAM(stream);
   return add_work(stream, (work){.function = function, .destination = argument});
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
+  LOCKED;
   IN_CONTEXT();
   *event = create(EVENT);
   return ((object *)*event)->timed = !(flags & CU_EVENT_DISABLE_TIMING), CUDA_SUCCESS;
 }
 
 CUresult cuEventDestroy(CUevent event) {
+  LOCKED;
   OURS(event, EVENT);
   return destroy(event);
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
+  LOCKED;
   OURS(event, EVENT);
   ON_STREAM(stream);
   return ((object *)event)->stream = (object *)stream, CUDA_SUCCESS;
@@ -357,16 +427,24 @@ static CUresult reach(CUevent event) {
   return is_live(stream, STREAM) ? run(stream) : CUDA_SUCCESS;
 }
 
-CUresult cuEventSynchronize(CUevent event) { return reach(event); }
-CUresult cuEventQuery(CUevent event) { return reach(event); }
+CUresult cuEventSynchronize(CUevent event) {
+  LOCKED;
+  return reach(event);
+}
+CUresult cuEventQuery(CUevent event) {
+  LOCKED;
+  return reach(event);
+}
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+  LOCKED;
   ON_STREAM(stream);
   NEED(flags == 0);
   return reach(event);
 }
 
 CUresult cuEventElapsedTime(float *milliseconds, CUevent from, CUevent to) {
+  LOCKED;
   OURS(from, EVENT);
   OURS(to, EVENT);
   NEED(((object *)from)->timed && ((object *)to)->timed);
@@ -377,6 +455,7 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent from, CUevent to) {
 // ---- Code. A module's one function is the module itself.
 
 CUresult cuLinkCreate(unsigned count, CUjit_option *options, void **values, CUlinkState *state) {
+  LOCKED;
   IN_CONTEXT();
   fake.linked[0] = '\0';
   fake.max_registers = 0;
@@ -390,6 +469,7 @@ CUresult cuLinkCreate(unsigned count, CUjit_option *options, void **values, CUli
 
 CUresult cuLinkAddData(CUlinkState state, CUjitInputType type, void *data, size_t size,
                        const char *name, unsigned count, CUjit_option *options, void **values) {
+  LOCKED;
   OURS(state, LINK);
   MAY_FAIL();
   NEED(type == CU_JIT_INPUT_PTX && name && !count && !options && !values);
@@ -399,17 +479,20 @@ CUresult cuLinkAddData(CUlinkState state, CUjitInputType type, void *data, size_
 }
 
 CUresult cuLinkComplete(CUlinkState state, void **cubin, size_t *size) {
+  LOCKED;
   OURS(state, LINK);
   MAY_FAIL();
   return *cubin = fake.linked, *size = strlen(fake.linked) + 1, CUDA_SUCCESS;
 }
 
 CUresult cuLinkDestroy(CUlinkState state) {
+  LOCKED;
   OURS(state, LINK);
   return destroy(state);
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *code) {
+  LOCKED;
   IN_CONTEXT();
   NEED(code);
   *module = create(MODULE);
@@ -417,17 +500,20 @@ CUresult cuModuleLoadData(CUmodule *module, const void *code) {
 }
 
 CUresult cuModuleUnload(CUmodule module) {
+  LOCKED;
   OURS(module, MODULE);
   return destroy(module);
 }
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+  LOCKED;
   OURS(module, MODULE);
   MAY_FAIL();
   return *function = (CUfunction)module, *name ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction function) {
+  LOCKED;
   OURS(function, MODULE);
   MAY_FAIL();
   *value = which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024
@@ -437,6 +523,7 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction f
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which, int value) {
+  LOCKED;
   OURS(function, MODULE);
   NEED(which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
   NEED(value + FAKE_STATIC_SHARED <= FAKE_MAX_SHARED);
@@ -457,6 +544,7 @@ static CUresult add_launch(void *to, const CUDA_KERNEL_NODE_PARAMS *launch) {
 CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z, unsigned local_x,
                         unsigned local_y, unsigned local_z, unsigned shared, CUstream stream,
                         void **params, void **extra) {
+  LOCKED;
   NEED(is_live(stream, STREAM) && !extra);
   if (fake.launch_needs_context && ((object *)stream)->context != current())
     return current() ? CUDA_ERROR_INVALID_HANDLE : CUDA_ERROR_INVALID_CONTEXT;
@@ -469,6 +557,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z,
 // ---- Graphs. A node is a number, and the work runs in the order in which it was added.
 
 CUresult cuGraphCreate(CUgraph *graph, unsigned flags) {
+  LOCKED;
   IN_CONTEXT();
   NEED(flags == 0);
   return *graph = create(GRAPH), CUDA_SUCCESS;
@@ -476,6 +565,7 @@ CUresult cuGraphCreate(CUgraph *graph, unsigned flags) {
 
 CUresult cuGraphAddEmptyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
                              size_t count) {
+  LOCKED;
   OURS(graph, GRAPH);
   size_t *nodes = &((object *)graph)->size;
   for (size_t i = 0; i < count; i++) NEED((uintptr_t)deps[i] - 1 < *nodes);
@@ -485,12 +575,14 @@ CUresult cuGraphAddEmptyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode
 
 CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
                               size_t count, const CUDA_KERNEL_NODE_PARAMS *launch) {
+  LOCKED;
   MAY_FAIL();
   return cuGraphAddEmptyNode(node, graph, deps, count) || add_launch(graph, launch);
 }
 
 CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
                               size_t count, const CUDA_MEMCPY3D *copy, CUcontext context) {
+  LOCKED;
   NEED((object *)context == current() && copy->Height == 1 && copy->Depth == 1);
   return cuGraphAddEmptyNode(node, graph, deps, count) ||
          add_work(graph, (work){.destination = (void *)copy->dstDevice,
@@ -501,6 +593,7 @@ CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
 CUresult cuGraphAddMemsetNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
                               size_t count, const CUDA_MEMSET_NODE_PARAMS *fill,
                               CUcontext context) {
+  LOCKED;
   NEED((object *)context == current() && fill->height == 1 && fill->elementSize <= 4);
   return cuGraphAddEmptyNode(node, graph, deps, count) ||
          add_fill(graph, fill->dst, fill->value, fill->elementSize, fill->width);
@@ -512,6 +605,7 @@ static CUresult add_all(void *to, const object *graph) {
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *exec, CUgraph graph, unsigned long long flags) {
+  LOCKED;
   OURS(graph, GRAPH);
   MAY_FAIL();
   NEED(flags == 0);
@@ -519,16 +613,21 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *exec, CUgraph graph, unsigned 
 }
 
 CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream) {
+  LOCKED;
   OURS(exec, GRAPH);
   ON_STREAM(stream);
   return add_all(stream, (object *)exec);
 }
 
 CUresult cuGraphDestroy(CUgraph graph) {
+  LOCKED;
   OURS(graph, GRAPH);
   return destroy(graph);
 }
 
-CUresult cuGraphExecDestroy(CUgraphExec exec) { return cuGraphDestroy((CUgraph)exec); }
+CUresult cuGraphExecDestroy(CUgraphExec exec) {
+  LOCKED;
+  return cuGraphDestroy((CUgraph)exec);
+}
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

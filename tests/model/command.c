@@ -43,6 +43,7 @@ command command_choose(player *p, const lane *l, command_kind kind, bool recorda
   if (kind != COPY && kind != TOUCH) c.salt = (uint32_t)dice_roll(&p->dice);
   if (kind == FILL) {
     c.period = 1 + below(p, c.count < MAX_PERIOD ? c.count : MAX_PERIOD);
+    if (c.period == 2 && p->world->options.no_kernels) c.period = 1; // CUDA's takes a kernel
     c.count -= c.count % c.period;
   } else if (kind == STAMP) {
     size_t pick = below(p, p->world->options.churn ? STAMPS + 1 : 1);
@@ -51,7 +52,7 @@ command command_choose(player *p, const lane *l, command_kind kind, bool recorda
     c.count = c.keep = 1;
   } else if (kind == TOUCH) {
     c.keep = 1;
-  } else if (kind != COPY && !one_in(p, 4)) {
+  } else if (kind != COPY && (p->world->options.no_kernels || !one_in(p, 4))) {
     c.keep = 31;
   }
   c.out = choose_operand(p, l, &c, recordable);
@@ -68,7 +69,12 @@ static void compute(const command *c, uint32_t *out, const uint32_t *in) {
 }
 
 static uint32_t *expected_of(operand o) { return o.array ? o.array->expected + o.first : NULL; }
-static void apply(const command *c) { compute(c, expected_of(c->out), expected_of(c->in)); }
+
+static void apply(const player *p, const command *c) {
+  bool is_kernel = c->kind == LAUNCH || c->kind == STAMP || c->kind == STAGED;
+  if (!is_kernel || !p->world->options.no_kernels)
+    compute(c, expected_of(c->out), expected_of(c->in));
+}
 
 typedef struct task {
   player *player;
@@ -234,7 +240,7 @@ static void conclude(player *p, lane *l, const command *commands, size_t count, 
   p->serial++;
   whr_event *kept = one_in(p, p->taste.drop_odds) ? NULL : event;
   for (size_t i = 0; i < count; i++) {
-    apply(&commands[i]);
+    apply(p, &commands[i]);
     order_note(p, l, commands[i].in.array, false, kept);
     order_note(p, l, commands[i].out.array, true, kept);
   }

@@ -14,6 +14,7 @@ typedef struct model_options {
   size_t players;
   /// Also drop contexts, images and programs. Each costs a build, which takes a real driver long.
   bool churn;
+  bool no_kernels;     ///< the driver is a stand-in on which a kernel changes nothing
   size_t max_programs; ///< of each context, or 0
   bool trace;          ///< prints every move
 } model_options;

@@ -78,7 +78,7 @@ static void open_array(player *p, array *a) {
   } else {
     open_memory(p, a);
   }
-  command fill = {FILL, {a, 0}, .count = WORDS, .salt = (uint32_t)dice_roll(&p->dice), .period = 2};
+  command fill = {FILL, {a, 0}, .count = WORDS, .salt = (uint32_t)dice_roll(&p->dice), .period = 1};
   command_submit(p, a->buffer ? p->lane : lanes_at(p, a->site) + below(p, LANES_A_SITE), &fill);
 }
 

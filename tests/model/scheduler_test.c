@@ -8,8 +8,8 @@ static size_t players;
 static model_world *lasting_world;
 
 static model_world *open_world(size_t max_programs) {
-  model_options options = {players, mock != NULL, max_programs,
-                           getenv("WHERRY_TEST_TRACE") != NULL};
+  model_options options = {players, mock != NULL, getenv("WHERRY_TEST_NO_KERNELS") != NULL,
+                           max_programs, getenv("WHERRY_TEST_TRACE") != NULL};
   return model_open(&options);
 }
 

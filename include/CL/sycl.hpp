@@ -1,8 +1,10 @@
 // The SYCL 1.2.1 spelling of the header and its namespace.
 #pragma once
 
-#include <sycl/old_exceptions.hpp>
+// It comes first, so that it can be precompiled.
 #include <sycl/sycl.hpp>
+
+#include <sycl/old_exceptions.hpp>
 
 namespace cl {
 namespace sycl = ::sycl;

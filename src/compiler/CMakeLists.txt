@@ -25,6 +25,7 @@ add_executable(wherry_cxx
   free_functions.c
   group_variables.c
   hierarchy.c
+  invocation.c
   ir.c
   kernels.c
   legalize.c
@@ -35,6 +36,7 @@ add_executable(wherry_cxx
   modules.c
   opencl_c.c
   options.c
+  preamble.c
   prepare.c
   printf.c
   process.c
@@ -46,6 +48,7 @@ add_executable(wherry_cxx
   scope_variables.c
   spirv_backend.c
   support.c
+  survey.c
   sycl_ptx.c
   tables.c
   targets.c
@@ -76,7 +79,8 @@ set_source_files_properties(sycl_ptx.c PROPERTIES OBJECT_DEPENDS "${bitcode}"
                             COMPILE_DEFINITIONS "WHR_SYCL_PTX_BITCODE=\"${bitcode}\"")
 target_include_directories(wherry_cxx SYSTEM PRIVATE "${WHERRY_LLVM_INCLUDE_DIR}")
 target_include_directories(wherry_cxx PRIVATE "${WHERRY_SPIRV_HEADERS_DIR}")
-target_link_libraries(wherry_cxx PRIVATE wherry_image wherry_base "${WHERRY_LLVM_LIBRARY}" stdc++)
+target_link_libraries(wherry_cxx PRIVATE wherry_cache wherry_image wherry_base
+                                         "${WHERRY_LLVM_LIBRARY}" stdc++)
 set_target_properties(wherry_cxx PROPERTIES OUTPUT_NAME wherry-c++ EXPORT_NAME cxx
                       RUNTIME_OUTPUT_DIRECTORY "${WHERRY_BIN_DIR}" INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS wherry_cxx EXPORT Wherry)

@@ -1,4 +1,5 @@
 // What every entry goes through: counts, handle checks, stalls, injected failures, violations.
+#include "faults/hook.h"
 #include "mock/state.h"
 
 #include <sched.h>
@@ -134,6 +135,11 @@ whr_status mock_admit(const mock_call *call, whr_plugin_context *context) {
   mock_pause(call);
   whr_status status = injected(&mock.entries[call->entry]);
   if (status == WHR_OK) status = injected(&mock.entries[MOCK_ANY_ENTRY]);
+  static const whr_status faults[] = {[FAULT_HOST_MEMORY] = WHR_ERROR_OUT_OF_HOST_MEMORY,
+                                      [FAULT_DEVICE_MEMORY] = WHR_ERROR_OUT_OF_DEVICE_MEMORY,
+                                      [FAULT_REFUSAL] = WHR_ERROR_DRIVER,
+                                      [FAULT_LOSS] = WHR_ERROR_DEVICE_LOST};
+  if (status == WHR_OK) status = faults[fault_at(entry_names[call->entry])];
   if (status == WHR_ERROR_DEVICE_LOST && context) mock_lose(context);
   if (status != WHR_OK) return mock_fail(status, "%s: injected failure", entry_names[call->entry]);
   return context && context->lost ? mock_lost() : WHR_OK;

@@ -1,8 +1,9 @@
 find_package(OpenCL REQUIRED)
 add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
 
-add_library(wherry_strict_opencl MODULE strict/kernel.c strict/layer.c strict/memory.c
-                                        strict/object.c strict/personality.c strict/queue.c)
+add_library(wherry_strict_opencl MODULE strict/faults.c strict/kernel.c strict/layer.c
+            strict/memory.c strict/object.c strict/personality.c strict/queue.c)
+target_include_directories(wherry_strict_opencl PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_include_directories(wherry_strict_opencl SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS}
                                                                "${WHERRY_UTHASH_DIR}")
 target_link_libraries(wherry_strict_opencl PRIVATE Threads::Threads)

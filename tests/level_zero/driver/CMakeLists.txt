@@ -12,7 +12,8 @@ add_library(wherry_ze_test_driver MODULE
   module.c opencl.c spirv.c tables.c unit.c work.c)
 target_include_directories(wherry_ze_test_driver SYSTEM PRIVATE "${WHERRY_ZE_TEST_HEADERS}"
                                                                 "${WHERRY_UTHASH_DIR}")
-target_include_directories(wherry_ze_test_driver PRIVATE "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(wherry_ze_test_driver PRIVATE "${PROJECT_SOURCE_DIR}/include"
+                                                         "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(wherry_ze_test_driver PRIVATE OpenCL::OpenCL Threads::Threads)
 # The loader unloads its drivers at exit, while OpenCL's threads still run.
 target_link_options(wherry_ze_test_driver PRIVATE "LINKER:-z,nodelete"

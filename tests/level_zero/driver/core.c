@@ -1,5 +1,7 @@
 #include "core.h"
 
+#include "faults/hook.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -138,6 +140,13 @@ int zt_enter(const char *call) {
   return 0;
 }
 
+ze_result_t zt_fault(const char *call) {
+  static const ze_result_t codes[] = {[FAULT_HOST_MEMORY] = ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
+                                      [FAULT_DEVICE_MEMORY] = ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+                                      [FAULT_REFUSAL] = ZE_RESULT_ERROR_UNKNOWN};
+  return codes[fault_at(call)];
+}
+
 void zt_leave(const int *entered) {
   (void)entered;
   if (thread.claim) thread.claim->claimed = false;
@@ -266,7 +275,7 @@ ze_result_t zt_return_bytes(size_t *size, void *out, const void *bytes, size_t a
 }
 
 static wherry_ze_test_counters read_counters(void) {
-  ZT_ENTER;
+  ZT_LOCK_AS(__func__);
   wherry_ze_test_counters now = zt_counters;
   now.contexts = live[ZT_KIND_context];
   now.allocations = live[ZT_KIND_allocation];
@@ -287,14 +296,14 @@ static wherry_ze_test_counters read_counters(void) {
 }
 
 static void hold(bool held) {
-  ZT_ENTER;
+  ZT_LOCK_AS(__func__);
   zt_held = held;
   zt_wake();
 }
 
 static void lose_device_at(uint64_t nth) {
   zt_configure(); // Or the environment would overwrite this later.
-  ZT_ENTER;
+  ZT_LOCK_AS(__func__);
   zt_lose_at = nth ? zt_counters.launches_executed + nth : 0;
 }
 

@@ -100,8 +100,13 @@ __attribute__((format(printf, 2, 3))) void zt_report(const char *rule, const cha
              "the struct is null, or its stype is not ZE_STRUCTURE_TYPE_" #type)
 
 /// Begins an entry point: holds the lock, and any claim, until the function returns.
-#define ZT_ENTER_AS(name) __attribute__((cleanup(zt_leave), unused)) int entered = zt_enter(name)
+#define ZT_LOCK_AS(name) __attribute__((cleanup(zt_leave), unused)) int entered = zt_enter(name)
+/// The same for a call of the API, which a test may have fail here.
+#define ZT_ENTER_AS(name)                                                                          \
+  ZT_LOCK_AS(name);                                                                                \
+  ZT_TRY(zt_fault(name))
 #define ZT_ENTER ZT_ENTER_AS(__func__)
+ze_result_t zt_fault(const char *call);
 int zt_enter(const char *call);
 void zt_leave(const int *entered);
 

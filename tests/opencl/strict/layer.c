@@ -90,6 +90,7 @@ EXPORT cl_int CL_API_CALL clInitLayer(cl_uint num_entries, const cl_icd_dispatch
   wrap_queues(&table);
   wrap_kernels(&table);
   wrap_personality(&table);
+  wrap_faults(&table);
   *num_entries_ret = count;
   *layer_dispatch_ret = &table;
   return CL_SUCCESS;

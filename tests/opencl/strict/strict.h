@@ -126,5 +126,6 @@ void wrap_memory(cl_icd_dispatch *table);
 void wrap_queues(cl_icd_dispatch *table);
 void wrap_kernels(cl_icd_dispatch *table);
 void wrap_personality(cl_icd_dispatch *table);
+void wrap_faults(cl_icd_dispatch *table);
 
 #endif

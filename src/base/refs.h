@@ -17,6 +17,11 @@ static inline bool whr_refs_drop(whr_refs *refs) {
   return atomic_fetch_sub_explicit(refs, 1, memory_order_acq_rel) == 1;
 }
 
+/// The same for an object that only its owners can retain, so that the last needs no atomic write.
+static inline bool whr_refs_drop_owned(whr_refs *refs) {
+  return atomic_load_explicit(refs, memory_order_acquire) == 1 || whr_refs_drop(refs);
+}
+
 static inline bool whr_refs_step_unless(whr_refs *refs, ptrdiff_t step, size_t floor) {
   size_t count = atomic_load_explicit(refs, memory_order_relaxed);
   while (count != floor)

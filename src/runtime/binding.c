@@ -2,6 +2,8 @@
 
 #include "runtime/variant.h"
 
+#include <stdlib.h>
+
 static void return_instance(whr_queue *queue, whr_hold *hold) {
   (void)queue;
   whr_instance_return((whr_instance *)((char *)hold - offsetof(whr_instance, hold)));
@@ -11,12 +13,12 @@ whr_instance *whr_binding_search(whr_queue *queue, uint64_t kernel_id) {
   whr_instance *instance;
   HASH_FIND_BYHASHVALUE(hh, queue->instances, &kernel_id, sizeof kernel_id, (unsigned)kernel_id,
                         instance);
-  queue->recent[kernel_id % WHR_RECENT_INSTANCES] = instance;
+  queue->recent[kernel_id & queue->recent_mask] = instance;
   return instance;
 }
 
 static void unbind(whr_queue *queue, whr_instance *instance) {
-  queue->recent[instance->kernel_id % WHR_RECENT_INSTANCES] = NULL;
+  queue->recent[instance->kernel_id & queue->recent_mask] = NULL;
   HASH_DEL(queue->instances, instance);
   whr_queue_hold(queue, &instance->hold, return_instance);
 }
@@ -75,6 +77,18 @@ static whr_status borrow(whr_queue *queue, const whr_launch *launch, whr_instanc
   return whr_instance_borrow(queue->context, queue->device, launch->kernel, false, out_instance);
 }
 
+// It stays at most half full, so that a launch costs the same however many kernels take turns.
+static void grow_recent(whr_queue *queue) {
+  size_t size = queue->recent_mask + 1;
+  if (HASH_COUNT(queue->instances) <= size / 2) return;
+  // Without it a launch only searches more often.
+  whr_instance **larger = (whr_instance **)whr_calloc_lines(4 * size * sizeof *larger);
+  if (!larger) return;
+  if (queue->recent != queue->few) free((void *)queue->recent);
+  queue->recent = larger;
+  queue->recent_mask = 4 * size - 1;
+}
+
 static whr_status bind(whr_queue *queue, const whr_launch *launch, whr_instance **out_instance) {
   whr_instance *instance = NULL;
   whr_lock_drop(&queue->lock);
@@ -88,6 +102,7 @@ static whr_status bind(whr_queue *queue, const whr_launch *launch, whr_instance 
     HASH_ADD_BYHASHVALUE(hh, queue->instances, kernel_id, sizeof instance->kernel_id,
                          (unsigned)instance->kernel_id, instance);
     if (instance->hh.tbl) *out_instance = instance;
+    grow_recent(queue);
   }
   if (*out_instance != instance) whr_instance_return(instance);
   return *out_instance ? WHR_OK : whr_fail_no_memory();

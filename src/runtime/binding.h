@@ -12,7 +12,7 @@ whr_instance *whr_binding_search(whr_queue *queue, uint64_t kernel_id);
 /// The same, sooner for a kernel that was used lately. Ids are consecutive, so few of those
 /// collide.
 static inline whr_instance *whr_binding_find(whr_queue *queue, uint64_t kernel_id) {
-  whr_instance *recent = queue->recent[kernel_id % WHR_RECENT_INSTANCES];
+  whr_instance *recent = queue->recent[kernel_id & queue->recent_mask];
   if (WHR_UNLIKELY(!recent || recent->kernel_id != kernel_id))
     return whr_binding_search(queue, kernel_id);
   return recent;

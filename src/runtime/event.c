@@ -6,18 +6,22 @@
 enum { MAX_SPARE_EVENTS = 1024 };
 
 static void add_spare(whr_queue *queue, whr_event *event) {
-  *event = (whr_event){.queue = queue, .next_spare = queue->spare_events};
+  event->tag = WHR_TAG_DEAD;
+  event->next_spare = queue->spare_events;
   queue->spare_events = event;
   queue->spare_count++;
 }
 
 whr_status whr_event_create(whr_queue *queue, whr_event **out_event) {
   if (!queue->spare_events) {
-    whr_event *event = malloc(sizeof *event);
+    whr_event *event = whr_calloc_lines(sizeof *event);
     if (!event) return whr_fail_no_memory();
+    event->queue = queue;
+    queue->event_count++;
     add_spare(queue, event);
   }
   *out_event = whr_event_take_spare(queue);
+  (*out_event)->stream = NULL;
   return WHR_OK;
 }
 
@@ -26,22 +30,18 @@ void whr_event_discard(whr_event *event) {
   if (event->handle) queue->context->plugin->event_destroy(event->handle);
   if (event->first) queue->context->plugin->event_destroy(event->first);
   if (event->failure.status != WHR_OK) whr_failure_clear(&event->failure);
-  if (queue->spare_count < MAX_SPARE_EVENTS)
+  if (queue->spare_count < MAX_SPARE_EVENTS) {
+    *event = (whr_event){.queue = queue};
     add_spare(queue, event);
-  else
+  } else {
+    queue->event_count--;
     free(event);
+  }
 }
 
 void whr_events_free_spares(whr_queue *queue) {
   whr_event *event, *next;
   LL_FOREACH_SAFE2 (queue->spare_events, event, next, next_spare) free(event);
-}
-
-whr_status whr_event_materialize(whr_event *event) {
-  // A late mark costs more than an event asked for with the command.
-  event->needed = event->stream->eager = true;
-  // Only a stream's last command can lack a driver event, so the mark covers no later one.
-  return event->handle ? WHR_OK : whr_stream_mark(event->queue, event->stream, &event->handle);
 }
 
 whr_status whr_event_expose(whr_event *event) {
@@ -65,19 +65,47 @@ void whr_event_retain(whr_event *event) {
   if (whr_is(event, WHR_TAG_EVENT)) whr_refs_add(&event->refs);
 }
 
-void whr_event_release(whr_event *event) {
-  if (!whr_is(event, WHR_TAG_EVENT) || !whr_refs_drop(&event->refs)) return;
+// Needs the queue's lock, and drops it.
+__attribute__((noinline)) static void end_generally(whr_event *event) {
   whr_queue *queue = event->queue;
-  if (WHR_UNLIKELY(event->previous_step)) whr_event_release(event->previous_step);
-  whr_lock_take(&queue->lock);
+  whr_event *previous_step = event->previous_step;
   if (event->parked) whr_parking_forget_event(event->parked);
   if (event->stream && event->stream->tail == event) {
     event->stream->tail = NULL;
     event->stream->eager = event->needed || (queue->flags & WHR_QUEUE_PROFILING);
   }
   whr_event_discard(event);
+  bool was_last = queue->kept_by_events && queue->spare_count == queue->event_count;
+  if (was_last) queue->kept_by_events = false;
   whr_lock_drop(&queue->lock);
-  whr_queue_release(queue);
+  whr_event_release(previous_step);
+  if (was_last) whr_queue_release(queue);
+}
+
+// Likewise, for a command that the driver was given, on a queue that goes on and does not profile.
+static void end_plainly(whr_queue *queue, whr_event *event) {
+  whr_stream *stream = event->stream;
+  whr_plugin_event *handle = event->handle;
+  if (stream->tail == event) {
+    stream->tail = NULL;
+    stream->eager = event->needed;
+  }
+  event->needed = false;
+  event->handle = NULL;
+  add_spare(queue, event);
+  if (handle) queue->context->plugin->event_destroy(handle);
+  whr_lock_drop(&queue->lock);
+}
+
+void whr_event_release(whr_event *event) {
+  if (!whr_is(event, WHR_TAG_EVENT) || !whr_refs_drop_owned(&event->refs)) return;
+  whr_queue *queue = event->queue;
+  whr_lock_take(&queue->lock);
+  if (WHR_UNLIKELY(!event->stream || event->first || (queue->flags & WHR_QUEUE_PROFILING) ||
+                   queue->kept_by_events || queue->spare_count >= MAX_SPARE_EVENTS))
+    end_generally(event);
+  else
+    end_plainly(queue, event);
 }
 
 whr_status whr_event_get_queue(whr_event *event, whr_queue **out_queue) {

@@ -167,7 +167,6 @@ whr_status whr_graph_add(whr_graph *graph, whr_queue *queue, const whr_list *inn
   whr_failure_keep(&event->failure, whr_fail(WHR_ERROR_RECORDING,
                                              "the event's command was recorded into a graph, "
                                              "and does not run by itself. Use a replay's event"));
-  whr_refs_add(&queue->refs);
   *out_event = event;
   return WHR_OK;
 }

@@ -59,8 +59,11 @@ WHR_COLD static whr_status recover(whr_status status, whr_queue *queue, const wh
   return whr_fail_in(status, WHR_KERNEL_FORMAT, WHR_KERNEL_ARGS(launch->kernel));
 }
 
-whr_status whr_step_launch(whr_queue *queue, const whr_launch *launch, const whr_deps *deps,
-                           whr_event **out_event) {
+// Out of line, so that the shortcut saves few registers.
+__attribute__((noinline)) static whr_status launch_generally(whr_queue *queue,
+                                                             const whr_launch *launch,
+                                                             const whr_deps *deps,
+                                                             whr_event **out_event) {
   WHR_CHECK_HANDLE(queue, QUEUE);
   WHR_CHECK_POINTER(launch);
   whr_launch resized;
@@ -73,69 +76,123 @@ whr_status whr_step_launch(whr_queue *queue, const whr_launch *launch, const whr
   return status == WHR_OK ? status : recover(status, queue, launch, deps, out_event);
 }
 
-// Out of line, so that the shortcut saves few registers.
-__attribute__((noinline)) static whr_status
-launch_generally(whr_queue *queue, const whr_launch *launch, size_t dep_count,
-                 whr_event *const *deps, whr_event **out_event) {
-  return whr_submit_result(whr_step_launch(queue, launch, WHR_DEPS(dep_count, deps), out_event),
+static whr_status launch_with_more(whr_queue *queue, const whr_launch *launch, size_t dep_count,
+                                   whr_event *const *deps, whr_event **out_event);
+
+// Where the shortcut has been called from. It is inlined for each, so that none pays for another.
+typedef struct caller {
+  size_t dep_count;
+  whr_event *const *deps;
+  whr_event **out_event;
+  const whr_deps *step; ///< the same dependencies; NULL for a call of the public function
+} caller;
+
+// `status` is that of a try in the shortcut, if there was one.
+__attribute__((noinline)) static whr_status go_around(whr_queue *queue, const whr_launch *launch,
+                                                      size_t dep_count, whr_event *const *deps,
+                                                      whr_event **out_event, whr_status status) {
+  const whr_deps *all = WHR_DEPS(dep_count, deps);
+  return whr_submit_result(status == WHR_OK ? launch_generally(queue, launch, all, out_event)
+                                            : recover(status, queue, launch, all, out_event),
                            out_event);
 }
 
-WHR_COLD static whr_status leave_shortcut(whr_status status, whr_queue *queue,
-                                          const whr_launch *launch, whr_event *event,
-                                          whr_event **out_event) {
-  if (event) whr_event_discard(event);
-  whr_lock_drop(&queue->lock);
-  status = recover(whr_context_note(queue->context, status), queue, launch, WHR_DEPS(0, NULL),
-                   out_event);
-  return whr_submit_result(status, out_event);
+__attribute__((always_inline)) static inline whr_status
+leave(whr_status status, whr_queue *queue, const whr_launch *launch, caller from) {
+  if (!from.step)
+    return go_around(queue, launch, from.dep_count, from.deps, from.out_event, status);
+  return status == WHR_OK ? launch_generally(queue, launch, from.step, from.out_event)
+                          : recover(status, queue, launch, from.step, from.out_event);
 }
 
-// What the general path comes to for a bound kernel that fits its memos, on an in-order queue with
-// no dependency. It is inlined twice, so that a launch without an event pays nothing for them.
+WHR_COLD static whr_status give_up(whr_queue *queue, whr_event *event, whr_status status) {
+  if (event) whr_event_discard(event);
+  whr_lock_drop(&queue->lock);
+  return whr_context_note(queue->context, status);
+}
+
+// The stream on which the launch follows its dependencies with no word to the driver, or NULL.
+__attribute__((always_inline)) static inline whr_stream *find_stream(whr_queue *queue,
+                                                                     caller from) {
+  if (!from.dep_count && queue->path == WHR_PATH_IN_ORDER) return queue->streams;
+  if (queue->path == WHR_PATH_GENERAL || (from.dep_count && !from.deps)) return NULL;
+  for (size_t i = 0; i < from.dep_count; i++)
+    if (!whr_is(from.deps[i], WHR_TAG_EVENT) || from.deps[i]->queue != queue) return NULL;
+  whr_stream *stream = queue->path == WHR_PATH_IN_ORDER
+                           ? queue->streams
+                           : whr_submit_pick_stream(queue, from.dep_count, from.deps);
+  if (!stream || stream->behind_barrier) return NULL;
+  for (size_t i = 0; i < from.dep_count; i++)
+    if (from.deps[i]->stream != stream && !whr_event_is_finished(from.deps[i])) return NULL;
+  return stream;
+}
+
+__attribute__((always_inline)) static inline bool
+is_warm(const whr_queue *queue, const whr_instance *instance, const whr_launch *launch) {
+  return instance && instance->epoch == whr_context_epoch(queue->context) &&
+         whr_checker_knows_args(&instance->checker, launch) &&
+         whr_checker_knows_range(&instance->checker, &launch->range);
+}
+
+// What the general path comes to for a bound kernel that fits its memos, if its stream need not be
+// made to wait. A launch that is `bare` has no event or dependency, and an in-order queue.
 __attribute__((always_inline)) static inline whr_status
-shortcut(whr_queue *queue, const whr_launch *launch, whr_event **out_event) {
+shortcut(whr_queue *queue, const whr_launch *launch, caller from, bool bare) {
   if (WHR_UNLIKELY(!whr_is(queue, WHR_TAG_QUEUE) || !launch ||
                    launch->struct_size != sizeof *launch ||
                    !whr_is(launch->kernel, WHR_TAG_KERNEL)))
-    return launch_generally(queue, launch, 0, NULL, out_event);
+    return leave(WHR_OK, queue, launch, from);
 
   whr_lock_take(&queue->lock);
-  whr_stream *stream = queue->streams;
   whr_instance *instance = whr_binding_find(queue, launch->kernel->id);
-  if (WHR_UNLIKELY(!instance || !queue->direct || stream->tail ||
-                   (out_event && !queue->spare_events) ||
-                   instance->epoch != whr_context_epoch(queue->context) ||
-                   !whr_checker_knows_args(&instance->checker, launch) ||
-                   !whr_checker_knows_range(&instance->checker, &launch->range))) {
+  whr_stream *stream = bare ? queue->streams : find_stream(queue, from);
+  if (WHR_UNLIKELY((bare ? queue->path != WHR_PATH_IN_ORDER || stream->tail : !stream) ||
+                   (from.out_event && !queue->spare_events) || !is_warm(queue, instance, launch))) {
     whr_lock_drop(&queue->lock);
-    return launch_generally(queue, launch, 0, NULL, out_event);
+    return bare ? launch_with_more(queue, launch, 0, NULL, NULL)
+                : leave(WHR_OK, queue, launch, from);
   }
   whr_binding_hit(queue, instance);
-  whr_event *event = out_event ? whr_event_take_spare(queue) : NULL;
-  whr_status status = queue->launch(stream->handle, instance->handle, &launch->range, launch->args,
-                                    out_event && stream->eager ? &event->handle : NULL);
+  whr_event *event = from.out_event ? whr_event_take_spare(queue) : NULL;
+  whr_status status = bare ? WHR_OK : whr_stream_close_tail(stream);
+  if (!WHR_UNLIKELY(status != WHR_OK))
+    status = queue->launch(stream->handle, instance->handle, &launch->range, launch->args,
+                           from.out_event && stream->eager ? &event->handle : NULL);
   if (WHR_UNLIKELY(status != WHR_OK))
-    return leave_shortcut(status, queue, launch, event, out_event);
+    return leave(give_up(queue, event, status), queue, launch, from);
   whr_stream_advance(queue, stream);
-  if (out_event) {
+  if (from.out_event) {
     whr_event_place(event, stream);
-    whr_refs_add(&queue->refs);
-    *out_event = event;
+    *from.out_event = event;
   }
   whr_lock_drop(&queue->lock);
   return WHR_OK;
 }
 
+whr_status whr_step_launch(whr_queue *queue, const whr_launch *launch, const whr_deps *deps,
+                           whr_event **out_event) {
+  if (deps->draft || !out_event) return launch_generally(queue, launch, deps, out_event);
+  return shortcut(queue, launch, (caller){deps->count, deps->events, out_event, deps}, false);
+}
+
 __attribute__((noinline)) static whr_status
 launch_with_more(whr_queue *queue, const whr_launch *launch, size_t dep_count,
                  whr_event *const *deps, whr_event **out_event) {
-  if (dep_count || !out_event) return launch_generally(queue, launch, dep_count, deps, out_event);
-  return shortcut(queue, launch, out_event);
+  return shortcut(queue, launch, (caller){dep_count, deps, out_event, NULL}, false);
+}
+
+__attribute__((noinline, nonnull(3))) static whr_status
+launch_with_event(whr_queue *queue, const whr_launch *launch, whr_event **out_event) {
+  return shortcut(queue, launch, (caller){.out_event = out_event}, false);
+}
+
+__attribute__((noinline)) static whr_status launch_bare(whr_queue *queue,
+                                                        const whr_launch *launch) {
+  return shortcut(queue, launch, (caller){0}, true);
 }
 
 whr_status whr_queue_launch(whr_queue *queue, const whr_launch *launch, size_t dep_count,
                             whr_event *const *deps, whr_event **out_event) {
-  if (dep_count || out_event) return launch_with_more(queue, launch, dep_count, deps, out_event);
-  return shortcut(queue, launch, NULL);
+  if (dep_count) return launch_with_more(queue, launch, dep_count, deps, out_event);
+  return out_event ? launch_with_event(queue, launch, out_event) : launch_bare(queue, launch);
 }

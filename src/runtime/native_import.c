@@ -188,7 +188,6 @@ static whr_status place(whr_queue *queue, const whr_native_desc *desc, whr_event
   stream->id = ~queue->streams[0].id;
   event->stream = stream;
   event->position = stream->submitted = stream->flushed = 1;
-  whr_refs_add(&queue->refs);
   *out_event = event;
   return WHR_OK;
 }

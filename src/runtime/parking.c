@@ -215,7 +215,7 @@ static void serve(whr_job *job) {
   whr_disposal_begin(&disposal, task ? task->dispose : NULL, task ? task->argument : NULL);
   leave(parked);
   // Under the lock, so that a user who has waited is the one whose release ends the queue.
-  bool dropped = whr_refs_try_drop(&queue->refs);
+  bool dropped = whr_queue_try_release(queue);
   whr_lock_drop(&queue->lock);
   if (!dropped) whr_queue_release(queue);
 
@@ -253,7 +253,7 @@ whr_status whr_parking_add(whr_queue *queue, const whr_command *command, const w
     whr_workers_post(&parked->job);
   DL_APPEND(queue->parked, parked);
   if (command->is_barrier) queue->parked_barrier = parked;
-  queue->direct = false;
+  queue->path = WHR_PATH_GENERAL;
   return WHR_OK;
 }
 

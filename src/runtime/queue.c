@@ -76,6 +76,8 @@ whr_status whr_queue_open(whr_context *context, const whr_queue_desc *desc,
   queue->flags = wanted.flags;
   queue->launch = context->plugin->stream_launch;
   queue->shared = queue->imported = native != NULL;
+  queue->recent = queue->few;
+  queue->recent_mask = WHR_FEW_INSTANCES - 1;
   whr_queue_choose_path(queue);
   atomic_init(&queue->refs, 1);
   whr_status status;
@@ -119,6 +121,7 @@ void whr_queue_destroy(whr_queue *queue) {
   whr_streams_close(queue);
   whr_events_free_spares(queue);
   whr_slab_view_free(&queue->slabs);
+  if (queue->recent != queue->few) free((void *)queue->recent);
   while (queue->errors) free(pop_error(queue).message);
   free(queue);
 }
@@ -170,9 +173,20 @@ static void retire(whr_queue *queue) {
   whr_lock_drop(&context->queues_lock);
 }
 
+bool whr_queue_try_release(whr_queue *queue) {
+  if (whr_refs_try_drop(&queue->refs)) return true;
+  queue->kept_by_events = queue->event_count != queue->spare_count;
+  return queue->kept_by_events;
+}
+
 void whr_queue_release(whr_queue *queue) {
-  if (!whr_is(queue, WHR_TAG_QUEUE) || !whr_refs_drop(&queue->refs)) return;
+  if (!whr_is(queue, WHR_TAG_QUEUE) || whr_refs_try_drop(&queue->refs)) return;
   whr_context *context = queue->context;
+  whr_lock_take(&queue->lock);
+  // A side queue may be taken up again at any moment.
+  bool was_last = !whr_queue_try_release(queue) && whr_refs_drop(&queue->refs);
+  whr_lock_drop(&queue->lock);
+  if (!was_last) return;
   if (!queue->is_side) retire(queue);
   whr_context_release(context);
 }

@@ -13,7 +13,7 @@
 #include <wherry/event.h>
 #include <wherry/queue.h>
 
-enum { WHR_RECENT_INSTANCES = 64, WHR_KNOWN_WAITS = 8 };
+enum { WHR_FEW_INSTANCES = 16, WHR_KNOWN_WAITS = 8 };
 
 /// A value of `flushed`. A mark takes no position, so it needs a flush that positions do not show.
 #define WHR_UNFLUSHED_MARK UINT64_MAX
@@ -21,6 +21,9 @@ enum { WHR_RECENT_INSTANCES = 64, WHR_KNOWN_WAITS = 8 };
 typedef struct whr_instance whr_instance;
 typedef struct whr_parked whr_parked;
 typedef struct whr_queue_error whr_queue_error;
+
+/// Which launches may skip the general path.
+typedef enum whr_path { WHR_PATH_GENERAL, WHR_PATH_IN_ORDER, WHR_PATH_OUT_OF_ORDER } whr_path;
 
 /// Guarded by its queue's lock.
 typedef struct whr_stream {
@@ -51,23 +54,26 @@ struct whr_queue {
   __typeof__(((whr_plugin *)0)->stream_launch) launch; ///< the plugin's, a load nearer
 
   whr_lock lock; // guards all below but `refs` and the list, and the queue's events
-  bool direct;   ///< see `whr_queue_choose_path`
-  bool shared;   ///< the program has stream 0's handle, and all commands go there
-  bool imported; ///< the program made that handle; fixed
-  bool released; ///< it has no user, and is destroyed once idle
+  whr_path path;
+  bool shared;                    ///< the program has stream 0's handle, and all commands go there
+  bool imported;                  ///< the program made that handle; fixed
+  bool released;                  ///< it has no user, and is destroyed once idle
+  bool kept_by_events;            ///< one of `refs` is theirs; see `whr_queue_try_release`
   _Atomic(whr_graph *) recording; ///< may be read without the lock, to see that it is NULL
   whr_instance *instances;        ///< borrowed, by kernel id
   uint64_t hits;                  ///< on `instances`
   whr_stream streams[WHR_MAX_STREAMS];
-  size_t stream_count, next_stream;
+  size_t stream_count;
   whr_plugin_event *barrier; ///< marks the last barrier on stream 0, for the other streams
   uint64_t barrier_position;
-  whr_instance *recent[WHR_RECENT_INSTANCES]; ///< some of `instances`, by the low bits of the id
+  whr_instance **recent; ///< most of `instances`, by the low bits of the id
+  uint64_t recent_mask;
+  whr_instance *few[WHR_FEW_INSTANCES]; ///< where `recent` begins
   whr_slab_view slabs;
   whr_hold *holds; ///< oldest first
   whr_hold memory_hold, last_hold;
   whr_event *spare_events;
-  size_t spare_count;
+  size_t spare_count, event_count; ///< the second includes the spares
   void *user_data;
   void (*dispose)(void *user_data);
 
@@ -79,7 +85,7 @@ struct whr_queue {
   size_t error_count;
   whr_status unkept_error; ///< one for which there was no room
 
-  whr_refs refs; ///< handles, events and parked commands; together they hold the context
+  whr_refs refs; ///< handles and parked commands; together they hold the context
 
   // Guarded by the context's `queues_lock`.
   bool is_side;     ///< fixed before the first release
@@ -88,7 +94,7 @@ struct whr_queue {
 };
 
 struct whr_event {
-  whr_tag tag;
+  _Alignas(WHR_CACHE_LINE) whr_tag tag;
   whr_refs refs;
   whr_queue *queue;
 
@@ -175,11 +181,16 @@ whr_status whr_queue_poll_all(whr_queue *queue);
 whr_status whr_queue_open(whr_context *context, const whr_queue_desc *desc,
                           const whr_native_desc *native, whr_queue **out_queue);
 
-/// Says whether commands can go straight to stream 0. Needs the queue's lock.
+/// Needs the queue's lock.
 static inline void whr_queue_choose_path(whr_queue *queue) {
-  queue->direct = !queue->parked && !queue->recording && !queue->shared &&
-                  !(queue->flags & WHR_QUEUE_OUT_OF_ORDER);
+  queue->path = queue->parked || queue->recording || queue->shared ? WHR_PATH_GENERAL
+                : queue->flags & WHR_QUEUE_OUT_OF_ORDER            ? WHR_PATH_OUT_OF_ORDER
+                                                                   : WHR_PATH_IN_ORDER;
 }
+
+/// Gives up a reference, unless that would end the queue. Needs the lock. Events take none, which
+/// spares each submit two atomic operations: those that outlive the last reference inherit it.
+bool whr_queue_try_release(whr_queue *queue);
 
 /// Keeps the thread's failure for `whr_queue_take_error`. Needs the queue's lock.
 void whr_queue_keep_error(whr_queue *queue, whr_status status);
@@ -204,7 +215,8 @@ void whr_queues_poll(whr_context *context);
 whr_status whr_event_create(whr_queue *queue, whr_event **out_event);
 void whr_event_discard(whr_event *event);
 
-/// The same if the queue has a spare. Spares are kept clean, so that this has little to write.
+/// The same if the queue has a spare, for an event that is placed at once. Spares are kept clean
+/// but for their place, so that this has little to write.
 static inline whr_event *whr_event_take_spare(whr_queue *queue) {
   whr_event *event = queue->spare_events;
   queue->spare_events = event->next_spare;
@@ -231,9 +243,24 @@ static inline bool whr_event_has_failed(const whr_event *event) {
 }
 
 /// Gives an unfinished event of a stream its driver event, if it has none yet.
-whr_status whr_event_materialize(whr_event *event);
+static inline whr_status whr_event_materialize(whr_event *event) {
+  // A late mark costs more than an event asked for with the command.
+  event->needed = event->stream->eager = true;
+  // Only a stream's last command can lack a driver event, so the mark covers no later one.
+  return event->handle ? WHR_OK : whr_stream_mark(event->queue, event->stream, &event->handle);
+}
 
-/// The same, then flushes, so that the host and other streams can wait for it.
+/// Comes before each command. If the last one's event is still held, this is its last chance of a
+/// mark of its own.
+static inline whr_status whr_stream_close_tail(whr_stream *stream) {
+  whr_event *tail = stream->tail;
+  if (!tail) return WHR_OK;
+  if (tail->position > stream->finished) WHR_TRY(whr_event_materialize(tail));
+  stream->tail = NULL;
+  return WHR_OK;
+}
+
+/// Materializes it and flushes, so that the host and other streams can wait for it.
 whr_status whr_event_expose(whr_event *event);
 
 void whr_events_free_spares(whr_queue *queue);

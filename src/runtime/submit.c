@@ -46,37 +46,18 @@ whr_status whr_deps_prepare(whr_queue *queue, whr_deps *deps) {
   return WHR_OK;
 }
 
-// The last command's event is still held, so this is its last chance of a mark of its own.
-static whr_status close_tail(whr_stream *stream) {
-  whr_event *tail = stream->tail;
-  if (tail && !whr_event_is_finished(tail)) WHR_TRY(whr_event_materialize(tail));
-  stream->tail = NULL;
-  return WHR_OK;
-}
-
 static whr_status wait_for(whr_queue *queue, whr_stream *stream, whr_plugin_event *event) {
-  WHR_TRY(close_tail(stream));
+  WHR_TRY(whr_stream_close_tail(stream));
   WHR_CALL(queue->context, stream_wait_event, stream->handle, event);
   whr_stream_advance(queue, stream);
   return WHR_OK;
 }
 
-// A chain stays on its stream, where it needs no driver event. Other work is spread out.
 static whr_status choose_stream(whr_queue *queue, const whr_deps *deps, whr_stream **out_stream) {
-  for (size_t i = 0; i < deps->count; i++) {
-    const whr_event *event = deps->events[i];
-    if (event->queue != queue || !event->stream || event->stream->tail != event) continue;
-    *out_stream = event->stream;
-    return WHR_OK;
-  }
-  size_t index = 0;
-  while (index < queue->stream_count && !whr_stream_is_idle(&queue->streams[index])) index++;
-  if (index == WHR_MAX_STREAMS)
-    index = queue->next_stream++ % WHR_MAX_STREAMS;
-  else if (index == queue->stream_count)
-    WHR_TRY(whr_stream_open(queue, NULL));
-  *out_stream = &queue->streams[index];
-  return WHR_OK;
+  *out_stream = whr_submit_pick_stream(queue, deps->count, deps->events);
+  if (*out_stream) return WHR_OK;
+  *out_stream = &queue->streams[queue->stream_count];
+  return whr_stream_open(queue, NULL);
 }
 
 static whr_status wait_for_dep(whr_queue *queue, whr_stream *stream, whr_event *event) {
@@ -125,7 +106,7 @@ whr_status whr_submit_share(whr_queue *queue) {
   if (queue->shared) return WHR_OK;
   WHR_TRY(whr_context_check_alive(queue->context));
   WHR_TRY(join_streams(queue));
-  WHR_TRY(close_tail(queue->streams));
+  WHR_TRY(whr_stream_close_tail(queue->streams));
   WHR_TRY(whr_stream_admit_native(queue));
   queue->shared = true;
   whr_queue_choose_path(queue);
@@ -162,7 +143,7 @@ whr_status whr_submit_order(whr_queue *queue, const whr_command *command, const 
 
 whr_status whr_submit_issue(whr_queue *queue, whr_stream *stream, const whr_command *command,
                             whr_event *event) {
-  WHR_TRY(close_tail(stream));
+  WHR_TRY(whr_stream_close_tail(stream));
   whr_command_events events = {0};
   // A later mark would cover the program's own work too.
   if (event && (stream->eager || queue->shared)) events.last = &event->handle;
@@ -217,12 +198,10 @@ whr_status whr_submit_locked(whr_queue *queue, const whr_command *command, const
     status = whr_submit_order(queue, command, deps, &stream);
     if (status == WHR_OK) status = whr_submit_issue(queue, stream, command, event);
   }
-  if (event && status == WHR_OK) {
-    whr_refs_add(&queue->refs);
+  if (event && status == WHR_OK)
     *out_event = event;
-  } else if (event) {
+  else if (event)
     whr_event_discard(event);
-  }
   return status;
 }
 

@@ -63,6 +63,25 @@ whr_status whr_submit_locked(whr_queue *queue, const whr_command *command, const
 bool whr_submit_must_wait_on_host(const whr_queue *queue, const whr_command *command,
                                   const whr_deps *deps);
 
+/// The stream of an out-of-order queue for a command, or NULL if it should have a new one. A chain
+/// stays on its stream, where the driver need not be told of it. Other work is spread out.
+static inline whr_stream *whr_submit_pick_stream(whr_queue *queue, size_t dep_count,
+                                                 whr_event *const *deps) {
+  for (size_t i = 0; i < dep_count; i++)
+    if (deps[i]->queue == queue && deps[i]->stream && deps[i]->stream->tail == deps[i])
+      return deps[i]->stream;
+  whr_stream *best = NULL;
+  uint64_t least = UINT64_MAX;
+  for (size_t i = 0; i < queue->stream_count; i++) {
+    uint64_t unfinished = queue->streams[i].submitted - queue->streams[i].finished;
+    if (!unfinished) return &queue->streams[i];
+    if (unfinished >= least) continue;
+    least = unfinished;
+    best = &queue->streams[i];
+  }
+  return queue->stream_count == WHR_MAX_STREAMS ? best : NULL;
+}
+
 /// The two halves of issuing: choosing a stream and making it wait, then the command itself.
 /// `event` may be NULL.
 whr_status whr_submit_order(whr_queue *queue, const whr_command *command, const whr_deps *deps,

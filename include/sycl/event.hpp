@@ -144,10 +144,18 @@ public:
 
 private:
   friend class handler;
+  friend class queue;
   friend struct std::hash<event>;
 
   /// Takes over `owned`.
   event(detail::handles, whr_event *owned) noexcept : handle_(owned) {}
+
+  event(detail::handles, whr_event *owned, detail::wait_list &&follows) noexcept
+      : handle_(owned), follows_(std::move(follows)) {}
+
+  void add_to(detail::wait_list &list) const {
+    if (handle_) list.add(handle_);
+  }
 
   /// Events of no command differ too, by an odd serial number.
   std::uintptr_t identity() const noexcept {

@@ -8,7 +8,7 @@
 #include <sycl/detail/group_shapes.hpp>
 #include <sycl/detail/kernel_bodies.hpp>
 #include <sycl/detail/kernel_entry.hpp>
-#include <sycl/detail/special_launch.hpp>
+#include <sycl/detail/lone_launch.hpp>
 #include <sycl/interop_handle.hpp>
 
 #include <cstddef>
@@ -47,9 +47,14 @@ template <int D> whr_range to_whr_range(const nd_range<D> &space) {
   return result;
 }
 
+/// The space of a `single_task`.
+struct one_item {};
+constexpr whr_range to_whr_range(one_item) { return {1, {1, 1, 1}, {1, 1, 1}, {}}; }
+
 /// What accessors, reductions and streams need of a handler.
 struct handler_access {
   static command_group &group(handler &cgh);
+  static lone_launch &group(lone_launch &lone) { return lone; }
   static whr_queue *queue(handler &cgh) { return group(cgh).queue; }
 
   /// Records the access, and gives the buffer's address on the side where it happens.
@@ -96,9 +101,10 @@ struct handler_access {
     group(cgh).add_fill(destination, pattern, pattern_size, count);
   }
 
-  template <class Name, class User, class Body>
-  WHR_SYCL_HIDDEN static void add_launch(handler &cgh, const Body &body, const whr_range &space,
-                                         bool padded = false) {
+  /// A `Sink` is a handler or a `lone_launch`.
+  template <class Name, class User, class Sink, class Body>
+  [[gnu::always_inline]] WHR_SYCL_HIDDEN static void
+  add_launch(Sink &cgh, const Body &body, const whr_range &space, bool padded = false) {
     whr_kernel *kernel;
     check(find_kernel<Name, User, Body>(&kernel));
     if (is_special<Name, User, Body, false>())
@@ -108,9 +114,9 @@ struct handler_access {
   }
 
   /// The kernel gets the local memory that has been reserved so far.
-  template <class Name, class User, class Body>
-  WHR_SYCL_HIDDEN static void add_group_launch(handler &cgh, const Body &body,
-                                               const whr_range &space) {
+  template <class Name, class User, class Sink, class Body>
+  [[gnu::always_inline]] WHR_SYCL_HIDDEN static void add_group_launch(Sink &cgh, const Body &body,
+                                                                      const whr_range &space) {
     whr_kernel *kernel;
     check(find_group_kernel<Name, User, Body>(&kernel));
     std::size_t local = group(cgh).local_size();
@@ -119,6 +125,34 @@ struct handler_access {
       return add_special_launch(group(cgh), kernel, std::addressof(body), sizeof body, space, local,
                                 false);
     group(cgh).add_launch(kernel, std::addressof(body), sizeof body, space, local);
+  }
+
+  // These begin the action, and wrap the user's function in a body.
+
+  template <class Name, class Kernel, class Sink, int D, class Body>
+  WHR_SYCL_HIDDEN static void launch_rounded(Sink &cgh, const range<D> &extent, const Body &body) {
+    group(cgh).begin_action();
+    whr_range space = to_whr_range(extent);
+    check(whr_queue_round_range(group(cgh).queue, &space));
+    add_launch<Name, Kernel>(cgh, body, space, true);
+  }
+
+  template <class Name, class Sink, int D, class Kernel>
+  WHR_SYCL_HIDDEN static void launch(Sink &cgh, const range<D> &extent, const Kernel &kernel) {
+    launch_rounded<Name, Kernel>(cgh, extent, range_body<Kernel, D>{kernel, extent});
+  }
+
+  template <class Name, class Sink, int D, class Kernel>
+  WHR_SYCL_HIDDEN static void launch(Sink &cgh, const nd_range<D> &space, const Kernel &kernel) {
+    group(cgh).begin_action();
+    add_group_launch<Name, Kernel>(cgh, nd_range_body<Kernel, D>{kernel, space.get_offset()},
+                                   to_whr_range(space));
+  }
+
+  template <class Name, class Sink, class Kernel>
+  WHR_SYCL_HIDDEN static void launch(Sink &cgh, one_item, const Kernel &kernel) {
+    group(cgh).begin_action();
+    add_launch<Name, Kernel>(cgh, task_body<Kernel>{kernel}, to_whr_range(one_item()));
   }
 
   /// The group size that such a launch must have, or zeros.
@@ -139,22 +173,14 @@ public:
   handler(const handler &) = delete;
   handler &operator=(const handler &) = delete;
 
-  void depends_on(const event &earlier) {
-    if (earlier.handle_) group_.dependencies.add(earlier.handle_);
-  }
+  void depends_on(const event &earlier) { earlier.add_to(group_.dependencies); }
   void depends_on(const std::vector<event> &earlier) {
     for (const event &each : earlier) depends_on(each);
   }
 
   template <class Name = detail::unnamed_kernel, class Kernel>
   WHR_SYCL_HIDDEN void single_task(const Kernel &kernel) {
-    constexpr whr_range one = {1, {1, 1, 1}, {1, 1, 1}, {}};
-    if constexpr (detail::is_kernel_object<Kernel>) {
-      choices<Kernel>().launch(kernel, one);
-    } else {
-      group_.begin_action();
-      steps::add_launch<Name, Kernel>(*this, detail::task_body<Kernel>{kernel}, one);
-    }
+    launch<Name>(detail::one_item(), kernel);
   }
 
   // One overload for each dimension, so that a number or a braced list converts.
@@ -170,8 +196,8 @@ public:
   WHR_SYCL_DEPRECATED("add the offset in the kernel")                                              \
   WHR_SYCL_HIDDEN void parallel_for(range<D> extent, id<D> offset, Kernel &&kernel) {              \
     using Function = std::decay_t<Kernel>;                                                         \
-    launch_range<Name, Function>(extent,                                                           \
-                                 detail::offset_range_body<Function, D>{kernel, extent, offset});  \
+    steps::launch_rounded<Name, Function>(                                                         \
+        *this, extent, detail::offset_range_body<Function, D>{kernel, extent, offset});            \
   }
   WHR_SYCL_PARALLEL_FOR(1)
   WHR_SYCL_PARALLEL_FOR(2)
@@ -290,25 +316,15 @@ private:
   }
 
   event submit() {
-    event done(detail::handles(), group_.submit());
-    if (group_.dependencies.size()) done.follows_ = std::move(group_.dependencies);
-    return done;
+    return event(detail::handles(), group_.submit(), std::move(group_.dependencies));
   }
 
-  template <class Name, class Kernel, int D, class Body>
-  WHR_SYCL_HIDDEN void launch_range(const range<D> &extent, const Body &body) {
-    group_.begin_action();
-    whr_range space = detail::to_whr_range(extent);
-    detail::check(whr_queue_round_range(group_.queue, &space));
-    steps::add_launch<Name, Kernel>(*this, body, space, true);
-  }
-
-  template <class Name, int D, class Kernel>
-  WHR_SYCL_HIDDEN void launch(const range<D> &extent, const Kernel &kernel) {
+  template <class Name, class Space, class Kernel>
+  WHR_SYCL_HIDDEN void launch(const Space &space, const Kernel &kernel) {
     if constexpr (detail::is_kernel_object<Kernel>)
-      choices<Kernel>().launch(kernel, detail::to_whr_range(extent));
+      choices<Kernel>().launch(kernel, detail::to_whr_range(space));
     else
-      launch_range<Name, Kernel>(extent, detail::range_body<Kernel, D>{kernel, extent});
+      steps::launch<Name>(*this, space, kernel);
   }
 
   template <class Name, int D, class Kernel>
@@ -318,10 +334,7 @@ private:
       for (int i = 0; i < D; i++) shifted.offset[i] = space.get_offset()[D - 1 - i];
       choices<Kernel>().launch(kernel, shifted);
     } else {
-      group_.begin_action();
-      steps::add_group_launch<Name, Kernel>(
-          *this, detail::nd_range_body<Kernel, D>{kernel, space.get_offset()},
-          detail::to_whr_range(space));
+      steps::launch<Name>(*this, space, kernel);
     }
   }
 

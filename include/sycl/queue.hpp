@@ -143,8 +143,7 @@ public:
   template <class Event = event>
   Event ext_oneapi_submit_barrier(const std::vector<Event> &earlier = {}) const {
     detail::wait_list follows;
-    for (const Event &each : earlier)
-      if (whr_event *handle = detail::handles::of(each)) follows.add(handle);
+    for (const Event &each : earlier) each.add_to(follows);
     whr_event *done;
     detail::check(whr_queue_barrier(state_->handle, follows.size(), follows.begin(), &done));
     return detail::handles::wrap<Event>(done);
@@ -193,15 +192,15 @@ public:
 
   template <class Name = detail::unnamed_kernel, class Kernel>
   WHR_SYCL_HIDDEN event single_task(const Kernel &kernel) const {
-    return task_after<Name>(detail::handles::wrap<event>(nullptr), kernel);
+    return launch<Name>(detail::one_item(), kernel);
   }
   template <class Name = detail::unnamed_kernel, class Kernel>
   WHR_SYCL_HIDDEN event single_task(const event &earlier, const Kernel &kernel) const {
-    return task_after<Name>(earlier, kernel);
+    return launch<Name>(detail::one_item(), earlier, kernel);
   }
   template <class Name = detail::unnamed_kernel, class Kernel>
   WHR_SYCL_HIDDEN event single_task(const std::vector<event> &earlier, const Kernel &kernel) const {
-    return task_after<Name>(earlier, kernel);
+    return launch<Name>(detail::one_item(), earlier, kernel);
   }
 
   // The second of each pair is for dependencies in braces; `launch` finds all others in `rest`.
@@ -242,24 +241,39 @@ private:
   }
   whr_queue *handle() const noexcept { return state_ ? state_->handle : nullptr; }
 
-  template <class Name, class Earlier, class Kernel>
-  WHR_SYCL_HIDDEN event task_after(const Earlier &earlier, const Kernel &kernel) const {
-    handler cgh(state_->handle);
-    cgh.depends_on(earlier);
-    cgh.single_task<Name>(kernel);
-    return cgh.submit();
-  }
-
   template <class Name, class Space, class First, class... Rest>
   WHR_SYCL_HIDDEN event launch(const Space &space, First &&first, Rest &&...rest) const {
-    handler cgh(state_->handle);
-    if constexpr (detail::is_dependency_v<First>) {
-      cgh.depends_on(first);
-      cgh.parallel_for<Name>(space, std::forward<Rest>(rest)...);
+    if constexpr (!detail::is_dependency_v<First>) {
+      return launch_after<Name>({}, space, std::forward<First>(first), std::forward<Rest>(rest)...);
     } else {
-      cgh.parallel_for<Name>(space, std::forward<First>(first), std::forward<Rest>(rest)...);
+      detail::wait_list follows;
+      if constexpr (std::is_same_v<std::decay_t<First>, event>)
+        first.add_to(follows);
+      else
+        for (const auto &each : first) each.add_to(follows);
+      return launch_after<Name>(std::move(follows), space, std::forward<Rest>(rest)...);
     }
-    return cgh.submit();
+  }
+
+  template <class Name, class Space, class... Rest>
+  [[gnu::always_inline]] WHR_SYCL_HIDDEN event launch_after(detail::wait_list &&follows,
+                                                            const Space &space,
+                                                            Rest &&...rest) const {
+    if constexpr (sizeof...(Rest) == 1 && !(detail::is_kernel_object<std::decay_t<Rest>> || ...)) {
+      detail::lone_launch lone(state_->handle);
+      lone.dep_count = follows.size();
+      lone.deps = lone.dep_count ? follows.begin() : nullptr;
+      detail::handler_access::launch<Name>(lone, space, rest...);
+      return event(detail::handles(), lone.done, std::move(follows));
+    } else {
+      handler cgh(state_->handle);
+      cgh.group_.dependencies = std::move(follows);
+      if constexpr (std::is_same_v<Space, detail::one_item>)
+        cgh.single_task<Name>(rest...);
+      else
+        cgh.parallel_for<Name>(space, std::forward<Rest>(rest)...);
+      return cgh.submit();
+    }
   }
 
   detail::ref_ptr<detail::queue_state> state_;

@@ -57,6 +57,11 @@ inline bool captures_placeholder(const void *captured, std::size_t size) noexcep
   });
 }
 
+[[noreturn, gnu::cold]] inline void refuse_placeholder() {
+  raise(errc::kernel_argument, "the command captures a placeholder accessor that was not given to "
+                               "handler::require in its command group");
+}
+
 /// Moves each captured address within the `bytes` at `from` to `to`, and says if there was one.
 inline bool relocate(void *captured, std::size_t size, const void *from, const void *to,
                      std::size_t bytes) noexcept {

@@ -28,12 +28,18 @@ template <int D> size_t checked_bytes(const range<D> &extent, size_t element_siz
 }
 
 template <int D>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_outside(const char *what, range<D> part,
+                                                           id<D> offset, range<D> whole) {
+  raise(errc::invalid, what + (": the range " + to_text(part)) + " at " + to_text(offset) +
+                           " exceeds the buffer's range " + to_text(whole));
+}
+
+template <int D>
 void check_inside(const char *what, const range<D> &part, const id<D> &offset,
                   const range<D> &whole) {
   for (int d = 0; d < D; d++)
     if (part[d] > whole[d] || offset[d] > whole[d] - part[d])
-      raise(errc::invalid, what + (": the range " + to_text(part)) + " at " + to_text(offset) +
-                               " exceeds the buffer's range " + to_text(whole));
+      refuse_outside(what, part, offset, whole);
 }
 
 /// Whether a box of `part` is one run of elements, wherever it lies in `whole`.

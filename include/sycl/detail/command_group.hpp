@@ -53,11 +53,17 @@ public:
   static void operator delete(void *) noexcept {} // NOLINT(misc-new-delete-overloads): see above
 };
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_launch(whr_status status) {
+  raise(status == WHR_ERROR_UNSUPPORTED ? errc::kernel_not_supported : to_errc(status),
+        whr_last_error());
+}
+
 class command_group {
 public:
   explicit command_group(whr_queue *target) : queue(target) {}
   ~command_group() {
-    if (owners_.size || scratch_.size || host_) let_go();
+    if (scratch_.size || host_) let_go();
+    if (owners_.size) release_owners();
   }
 
   whr_queue *const queue;
@@ -185,13 +191,13 @@ public:
   }
 
   whr_event *submit() {
-    if (steps_.size != 1 || steps_.room->kind != WHR_STEP_LAUNCH || accesses_.size || host_ ||
-        is_unfinished_)
+    if (host_ || is_unfinished_) return finish_and_submit();
+    if (steps_.size != 1 || steps_.room->kind != WHR_STEP_LAUNCH || accesses_.size)
       return submit_steps();
     whr_event *done;
     if (whr_status status = whr_queue_launch(queue, steps_.room->as.launch, dependencies.size(),
                                              dependencies.begin(), &done))
-      refuse(status);
+      refuse_launch(status);
     return done;
   }
 
@@ -217,9 +223,7 @@ private:
       for (std::size_t at = 0; at + sizeof each.marker <= size; at += sizeof each.marker)
         if (std::memcmp(bytes + at, &each.marker, sizeof each.marker) == 0)
           std::memcpy(bytes + at, &each.address, sizeof each.address);
-    if (captures_placeholder(captures, size))
-      raise(errc::kernel_argument, "the command captures a placeholder accessor that was not "
-                                   "given to handler::require in its command group");
+    if (captures_placeholder(captures, size)) refuse_placeholder();
   }
 
   /// SYCL leaves it undefined, but many host tasks index accessors that have target::device.
@@ -236,7 +240,7 @@ private:
     for (whr_access &access : accesses_) access.on_host |= found;
   }
 
-  [[gnu::noinline]] whr_event *submit_steps() {
+  [[gnu::noinline]] whr_event *finish_and_submit() {
     for (const whr_step &step : steps_)
       if (is_unfinished_ && step.kind == WHR_STEP_LAUNCH)
         bind(step.as.launch->args->data, step.as.launch->args->size);
@@ -252,6 +256,13 @@ private:
       host_->errors = async_errors::of(queue).share();
       add_step(WHR_STEP_HOST_TASK).as.host_task = &task;
     }
+    whr_event *done = submit_steps();
+    host_ = nullptr;
+    scratch_.size = 0;
+    return done;
+  }
+
+  [[gnu::noinline]] whr_event *submit_steps() const {
     whr_submission all = {sizeof all,           steps_.size,
                           steps_.begin(),       accesses_.size,
                           accesses_.begin(),    dependencies.size(),
@@ -260,18 +271,15 @@ private:
     if (has_write_back_)
       all.unrecordable =
           "it writes to a buffer that would be written back. Call set_write_back(false)";
-    whr_event *done = nullptr;
+    whr_event *done;
     if (whr_status status = whr_queue_submit(queue, &all, &done)) refuse(status);
-    host_ = nullptr;
-    scratch_.size = 0;
     return done;
   }
 
   [[noreturn, gnu::cold, gnu::noinline]] void refuse(whr_status status) const {
-    bool lacks = false;
     for (const whr_step &step : steps_)
-      lacks |= status == WHR_ERROR_UNSUPPORTED && step.kind == WHR_STEP_LAUNCH;
-    raise(lacks ? errc::kernel_not_supported : to_errc(status), whr_last_error());
+      if (step.kind == WHR_STEP_LAUNCH) refuse_launch(status);
+    raise(to_errc(status), whr_last_error());
   }
 
   [[gnu::noinline]] void let_go() noexcept {
@@ -279,6 +287,9 @@ private:
     // The block is not reused before the commands submitted so far have finished.
     for (void *block : scratch_)
       whr_memory_free(describe(whr_queue_get_info, queue).context, block);
+  }
+
+  [[gnu::noinline]] void release_owners() noexcept {
     for (counted *owner : owners_) owner->release();
   }
 

@@ -23,11 +23,14 @@ typedef struct whr_signal {
 WHR_COLD void whr_lock_sleep(whr_lock *lock);
 WHR_COLD void whr_lock_wake(whr_lock *lock);
 
-static inline void whr_lock_take(whr_lock *lock) {
+static inline bool whr_lock_try(whr_lock *lock) {
   unsigned expected = WHR_LOCK_FREE;
-  if (!atomic_compare_exchange_strong_explicit(&lock->state, &expected, WHR_LOCK_HELD,
-                                               memory_order_acquire, memory_order_relaxed))
-    whr_lock_sleep(lock);
+  return atomic_compare_exchange_strong_explicit(&lock->state, &expected, WHR_LOCK_HELD,
+                                                 memory_order_acquire, memory_order_relaxed);
+}
+
+static inline void whr_lock_take(whr_lock *lock) {
+  if (!whr_lock_try(lock)) whr_lock_sleep(lock);
 }
 
 /// Touches no memory once the lock is free, so the next holder may free it.

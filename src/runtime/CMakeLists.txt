@@ -68,6 +68,7 @@ add_library(wherry SHARED
   submit.c
   transfer.c
   variant.c
+  warm_submission.c
 )
 add_library(Wherry::wherry ALIAS wherry)
 

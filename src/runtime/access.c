@@ -17,14 +17,9 @@ whr_status whr_access_check(const whr_access *access) {
   return WHR_OK;
 }
 
-static void release_readers(whr_segment *segment) {
-  while (segment->readers.count)
-    whr_event_release(segment->readers.items[--segment->readers.count]);
-}
-
 void whr_segment_free(whr_segment *segment) {
   whr_event_release(segment->writer);
-  release_readers(segment);
+  whr_segment_release_readers(segment);
   whr_list_free(&segment->readers);
   whr_list_free(&segment->valid);
 }
@@ -160,7 +155,7 @@ whr_status whr_access_gather(const whr_access *access, bool for_data, whr_list *
   return WHR_OK;
 }
 
-static void record_read(whr_segment *segment, whr_event *event) {
+void whr_segment_record_read(whr_segment *segment, whr_event *event) {
   enum { LOOK_BACK = 16 };
   whr_list *readers = &segment->readers;
   whr_event_retain(event);
@@ -175,15 +170,6 @@ static void record_read(whr_segment *segment, whr_event *event) {
   readers->items[readers->count++] = event;
 }
 
-static void record_write(whr_segment *segment, whr_replica *replica, whr_event *event) {
-  whr_event_retain(event);
-  whr_event_release(segment->writer);
-  segment->writer = event;
-  release_readers(segment);
-  segment->valid.items[0] = replica;
-  segment->valid.count = 1;
-}
-
 void whr_access_record(const whr_access *access, whr_queue *queue, whr_event *event) {
   whr_replica *replica = NULL;
   // It was found when the access was prepared, so this allocates nothing.
@@ -193,9 +179,9 @@ void whr_access_record(const whr_access *access, whr_queue *queue, whr_event *ev
     return;
   for (whr_span at = whr_access_span(access); at.first < at.end; at.first++)
     if (access->mode == WHR_ACCESS_READ)
-      record_read(at.first, event);
+      whr_segment_record_read(at.first, event);
     else
-      record_write(at.first, replica, event);
+      whr_segment_record_write(at.first, replica, event);
 }
 
 static bool are_alike(const whr_segment *left, const whr_segment *right) {

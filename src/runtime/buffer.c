@@ -27,10 +27,8 @@ static whr_status add_device_replica(whr_buffer *buffer, whr_queue *queue,
 
 whr_status whr_buffer_replica(whr_buffer *buffer, whr_queue *queue, whr_replica **out_replica) {
   if (queue) {
-    for (*out_replica = buffer->host.next; *out_replica; *out_replica = (*out_replica)->next) {
-      const whr_queue *mover = (*out_replica)->mover;
-      if (mover->context == queue->context && mover->device == queue->device) return WHR_OK;
-    }
+    for (*out_replica = buffer->host.next; *out_replica; *out_replica = (*out_replica)->next)
+      if (whr_replica_serves(*out_replica, queue)) return WHR_OK;
     return add_device_replica(buffer, queue, out_replica);
   }
   if (!buffer->host.address) {
@@ -131,7 +129,8 @@ void whr_buffer_release(whr_buffer *buffer) {
   destroy(buffer);
 }
 
-whr_status whr_buffer_get_address(whr_buffer *buffer, whr_queue *queue, void **out_address) {
+__attribute__((noinline)) static whr_status find_address(whr_buffer *buffer, whr_queue *queue,
+                                                         void **out_address) {
   WHR_CLEAR_OUT(out_address);
   WHR_CHECK_HANDLE(buffer, BUFFER);
   if (queue) WHR_CHECK_HANDLE(queue, QUEUE);
@@ -140,6 +139,18 @@ whr_status whr_buffer_get_address(whr_buffer *buffer, whr_queue *queue, void **o
   whr_lock_take(&buffer->lock);
   whr_status status = whr_buffer_replica(buffer, queue, &replica);
   if (status == WHR_OK) *out_address = replica->address;
+  if (status == WHR_OK && queue)
+    atomic_store_explicit(&buffer->latest, replica, memory_order_release);
   whr_lock_drop(&buffer->lock);
   return status;
+}
+
+whr_status whr_buffer_get_address(whr_buffer *buffer, whr_queue *queue, void **out_address) {
+  if (!whr_is(buffer, WHR_TAG_BUFFER) || !whr_is(queue, WHR_TAG_QUEUE) || !out_address)
+    return find_address(buffer, queue, out_address);
+  const whr_replica *latest = atomic_load_explicit(&buffer->latest, memory_order_acquire);
+  if (!latest || !whr_replica_serves(latest, queue))
+    return find_address(buffer, queue, out_address);
+  *out_address = latest->address;
+  return WHR_OK;
 }

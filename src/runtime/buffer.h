@@ -7,12 +7,18 @@
 
 #include <wherry/buffer.h>
 
-/// All of a buffer's bytes, in one place.
+/// All of a buffer's bytes, in one place. One on a device is fixed, and lasts as long as the
+/// buffer.
 typedef struct whr_replica {
   whr_queue *mover; ///< the side queue of its context and device, a reference; NULL on the host
   char *address;
   struct whr_replica *next;
 } whr_replica;
+
+static inline bool whr_replica_serves(const whr_replica *replica, const whr_queue *queue) {
+  return replica->mover && replica->mover->context == queue->context &&
+         replica->mover->device == queue->device;
+}
 
 /// Bytes that have had the same accesses. It ends where the next begins.
 typedef struct whr_segment {
@@ -28,7 +34,8 @@ struct whr_buffer {
   size_t size, alignment;
   uint64_t flags;
   bool owns_host;
-  atomic_size_t recordings; ///< under way that have used it
+  whr_replica *_Atomic latest; ///< the device's whose address was last asked for, or NULL
+  atomic_size_t recordings;    ///< under way that have used it
 
   whr_lock lock;    // guards all below. Buffers are locked by address, before any other lock
   whr_replica host; ///< heads the list; its address is NULL until one is needed
@@ -73,5 +80,23 @@ static inline size_t whr_segment_size(const whr_buffer *buffer, const whr_segmen
 void whr_access_merge(const whr_access *access);
 
 void whr_segment_free(whr_segment *segment);
+
+static inline void whr_segment_release_readers(whr_segment *segment) {
+  while (segment->readers.count)
+    whr_event_release(segment->readers.items[--segment->readers.count]);
+}
+
+/// These two need room in the segment's lists.
+void whr_segment_record_read(whr_segment *segment, whr_event *event);
+
+static inline void whr_segment_record_write(whr_segment *segment, whr_replica *replica,
+                                            whr_event *event) {
+  whr_refs_add(&event->refs);
+  whr_event_release(segment->writer);
+  segment->writer = event;
+  whr_segment_release_readers(segment);
+  segment->valid.items[0] = replica;
+  segment->valid.count = 1;
+}
 
 #endif

@@ -20,6 +20,10 @@ whr_status whr_step_host_task(whr_queue *queue, const whr_host_task *task, const
 whr_status whr_step_replay(whr_queue *queue, whr_graph_exec *exec, const whr_deps *deps,
                            whr_event **out_event);
 
+/// The general path of `whr_queue_submit`.
+whr_status whr_submission_take(whr_queue *queue, const whr_submission *submission,
+                               whr_event **out_event);
+
 /// Runs `commands` in the place of a checked submission's steps. `*out_last` gets the event of the
 /// last that was accepted, after a failure too.
 whr_status whr_submission_run(whr_queue *queue, const whr_submission *submission,

@@ -156,8 +156,8 @@ static whr_status submit(whr_queue *queue, const whr_submission *submission,
   return status;
 }
 
-whr_status whr_queue_submit(whr_queue *queue, const whr_submission *submission,
-                            whr_event **out_event) {
+whr_status whr_submission_take(whr_queue *queue, const whr_submission *submission,
+                               whr_event **out_event) {
   return whr_submit_result(submit(queue, submission, out_event), out_event);
 }
 

@@ -15,6 +15,7 @@ add_library(wherry SHARED
   context.c
   default_context.c
   device.c
+  device_ranges.c
   discovery.c
   driver_program.c
   event.c

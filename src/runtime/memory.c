@@ -4,13 +4,14 @@
 #include "base/log.h"
 #include "base/names.h"
 #include "runtime/context.h"
-#include "runtime/registry.h"
+#include "runtime/device_ranges.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-// Smaller frees wait until an allocation needs their room, which keeps a free cheap.
+// Freed blocks are reclaimed many at a time, which keeps a free cheap.
 #define RECLAIM_AT_BYTES ((size_t)16 << 20)
+enum { RECLAIM_AT_BLOCKS = 256 };
 
 static uint64_t feature_for(whr_memory_kind kind) {
   return kind == WHR_MEMORY_DEVICE ? WHR_FEATURE_DEVICE_MEMORY
@@ -27,11 +28,16 @@ void whr_memory_init(whr_context *context) {
   }
 }
 
+static whr_device_heaps *find_heaps(const whr_memory *memory, const whr_device *device) {
+  whr_device_heaps *heaps = memory->device_heaps;
+  while (heaps && heaps->device.device != device) heaps = heaps->next;
+  return heaps;
+}
+
 // NULL if host memory ran out.
-static whr_device_heaps *heaps_of(whr_memory *memory, whr_device *device) {
-  whr_device_heaps *heaps;
+static whr_device_heaps *add_heaps(whr_memory *memory, whr_device *device) {
   whr_lock_take(&memory->lock);
-  LL_SEARCH_SCALAR(memory->device_heaps, heaps, device.device, device);
+  whr_device_heaps *heaps = find_heaps(memory, device);
   bool is_new = !heaps;
   if (is_new) heaps = calloc(1, sizeof *heaps);
   if (is_new && heaps) {
@@ -39,7 +45,8 @@ static whr_device_heaps *heaps_of(whr_memory *memory, whr_device *device) {
     bool moves_whole = device->desc.flags & WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS;
     heaps->device = (whr_heap){.kind = WHR_MEMORY_DEVICE, device, most};
     heaps->shared = (whr_heap){.kind = WHR_MEMORY_SHARED, device, most, moves_whole};
-    LL_PREPEND(memory->device_heaps, heaps);
+    heaps->next = memory->device_heaps;
+    memory->device_heaps = heaps;
   }
   whr_lock_drop(&memory->lock);
   return heaps;
@@ -47,6 +54,7 @@ static whr_device_heaps *heaps_of(whr_memory *memory, whr_device *device) {
 
 static void free_base(void *owner, void *base) {
   whr_context *context = owner;
+  whr_device_ranges_remove(base);
   context->plugin->memory_free(context->handle, base);
 }
 
@@ -78,7 +86,10 @@ static whr_status choose_heap(whr_context *context, whr_device *device, whr_memo
                               whr_heap **out_heap) {
   if (kind < WHR_MEMORY_DEVICE || kind > WHR_MEMORY_SHARED)
     return whr_fail(WHR_ERROR_INVALID_VALUE, "%d is no kind of memory to allocate", (int)kind);
-  if (device || kind != WHR_MEMORY_HOST) WHR_TRY(whr_context_resolve_device(context, &device));
+  // A device that has heaps has been checked before.
+  whr_device_heaps *heaps = find_heaps(&context->memory, device);
+  if (!heaps && (device || kind != WHR_MEMORY_HOST))
+    WHR_TRY(whr_context_resolve_device(context, &device));
   if (kind == WHR_MEMORY_HOST) {
     for (size_t i = 0; i < context->device_count; i++)
       WHR_TRY(check_offered(context->devices[i], kind));
@@ -86,7 +97,7 @@ static whr_status choose_heap(whr_context *context, whr_device *device, whr_memo
     return WHR_OK;
   }
   WHR_TRY(check_offered(device, kind));
-  whr_device_heaps *heaps = heaps_of(&context->memory, device);
+  if (!heaps) heaps = add_heaps(&context->memory, device);
   if (!heaps) return whr_fail_no_memory();
   *out_heap = kind == WHR_MEMORY_SHARED ? &heaps->shared : &heaps->device;
   return WHR_OK;
@@ -131,9 +142,10 @@ static whr_status grow(whr_context *context, const whr_block_request *request, b
           whr_memory_kind_name(heap->kind));
   note_slab_size(context, size);
 
+  whr_status status = heap->kind == WHR_MEMORY_DEVICE ? whr_device_ranges_add(base, size) : WHR_OK;
   // One hold of the lock, so that no other thread takes the slab first.
   whr_lock_take(&memory->lock);
-  whr_status status = whr_pool_add_slab(&memory->pool, request, base, size);
+  if (status == WHR_OK) status = whr_pool_add_slab(&memory->pool, request, base, size);
   bool added = status == WHR_OK;
   if (added) {
     whr_context_advance_epoch(context);
@@ -153,16 +165,22 @@ static bool is_far_ahead(whr_context *context) {
   return retired > context->devices[0]->info.global_memory_size / 4;
 }
 
-static whr_status allocate(whr_context *context, const whr_block_request *request, bool generous,
-                           void **out_pointer) {
-  WHR_TRY(whr_context_check_alive(context));
-  WHR_TRY(take(&context->memory, request, out_pointer));
-  if (!*out_pointer && atomic_load(&context->memory.any_retired)) {
+__attribute__((noinline)) static whr_status find_room(whr_context *context,
+                                                      const whr_block_request *request,
+                                                      bool generous, void **out_pointer) {
+  if (atomic_load(&context->memory.any_retired)) {
     if (is_far_ahead(context)) whr_context_finish(context);
     whr_memory_tend(context);
     WHR_TRY(take(&context->memory, request, out_pointer));
   }
   return *out_pointer ? WHR_OK : grow(context, request, generous, out_pointer);
+}
+
+static inline whr_status allocate(whr_context *context, const whr_block_request *request,
+                                  bool generous, void **out_pointer) {
+  WHR_TRY(whr_context_check_alive(context));
+  WHR_TRY(take(&context->memory, request, out_pointer));
+  return *out_pointer ? WHR_OK : find_room(context, request, generous, out_pointer);
 }
 
 whr_status whr_memory_alloc(whr_context *context, whr_device *device, whr_memory_kind kind,
@@ -205,7 +223,8 @@ whr_status whr_memory_free(whr_context *context, void *pointer) {
                           : "it was freed already, or not allocated from this context");
   }
   memory->open.block_bytes += block->size;
-  bool reclaim = memory->open.block_bytes >= RECLAIM_AT_BYTES;
+  bool reclaim = ++memory->open.block_count % RECLAIM_AT_BLOCKS == 0 ||
+                 memory->open.block_bytes >= RECLAIM_AT_BYTES;
   whr_pool_retire(&memory->pool, block);
   LL_PREPEND(memory->open.blocks, block);
   atomic_store_explicit(&memory->any_retired, true, memory_order_relaxed);
@@ -236,18 +255,6 @@ whr_status whr_memory_get_info(whr_context *context, const void *pointer,
   return whr_write_struct(out_info, info);
 }
 
-typedef struct owner_search {
-  const void *pointer;
-  bool is_device_memory;
-} owner_search;
-
-static void search_owner(whr_context *context, void *argument) {
-  owner_search *search = argument;
-  whr_memory_info info;
-  describe(context, search->pointer, &info);
-  search->is_device_memory |= info.kind == WHR_MEMORY_DEVICE;
-}
-
 whr_status whr_memory_locate(whr_context *context, const void *pointer, size_t size,
                              whr_place *out_place) {
   const whr_status bad = WHR_ERROR_INVALID_POINTER;
@@ -261,12 +268,8 @@ whr_status whr_memory_locate(whr_context *context, const void *pointer, size_t s
     if (size > info.size - offset)
       return whr_fail(bad, "%zu bytes at offset %zu pass the end of an allocation of %zu", size,
                       offset, info.size);
-  } else {
-    // The driver would take it for host memory, and crash.
-    owner_search search = {pointer, false};
-    whr_registry_visit(search_owner, &search);
-    if (search.is_device_memory)
-      return whr_fail(bad, "%p is device memory of another context", pointer);
+  } else if (whr_device_ranges_hold(pointer)) {
+    return whr_fail(bad, "%p is device memory of another context", pointer);
   }
   *out_place = (whr_place){info.kind, info.device};
   return WHR_OK;

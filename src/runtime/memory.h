@@ -9,10 +9,10 @@
 typedef struct whr_batch {
   whr_block *blocks;
   whr_slab *slabs;
-  size_t block_bytes;
+  size_t block_count, block_bytes;
 } whr_batch;
 
-/// The heaps of one device. They are added when it first asks for memory.
+/// The heaps of one device. They are added when it first asks for memory, and stay.
 typedef struct whr_device_heaps {
   whr_heap device, shared;
   struct whr_device_heaps *next;
@@ -22,8 +22,8 @@ typedef struct whr_memory {
   whr_lock lock; // guards all but the atomics, and is taken last
   whr_pool pool;
   whr_heap host_heap;
-  whr_device_heaps *device_heaps;
-  whr_batch open;            ///< collects what is freed
+  whr_device_heaps *_Atomic device_heaps; ///< may be walked without the lock
+  whr_batch open;                         ///< collects what is freed
   whr_batch sealed;          ///< waits for the commands that were unfinished when it was sealed
   atomic_size_t busy_queues; ///< that `sealed` still waits for
   atomic_bool any_retired;   ///< either batch holds something

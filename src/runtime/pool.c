@@ -13,12 +13,15 @@
 #define MIN_SLAB ((size_t)4 << 20)
 #define MAX_SLAB ((size_t)256 << 20)
 #define MAX_PAGED_BLOCK (MAX_SLAB / 4)
+#define MAX_SPARE_BYTES ((size_t)256 << 10)
+
+// The size class of a block that has its run to itself.
+enum { LARGE = WHR_POOL_CLASSES };
 
 struct whr_run {
   whr_slab *slab;
   size_t first_page, page_count;
-  whr_run **open_list; // NULL for a run of one block
-  size_t block_size;
+  unsigned size_class;
   size_t taken; // blocks live or retired
   whr_block *free_blocks;
   whr_run *prev, *next;
@@ -58,9 +61,42 @@ static void assign_pages(whr_pool *pool, whr_run *run, bool taken) {
   if (is_empty(slab)) pool->idle_bytes += slab->size;
 }
 
-// Sets `*out_run` to NULL if no slab has room. `class_size` is 0 for a run of one block.
-static whr_status make_run(whr_pool *pool, const whr_block_request *request, size_t class_size,
-                           whr_run **out_run) {
+static size_t blocks_in(unsigned size_class) { return (size_t)1 << (LARGE - size_class); }
+
+static size_t record_size(unsigned size_class) {
+  return sizeof(whr_run) + blocks_in(size_class) * sizeof(whr_block);
+}
+
+// All its blocks are free. NULL if host memory ran out.
+static whr_run *take_record(whr_pool *pool, unsigned size_class) {
+  whr_run *run = pool->spare_runs[size_class];
+  if (run) {
+    pool->spare_runs[size_class] = run->next;
+    pool->spare_bytes -= record_size(size_class);
+    return run;
+  }
+  run = malloc(record_size(size_class));
+  if (!run) return NULL;
+  *run = (whr_run){.size_class = size_class};
+  for (size_t i = blocks_in(size_class); i--;) {
+    run->blocks[i] = (whr_block){.run = run, .next = run->free_blocks};
+    run->free_blocks = &run->blocks[i];
+  }
+  return run;
+}
+
+static void give_record(whr_pool *pool, whr_run *run) {
+  if (pool->spare_bytes >= MAX_SPARE_BYTES) {
+    free(run);
+    return;
+  }
+  LL_PREPEND(pool->spare_runs[run->size_class], run);
+  pool->spare_bytes += record_size(run->size_class);
+}
+
+// Sets `*out_run` to NULL if no slab has room.
+__attribute__((noinline)) static whr_status
+make_run(whr_pool *pool, const whr_block_request *request, unsigned size_class, whr_run **out_run) {
   bool whole = needs_whole_slab(request);
   size_t page_count = whole ? 1 : pages_for(request->span), first_page = SIZE_MAX;
   whr_slab *slab;
@@ -75,42 +111,41 @@ static whr_status make_run(whr_pool *pool, const whr_block_request *request, siz
   }
   if (!slab) return WHR_OK;
 
-  size_t block_count = class_size ? PAGE / class_size : 1;
-  whr_run *run = malloc(sizeof *run + block_count * sizeof *run->blocks);
+  whr_run *run = take_record(pool, size_class);
   if (!run) return whr_fail_no_memory();
-  *run = (whr_run){.slab = slab,
-                   .first_page = first_page,
-                   .page_count = page_count,
-                   .block_size = class_size ? class_size : slab->size,
-                   .free_blocks = run->blocks};
-  for (size_t i = 0; i < block_count; i++)
-    run->blocks[i] = (whr_block){.run = run, .next = i + 1 < block_count ? run->blocks + i + 1 : 0};
+  run->slab = slab;
+  run->first_page = first_page;
+  run->page_count = page_count;
   assign_pages(pool, run, true);
+  if (size_class != LARGE) DL_PREPEND(request->heap->open_runs[size_class], run);
   *out_run = run;
   return WHR_OK;
 }
 
+static unsigned class_of(const whr_block_request *request) {
+  if (request->span > PAGE / 2 || request->heap->whole_slabs || request->heap->max_slab_size < PAGE)
+    return LARGE;
+  return (unsigned)(__builtin_clzl(MIN_BLOCK - 1) -
+                    __builtin_clzl((request->span - 1) | (MIN_BLOCK - 1)));
+}
+
 whr_status whr_pool_take(whr_pool *pool, const whr_block_request *request, whr_block **out_block) {
-  whr_run *run = NULL, **open_list = NULL;
-  size_t class_size = 0;
-  *out_block = NULL;
-  if (request->span <= PAGE / 2 && !needs_whole_slab(request)) {
-    open_list = request->heap->open_runs;
-    for (class_size = MIN_BLOCK; class_size < request->span; class_size *= 2) open_list++;
-    run = *open_list;
-  }
+  unsigned size_class = class_of(request);
+  whr_run *run = size_class == LARGE ? NULL : request->heap->open_runs[size_class];
   if (!run) {
-    WHR_TRY(make_run(pool, request, class_size, &run));
-    if (!run) return WHR_OK;
-    run->open_list = open_list;
-    if (open_list) DL_PREPEND(*open_list, run);
+    whr_run *made;
+    *out_block = NULL;
+    WHR_TRY(make_run(pool, request, size_class, &made));
+    if (!made) return WHR_OK;
+    run = made;
   }
 
   whr_block *block = run->free_blocks;
   run->free_blocks = block->next;
   run->taken++;
-  if (open_list && !run->free_blocks) DL_DELETE(*open_list, run);
-  char *start = run_base(run) + (size_t)(block - run->blocks) * run->block_size;
+  if (size_class != LARGE && !run->free_blocks)
+    DL_DELETE(request->heap->open_runs[size_class], run);
+  char *start = run_base(run) + ((size_t)(block - run->blocks) * MIN_BLOCK << size_class);
   block->pointer = start + (-(uintptr_t)start & (request->alignment - 1));
   block->size = request->size;
   pool->stats.allocations++;
@@ -127,12 +162,14 @@ void whr_pool_retire(whr_pool *pool, whr_block *block) {
 
 void whr_pool_recycle(whr_pool *pool, whr_block *block) {
   whr_run *run = block->run;
-  if (run->open_list && !run->free_blocks) DL_PREPEND(*run->open_list, run);
+  whr_run **open_list =
+      run->size_class == LARGE ? NULL : &run->slab->heap->open_runs[run->size_class];
+  if (open_list && !run->free_blocks) DL_PREPEND(*open_list, run);
   LL_PREPEND(run->free_blocks, block);
   if (--run->taken) return;
-  if (run->open_list) DL_DELETE(*run->open_list, run);
+  if (open_list) DL_DELETE(*open_list, run);
   assign_pages(pool, run, false);
-  free(run);
+  give_record(pool, run);
 }
 
 size_t whr_pool_next_slab_size(const whr_block_request *request, bool generous) {
@@ -215,7 +252,9 @@ whr_block *whr_slab_find_block(const whr_slab *slab, const void *pointer) {
   const char *byte = pointer;
   whr_run *run = slab->pages[slab->whole ? 0 : (size_t)(byte - slab->base) / PAGE];
   if (!run) return NULL;
-  whr_block *block = &run->blocks[(size_t)(byte - run_base(run)) / run->block_size];
+  whr_block *block = run->blocks;
+  if (run->size_class != LARGE)
+    block += (size_t)(byte - run_base(run)) / MIN_BLOCK >> run->size_class;
   return (uintptr_t)byte - (uintptr_t)block->pointer < block->size ? block : NULL;
 }
 
@@ -231,4 +270,7 @@ void whr_pool_destroy(whr_pool *pool, void (*release)(void *owner, void *base), 
     free(slab);
   }
   free(pool->slabs);
+  whr_run *run, *next;
+  for (unsigned size_class = 0; size_class <= LARGE; size_class++)
+    LL_FOREACH_SAFE (pool->spare_runs[size_class], run, next) free(run);
 }

@@ -46,6 +46,8 @@ typedef struct whr_pool {
   size_t slab_capacity;
   size_t idle_bytes; ///< in slabs with no block
   whr_memory_stats stats;
+  whr_run *spare_runs[WHR_POOL_CLASSES + 1]; ///< records without pages; the last are of one block
+  size_t spare_bytes;
 } whr_pool;
 
 typedef struct whr_block_request {

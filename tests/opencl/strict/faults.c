@@ -16,7 +16,7 @@ static cl_int code_at(const char *call) {
 // Short names for the parameters, so that each call takes a line or two.
 typedef cl_command_queue queue;
 #define WAITS cl_uint n, const cl_event *waits, cl_event *event
-#define ANSWER cl_uint what, size_t room, void *value, size_t *size
+#define QUESTION cl_uint what, size_t room, void *value, size_t *size
 #define DEVICES cl_uint count, const cl_device_id *devices
 typedef void(CL_CALLBACK *built)(cl_program, void *);
 
@@ -28,14 +28,14 @@ typedef void(CL_CALLBACK *built)(cl_program, void *);
     (cl_program p, DEVICES, const char *o, cl_uint n, const cl_program *h, const char **names,     \
      built f, void *u),                                                                            \
     p, count, devices, o, n, h, names, f, u)                                                       \
-  X(checked, clGetProgramInfo, (cl_program p, ANSWER), p, what, room, value, size)                 \
-  X(checked, clGetProgramBuildInfo, (cl_program p, cl_device_id d, ANSWER), p, d, what, room,      \
+  X(checked, clGetProgramInfo, (cl_program p, QUESTION), p, what, room, value, size)               \
+  X(checked, clGetProgramBuildInfo, (cl_program p, cl_device_id d, QUESTION), p, d, what, room,    \
     value, size)                                                                                   \
-  X(checked, clGetKernelInfo, (cl_kernel k, ANSWER), k, what, room, value, size)                   \
-  X(checked, clGetKernelWorkGroupInfo, (cl_kernel k, cl_device_id d, ANSWER), k, d, what, room,    \
+  X(checked, clGetKernelInfo, (cl_kernel k, QUESTION), k, what, room, value, size)                 \
+  X(checked, clGetKernelWorkGroupInfo, (cl_kernel k, cl_device_id d, QUESTION), k, d, what, room,  \
     value, size)                                                                                   \
-  X(checked, clGetEventInfo, (cl_event e, ANSWER), e, what, room, value, size)                     \
-  X(checked, clGetEventProfilingInfo, (cl_event e, ANSWER), e, what, room, value, size)            \
+  X(checked, clGetEventInfo, (cl_event e, QUESTION), e, what, room, value, size)                   \
+  X(checked, clGetEventProfilingInfo, (cl_event e, QUESTION), e, what, room, value, size)          \
   X(checked, clSetKernelArg, (cl_kernel k, cl_uint i, size_t size, const void *v), k, i, size, v)  \
   X(checked, clSetKernelArgSVMPointer, (cl_kernel k, cl_uint i, const void *v), k, i, v)           \
   X(checked, clSetKernelExecInfo, (cl_kernel k, cl_uint what, size_t size, const void *v), k,      \

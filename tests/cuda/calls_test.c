@@ -140,6 +140,83 @@ TEST(loss_is_reported_and_the_primary_context_let_go) {
         plugin->stream_launch(on->stream, probe->kernel, ITEMS(1), PROBE_ARGS(0), NULL));
 }
 
+TEST(every_error_that_sticks_is_a_loss) {
+  enum { CONTAINED = 226, TENSOR_MEMORY_LEAK = 721 };
+  const int codes[] = {CONTAINED, TENSOR_MEMORY_LEAK, CUDA_ERROR_MPS_CLIENT_TERMINATED,
+                       CUDA_ERROR_ASSERT, CUDA_ERROR_LAUNCH_FAILED};
+  for (size_t i = 0; i < COUNT(codes); i++) {
+    void *pointer;
+    fail_call("cuMemAlloc", 0, (CUresult)codes[i]);
+    FAILS(WHR_ERROR_DEVICE_LOST, try_allocate(both, on->device, WHR_MEMORY_DEVICE, 1, &pointer));
+  }
+}
+
+TEST(wait_that_a_capture_forbids_is_no_loss) {
+  whr_plugin_event **done = event_slot(both);
+  bool finished;
+  mark(on, done);
+  fail_call("cuEventQuery", 0, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  FAILS(WHR_ERROR_DRIVER, plugin->event_query(*done, &finished));
+  fail_call("cuEventSynchronize", 0, CUDA_ERROR_CAPTURED_EVENT);
+  FAILS(WHR_ERROR_DRIVER, plugin->event_wait(*done));
+  fail_call("cuStreamSynchronize", 0, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  FAILS(WHR_ERROR_DRIVER, plugin->stream_finish(on->stream));
+  fail_call("cuEventSynchronize", 0, CUDA_ERROR_UNKNOWN);
+  FAILS(WHR_ERROR_DEVICE_LOST, plugin->event_wait(*done));
+}
+
+TEST(staged_copy_that_fails_leaves_no_piece_to_run) {
+  enum { SIZE = (4 << 20) + 1 };
+  char *from = allocate(on, WHR_MEMORY_DEVICE, SIZE), *to = host_block(both, SIZE);
+  fill(on, from, "x", 1, 1, NULL);
+  fail_call("cuMemHostAlloc", 0, CUDA_ERROR_OUT_OF_MEMORY);
+  FAILS(WHR_ERROR_OUT_OF_HOST_MEMORY, plugin->stream_copy(on->stream, to, from, SIZE, NULL));
+  fail_call("cuLaunchHostFunc", 1, CUDA_ERROR_NOT_SUPPORTED);
+  FAILS_SAYING(plugin->stream_copy(on->stream, to, from, SIZE, NULL), WHR_ERROR_DRIVER,
+               "cuLaunchHostFunc");
+  *to = 'y';
+  finish(on);
+  assert_int_equal(*to, 'y');
+}
+
+TEST(faults_of_the_driver_are_not_blamed_on_the_code) {
+  whr_plugin_module module = ptx_module(probe_ptx);
+  whr_plugin_program *program;
+  fail_call("cuLinkAddData", 0, CUDA_ERROR_JIT_COMPILER_NOT_FOUND);
+  FAILS_SAYING(try_build(on, (whr_plugin_build){.module_count = 1, .modules = &module}, &program),
+               WHR_ERROR_DRIVER, "libnvidia-ptxjitcompiler");
+}
+
+TEST(kernel_that_the_driver_does_not_find_is_no_kernel) {
+  whr_plugin_program *program = build_module(on, ptx_module(probe_ptx));
+  whr_plugin_kernel *kernel;
+  whr_plugin_kernel_info info = {.struct_size = sizeof info};
+  fail_call("cuModuleGetFunction", 0, CUDA_ERROR_NOT_FOUND);
+  FAILS_SAYING(plugin->kernel_create(program, "bare", &kernel, &info), WHR_ERROR_NO_KERNEL,
+               "'bare'");
+}
+
+TEST(events_of_a_stream_that_has_ended_serve_the_next) {
+  lane *first = lane_create(both, on->device, 0);
+  finish(first);
+  int objects = fake.objects;
+  lane_destroy(first);
+  finish(lane_create(both, on->device, 0));
+  assert_int_equal(fake.objects, objects);
+}
+
+TEST(graph_that_copies_shared_memory_needs_concurrent_access_everywhere) {
+  char *shared = allocate(on, WHR_MEMORY_SHARED, 1), *plain = allocate(on, WHR_MEMORY_DEVICE, 1);
+  for (int to_shared = 0; to_shared < 2; to_shared++) {
+    const whr_plugin_node node = {WHR_PLUGIN_NODE_COPY, .destination = to_shared ? shared : plain,
+                                  to_shared ? plain : shared, 1, 0};
+    const whr_plugin_graph_desc desc = {sizeof desc, 1, sizeof node, &node};
+    whr_plugin_graph *graph;
+    FAILS(WHR_ERROR_UNSUPPORTED,
+          plugin->graph_create(scope_context(both), on->device->handle, &desc, &graph));
+  }
+}
+
 TEST(graph_has_every_part_of_a_launch_and_leaves_nothing_if_refused) {
   uint32_t *words = allocate(on, WHR_MEMORY_HOST, 4 * sizeof *words);
   const whr_plugin_node nodes[] = {
@@ -223,6 +300,13 @@ int main(void) {
       CASE(wide_patterns_are_filled_by_a_kernel_unless_they_repeat),
       CASE(events_are_reused_and_timed_in_nanoseconds),
       CASE(refusals_have_their_status_and_leave_nothing),
+      CASE(every_error_that_sticks_is_a_loss),
+      CASE(wait_that_a_capture_forbids_is_no_loss),
+      CASE(staged_copy_that_fails_leaves_no_piece_to_run),
+      CASE(faults_of_the_driver_are_not_blamed_on_the_code),
+      CASE(kernel_that_the_driver_does_not_find_is_no_kernel),
+      CASE(events_of_a_stream_that_has_ended_serve_the_next),
+      CASE(graph_that_copies_shared_memory_needs_concurrent_access_everywhere),
       CASE(graph_has_every_part_of_a_launch_and_leaves_nothing_if_refused),
       CASE(loss_is_reported_and_the_primary_context_let_go),
       CASE(the_programs_handles_are_destroyed_only_if_given_away)};

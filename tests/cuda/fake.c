@@ -202,6 +202,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice dev
   case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:
   case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z: *value = UINT16_MAX; break;
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: *value = FAKE_MAX_SHARED; break;
+  case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS: *value = device; break;
   default: *value = 1;
   }
   return CUDA_SUCCESS;
@@ -392,6 +393,7 @@ CUresult cuStreamQuery(CUstream stream) {
 CUresult cuStreamSynchronize(CUstream stream) {
   LOCKED;
   OURS(stream, STREAM);
+  MAY_FAIL();
   return run((object *)stream);
 }
 
@@ -429,10 +431,13 @@ static CUresult reach(CUevent event) {
 
 CUresult cuEventSynchronize(CUevent event) {
   LOCKED;
+  MAY_FAIL();
   return reach(event);
 }
+
 CUresult cuEventQuery(CUevent event) {
   LOCKED;
+  MAY_FAIL();
   return reach(event);
 }
 
@@ -584,6 +589,9 @@ CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
                               size_t count, const CUDA_MEMCPY3D *copy, CUcontext context) {
   LOCKED;
   NEED((object *)context == current() && copy->Height == 1 && copy->Depth == 1);
+  const object *from = memory_at(copy->srcDevice), *to = memory_at(copy->dstDevice);
+  NEED(!(from && from->managed && copy->srcMemoryType == CU_MEMORYTYPE_UNIFIED));
+  NEED(!(to && to->managed && copy->dstMemoryType == CU_MEMORYTYPE_UNIFIED));
   return cuGraphAddEmptyNode(node, graph, deps, count) ||
          add_work(graph, (work){.destination = (void *)copy->dstDevice,
                                 (void *)copy->srcDevice,

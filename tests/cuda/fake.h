@@ -1,5 +1,6 @@
-// A stand-in for NVIDIA's driver, with two GPUs. It runs no kernel. It copies and fills as late as
-// it may, and counts each rule of the real one that its caller breaks.
+// A stand-in for NVIDIA's driver, with two GPUs, of which the first lacks concurrent managed
+// access. It runs no kernel. It copies and fills as late as it may, and counts each rule of the
+// real one that its caller breaks.
 #ifndef WHR_TESTS_CUDA_FAKE_H
 #define WHR_TESTS_CUDA_FAKE_H
 

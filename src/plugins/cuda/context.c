@@ -97,16 +97,18 @@ whr_status nv_device_get_free_memory(whr_plugin_device *device, uint64_t *out_si
   return status;
 }
 
+whr_status nv_memory_pin(size_t size, void **out_pointer) {
+  CUresult result =
+      nv.cuMemHostAlloc(out_pointer, size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+  if (result != CUDA_ERROR_OUT_OF_MEMORY) return nv_check("cuMemHostAlloc", result);
+  return nv_fail(WHR_ERROR_OUT_OF_HOST_MEMORY, "cuMemHostAlloc failed with %s",
+                 nv_result_name(result));
+}
+
 whr_status nv_memory_alloc(whr_plugin_context *context, whr_plugin_device *device,
                            whr_memory_kind kind, size_t size, void **out_pointer) {
   NV_ENTER(nv_site_of(context, device)->handle);
-  if (kind == WHR_MEMORY_HOST) {
-    CUresult result =
-        nv.cuMemHostAlloc(out_pointer, size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
-    if (result != CUDA_ERROR_OUT_OF_MEMORY) return nv_check("cuMemHostAlloc", result);
-    return nv_fail(WHR_ERROR_OUT_OF_HOST_MEMORY, "cuMemHostAlloc failed with %s",
-                   nv_result_name(result));
-  }
+  if (kind == WHR_MEMORY_HOST) return nv_memory_pin(size, out_pointer);
   CUdeviceptr address = 0;
   if (kind == WHR_MEMORY_SHARED)
     NV_TRY(cuMemAllocManaged, &address, size, CU_MEM_ATTACH_GLOBAL);

@@ -51,6 +51,9 @@ whr_status nv_memory_alloc(whr_plugin_context *context, whr_plugin_device *devic
                            whr_memory_kind kind, size_t size, void **out_pointer);
 void nv_memory_free(whr_plugin_context *context, void *pointer);
 
+/// Allocates host memory, with some context current.
+whr_status nv_memory_pin(size_t size, void **out_pointer);
+
 /// What the driver knows `pointer` as, whoever allocated it.
 whr_memory_kind nv_memory_kind(const void *pointer);
 

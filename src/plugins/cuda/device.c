@@ -139,8 +139,10 @@ whr_status nv_discover(whr_plugin *table) {
     free(list);
     return nv_out_of_memory("the list of devices");
   }
+  nv.concurrent_managed = true;
   for (int i = 0; i < count; i++) {
     describe(&devices[i], i);
+    nv.concurrent_managed &= (devices[i].info.traits & WHR_TRAIT_ATOMIC_SHARED_MEMORY) != 0;
     list[i] = &devices[i].desc;
   }
   table->devices = list;

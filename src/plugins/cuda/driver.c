@@ -16,10 +16,15 @@ const char *nv_result_name(CUresult result) {
   return nv.cuGetErrorName(result, &name) == CUDA_SUCCESS && name ? name : "an unknown code";
 }
 
+// Newer than cuda.h may be.
+enum { ERROR_CONTAINED = 226, ERROR_TENSOR_MEMORY_LEAK = 721 };
+
 whr_status nv_result_status(CUresult result) {
-  switch (result) {
+  switch ((int)result) {
   case CUDA_ERROR_OUT_OF_MEMORY: return WHR_ERROR_OUT_OF_DEVICE_MEMORY;
   // After one of these, every call in the context gives it again.
+  case ERROR_CONTAINED:
+  case ERROR_TENSOR_MEMORY_LEAK:
   case CUDA_ERROR_ASSERT:
   case CUDA_ERROR_CONTEXT_IS_DESTROYED:
   case CUDA_ERROR_DEINITIALIZED:
@@ -33,17 +38,21 @@ whr_status nv_result_status(CUresult result) {
   case CUDA_ERROR_LAUNCH_FAILED:
   case CUDA_ERROR_LAUNCH_TIMEOUT:
   case CUDA_ERROR_MISALIGNED_ADDRESS:
+  case CUDA_ERROR_MPS_CLIENT_TERMINATED:
   case CUDA_ERROR_NVLINK_UNCORRECTABLE: return WHR_ERROR_DEVICE_LOST;
   default: return WHR_ERROR_DRIVER;
   }
 }
 
-whr_status nv_fail_call(const char *call, CUresult result) {
+whr_status nv_fail_as(whr_status status, const char *call, CUresult result) {
   if (result == CUDA_ERROR_DEINITIALIZED)
     return nv_fail(WHR_ERROR_DEVICE_LOST,
                    "%s cannot be called: the process is exiting and CUDA has shut down", call);
-  return nv_fail(nv_result_status(result), "%s failed with %s (%d)", call, nv_result_name(result),
-                 (int)result);
+  return nv_fail(status, "%s failed with %s (%d)", call, nv_result_name(result), (int)result);
+}
+
+whr_status nv_fail_call(const char *call, CUresult result) {
+  return nv_fail_as(nv_result_status(result), call, result);
 }
 
 void nv_log_failure(const char *call, CUresult result) {

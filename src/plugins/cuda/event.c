@@ -22,29 +22,51 @@ static whr_status create_event(nv_site *site, bool timed, whr_plugin_event **out
   return status;
 }
 
-whr_status nv_event_take(nv_site *site, bool timed, whr_plugin_event **out_event) {
+static __attribute__((noinline)) whr_status take_from_site(nv_site *site, nv_event_cache *cache,
+                                                           bool timed,
+                                                           whr_plugin_event **out_event) {
   pthread_mutex_lock(&site->lock);
   whr_plugin_event *event = site->idle_events[timed];
   if (event) site->idle_events[timed] = event->next;
   pthread_mutex_unlock(&site->lock);
-  if (!event) return create_event(site, timed, out_event);
+  if (!event) WHR_TRY(create_event(site, timed, &event));
+  event->cache = cache;
   *out_event = event;
   return WHR_OK;
 }
 
+whr_status nv_event_take(nv_site *site, nv_event_cache *cache, bool timed,
+                         whr_plugin_event **out_event) {
+  whr_plugin_event *event = cache->idle ? cache->idle : atomic_exchange(&cache->returned, NULL);
+  if (!event) return take_from_site(site, cache, timed, out_event);
+  cache->idle = event->next;
+  *out_event = event;
+  return WHR_OK;
+}
+
+void nv_event_cache_close(nv_site *site, nv_event_cache *cache) {
+  whr_plugin_event *lists[] = {cache->idle, cache->returned};
+  pthread_mutex_lock(&site->lock);
+  for (size_t i = 0; i < 2; i++)
+    for (whr_plugin_event *event = lists[i], *next; event; event = next) {
+      whr_plugin_event **idle = &site->idle_events[event->start != NULL];
+      next = event->next;
+      event->next = *idle;
+      *idle = event;
+    }
+  pthread_mutex_unlock(&site->lock);
+}
+
 void nv_event_destroy(whr_plugin_event *event) {
-  nv_site *site = event->site;
   if (event->imported) {
-    NV_ENTER(site->handle);
+    NV_ENTER(event->site->handle);
     free_event(event);
     return;
   }
   if (event->anchor) nv_clock_unstamp(event);
-  whr_plugin_event **idle = &site->idle_events[event->start != NULL];
-  pthread_mutex_lock(&site->lock);
-  event->next = *idle;
-  *idle = event;
-  pthread_mutex_unlock(&site->lock);
+  nv_event_cache *cache = event->cache;
+  event->next = atomic_load_explicit(&cache->returned, memory_order_relaxed);
+  while (!atomic_compare_exchange_weak(&cache->returned, &event->next, event)) continue;
 }
 
 void nv_events_clear(nv_site *site) {
@@ -67,18 +89,25 @@ whr_status nv_event_import(whr_plugin_context *context, void *handle, bool owned
 
 whr_status nv_check_outcome(const char *call, CUresult result) {
   if (result == CUDA_SUCCESS) return WHR_OK;
-  nv_fail_call(call, result);
-  return WHR_ERROR_DEVICE_LOST;
+  return nv_fail_as(WHR_ERROR_DEVICE_LOST, call, result);
+}
+
+whr_status nv_check_wait(const char *call, CUresult result) {
+  // The program is capturing a graph, which forbids waits. No command has failed.
+  if (result >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
+      result <= CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD)
+    return nv_fail_call(call, result);
+  return nv_check_outcome(call, result);
 }
 
 whr_status nv_event_wait(whr_plugin_event *event) {
   NV_ENTER(event->site->handle);
-  return nv_check_outcome("cuEventSynchronize", nv.cuEventSynchronize(event->handle));
+  return nv_check_wait("cuEventSynchronize", nv.cuEventSynchronize(event->handle));
 }
 
 whr_status nv_event_query(whr_plugin_event *event, bool *out_finished) {
   NV_ENTER(event->site->handle);
   CUresult result = nv.cuEventQuery(event->handle);
   *out_finished = result == CUDA_SUCCESS;
-  return result == CUDA_ERROR_NOT_READY ? WHR_OK : nv_check_outcome("cuEventQuery", result);
+  return result == CUDA_ERROR_NOT_READY ? WHR_OK : nv_check_wait("cuEventQuery", result);
 }

@@ -33,6 +33,11 @@ static whr_status add_launch(spot at, const whr_plugin_node *node, CUgraphNode *
 }
 
 static whr_status add_copy(spot at, const whr_plugin_node *node, CUgraphNode *out_node) {
+  if (!nv.concurrent_managed && (nv_memory_kind(node->source) == WHR_MEMORY_SHARED ||
+                                 nv_memory_kind(node->destination) == WHR_MEMORY_SHARED))
+    return nv_fail(WHR_ERROR_UNSUPPORTED,
+                   "a GPU of this machine lacks concurrent managed access, so "
+                   "a CUDA graph cannot copy shared memory by its unified address");
   const CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
                               .srcDevice = (uintptr_t)node->source,
                               .dstMemoryType = CU_MEMORYTYPE_UNIFIED,

@@ -47,7 +47,11 @@ whr_status nv_kernel_create(whr_plugin_program *program, const char *name,
   if (!signature) return nv_fail(WHR_ERROR_NO_KERNEL, "the program has no kernel '%s'", name);
   NV_ENTER(program->site->handle);
   CUfunction function;
-  NV_TRY(cuModuleGetFunction, &function, program->handle, name);
+  CUresult result = nv.cuModuleGetFunction(&function, program->handle, name);
+  if (result == CUDA_ERROR_NOT_FOUND)
+    return nv_fail(WHR_ERROR_NO_KERNEL, "cuModuleGetFunction finds no kernel '%s' in the program",
+                   name);
+  WHR_TRY(nv_check("cuModuleGetFunction", result));
 
   size_t count = signature->param_count;
   whr_plugin_kernel *kernel =

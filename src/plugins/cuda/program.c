@@ -82,6 +82,12 @@ static whr_status read_options(linker *link, const char *text) {
 static whr_status check_build(const char *call, CUresult result, const char *log) {
   if (result == CUDA_SUCCESS || nv_result_status(result) != WHR_ERROR_DRIVER)
     return nv_check(call, result);
+  if (result == CUDA_ERROR_JIT_COMPILER_NOT_FOUND || result == CUDA_ERROR_JIT_COMPILATION_DISABLED)
+    return nv_fail(
+        WHR_ERROR_DRIVER,
+        "%s failed with %s: the driver cannot compile PTX. It needs libnvidia-ptxjitcompiler "
+        "of its own release, and CUDA_DISABLE_PTX_JIT unset",
+        call, nv_result_name(result));
   const char *advice = result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION
                            ? ". The PTX is newer than the driver: update the driver"
                            : "";

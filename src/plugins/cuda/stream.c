@@ -48,6 +48,7 @@ void nv_stream_destroy(whr_plugin_stream *stream) {
   NV_ENTER(stream->context);
   NV_RELEASE(cuStreamSynchronize, stream->handle);
   nv_transfers_close(stream);
+  nv_event_cache_close(stream->site, &stream->events);
   if (!stream->borrowed) NV_RELEASE(cuStreamDestroy, stream->handle);
   free(stream);
 }
@@ -61,7 +62,7 @@ static whr_status take_back(whr_status status, whr_plugin_event **event) {
 
 whr_status nv_command_begin(whr_plugin_stream *stream, whr_plugin_event **out_event) {
   if (!out_event) return WHR_OK;
-  WHR_TRY(nv_event_take(stream->site, stream->timed, out_event));
+  WHR_TRY(nv_event_take(stream->site, &stream->events, stream->timed, out_event));
   if (!stream->timed) return WHR_OK;
   whr_status status = nv_clock_stamp(*out_event);
   if (status == WHR_OK) status = NV_CHECK(cuEventRecord, (*out_event)->start, stream->handle);
@@ -97,5 +98,5 @@ whr_status nv_stream_flush(whr_plugin_stream *stream) {
 
 whr_status nv_stream_finish(whr_plugin_stream *stream) {
   NV_ENTER(stream->context);
-  return nv_check_outcome("cuStreamSynchronize", nv.cuStreamSynchronize(stream->handle));
+  return nv_check_wait("cuStreamSynchronize", nv.cuStreamSynchronize(stream->handle));
 }

@@ -12,7 +12,8 @@ struct whr_plugin_stream {
   CUcontext context; ///< the site's, a load nearer
   nv_site *site;
   bool timed, borrowed;
-  bool needs_context;            ///< to be current for a launch
+  bool needs_context; ///< to be current for a launch
+  nv_event_cache events;
   nv_stage *stage;               ///< pinned memory for copies, or NULL
   nv_host_copy *oldest, *newest; ///< given to the driver's thread
 };

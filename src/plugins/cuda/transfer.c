@@ -87,8 +87,7 @@ static whr_status take_stage(whr_plugin_stream *stream) {
   if (stream->stage) return WHR_OK;
   nv_stage *stage = malloc(sizeof *stage);
   if (!stage) return nv_out_of_memory("a copy");
-  whr_status status =
-      NV_CHECK(cuMemHostAlloc, &stage->memory, STAGE_SIZE, CU_MEMHOSTALLOC_PORTABLE);
+  whr_status status = nv_memory_pin(STAGE_SIZE, &stage->memory);
   if (status == WHR_OK)
     stream->stage = stage;
   else
@@ -106,12 +105,16 @@ static whr_status copy_by_stage(whr_plugin_stream *stream, char *destination, co
                                 size_t size, bool to_host) {
   if (!stream->stage) WHR_TRY(take_stage(stream));
   void *stage = stream->stage->memory;
-  for (size_t at = 0; at < size; at += STAGE_SIZE) {
+  whr_status status = WHR_OK;
+  for (size_t at = 0; at < size && status == WHR_OK; at += STAGE_SIZE) {
     size_t piece = nv_min(size - at, STAGE_SIZE);
-    WHR_TRY((to_host ? copy_by_driver : copy_on_host)(stream, stage, source + at, piece));
-    WHR_TRY((to_host ? copy_on_host : copy_by_driver)(stream, destination + at, stage, piece));
+    status = (to_host ? copy_by_driver : copy_on_host)(stream, stage, source + at, piece);
+    if (status == WHR_OK)
+      status = (to_host ? copy_on_host : copy_by_driver)(stream, destination + at, stage, piece);
   }
-  return WHR_OK;
+  // The caller may free the memory of a copy that failed, and pieces may be in the stream.
+  if (status != WHR_OK) WHR_TRY(nv_stream_finish(stream));
+  return status;
 }
 
 typedef enum route { BY_DRIVER, ON_HOST, STAGED_TO_HOST, STAGED_TO_DEVICE } route;

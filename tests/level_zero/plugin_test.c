@@ -8,11 +8,12 @@
 
 static const wherry_ze_test_control *driver;
 static struct {
-  unsigned pointers, group_sizes, offsets, suggestions;
+  unsigned pointers, locals, group_sizes, offsets, suggestions;
 } calls;
 
 static ze_result_t spy_argument(ze_kernel_handle_t k, uint32_t index, size_t size, const void *p) {
   calls.pointers += index == 0;
+  calls.locals += index == 1 && !p;
   return direct.real.zeKernelSetArgumentValue(k, index, size, p);
 }
 
@@ -72,6 +73,26 @@ static void a_launch_tells_the_driver_only_what_has_changed(void **state) {
   for (int i = 0; i < 16; i++) assert_int_equal(p[i], expected[i / 4]);
   direct.plugin->memory_free(direct.context, p);
   direct.plugin->kernel_destroy(add);
+  direct.plugin->program_destroy(program);
+}
+
+static void a_local_size_is_set_only_when_it_changes(void **state) {
+  (void)state;
+  whr_plugin_program *program = direct_build_basic();
+  whr_plugin_kernel *reverse = direct_kernel(program, "reverse");
+  int *p = direct_alloc(NULL, WHR_MEMORY_HOST, 2 * sizeof *p);
+  p[0] = 1, p[1] = 2;
+  lz.zeKernelSetArgumentValue = spy_argument;
+  const whr_range range = {.dimensions = 1, .global = {2}, .local = {2}};
+  for (uint32_t i = 0; i < 3; i++) {
+    const whr_arg args[] = {{WHR_ARG_POINTER, 0, p}, {WHR_ARG_LOCAL, i < 2 ? 8 : 16, NULL}};
+    must(direct.plugin->stream_launch(direct.stream, reverse, &range, args, NULL));
+  }
+  assert_int_equal(calls.locals, 2);
+  direct_finish(direct.stream);
+  assert_int_equal(p[0], 2);
+  direct.plugin->memory_free(direct.context, p);
+  direct.plugin->kernel_destroy(reverse);
   direct.plugin->program_destroy(program);
 }
 
@@ -214,6 +235,51 @@ static void a_fill_pattern_lasts_until_the_fill_has_run(void **state) {
   direct.plugin->memory_free(direct.context, p);
 }
 
+static unsigned copies;
+
+static ze_result_t refuse_second_copy(ze_command_list_handle_t list, void *to, const void *from,
+                                      size_t size, ze_event_handle_t signal, uint32_t wait_count,
+                                      ze_event_handle_t *waits) {
+  if (++copies == 2) return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+  return direct.real.zeCommandListAppendMemoryCopy(list, to, from, size, signal, wait_count, waits);
+}
+
+static void a_copy_that_fails_halfway_leaves_nothing_in_flight(void **state) {
+  (void)state;
+  void *near = direct_alloc(direct.device, WHR_MEMORY_SHARED, 16);
+  void *far = direct_alloc(direct.context->devices[1], WHR_MEMORY_SHARED, 16);
+  lz.zeCommandListAppendMemoryCopy = refuse_second_copy;
+  must_fail(direct.plugin->stream_copy(direct.stream, far, near, 16, NULL),
+            WHR_ERROR_OUT_OF_HOST_MEMORY, "zeCommandListAppendMemoryCopy");
+  direct.plugin->memory_free(direct.context, near);
+  direct.plugin->memory_free(direct.context, far);
+  assert_int_equal(driver->counters().violations, 0);
+}
+
+static void shared_memory_of_a_sub_device_is_not_touched_by_its_sibling(void **state) {
+  (void)state;
+  const whr_plugin_device_desc **parts = NULL;
+  size_t count = 0;
+  must(direct.plugin->device_partition(direct.device, &(whr_partition){0}, &parts, &count));
+  whr_plugin_device *owners[] = {direct.device, parts[0]->handle, parts[1]->handle};
+  free((void *)parts);
+  whr_plugin_context *context = NULL;
+  whr_plugin_stream *stream = NULL;
+  must(direct.plugin->context_create(1, &direct.device, &context));
+  must(direct.plugin->stream_create(context, owners[1], 0, &stream));
+  for (int i = 0; i < 3; i++) {
+    void *shared = NULL;
+    must(direct.plugin->memory_alloc(context, owners[i], WHR_MEMORY_SHARED, sizeof i, &shared));
+    must(direct.plugin->stream_copy(stream, shared, &i, sizeof i, NULL));
+    direct_finish(stream);
+    assert_int_equal(*(int *)shared, i);
+    assert_int_equal(stream->helper != NULL, i == 2);
+    direct.plugin->memory_free(context, shared);
+  }
+  direct.plugin->stream_destroy(stream);
+  direct.plugin->context_destroy(context);
+}
+
 static ze_result_t report_loss(ze_context_handle_t context) {
   (void)context;
   return ZE_RESULT_ERROR_DEVICE_LOST;
@@ -242,6 +308,9 @@ int main(void) {
       direct_test(a_stream_copies_and_fills_the_memory_of_any_device),
       direct_test(events_that_others_wait_for_are_reused_in_time),
       direct_test(a_fill_pattern_lasts_until_the_fill_has_run),
+      direct_test(a_local_size_is_set_only_when_it_changes),
+      direct_test(a_copy_that_fails_halfway_leaves_nothing_in_flight),
+      direct_test(shared_memory_of_a_sub_device_is_not_touched_by_its_sibling),
       direct_test(a_wait_ends_when_another_device_of_the_context_is_lost),
   };
   return driver ? cmocka_run_group_tests(tests, direct_start, NULL) : 1;

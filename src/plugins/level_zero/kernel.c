@@ -6,15 +6,16 @@
 
 #include <stdlib.h>
 
+#define HELD_UNKNOWN ((uintptr_t)1)
+
 // No lock: the runtime makes one call at a time for a kernel, and the driver captures the
 // arguments when a launch is appended.
 struct whr_plugin_kernel {
   ze_kernel_handle_t handle;
   lz_shape shape;
   size_t arg_count;
-  // The pointer that each argument is set to. For none it is the address of this struct, which no
-  // allocation holds.
-  const void *pointers[];
+  // What each argument is set to: a pointer, or a local size negated. Else `HELD_UNKNOWN`.
+  uintptr_t held[];
 };
 
 static whr_status find_kernel(const whr_plugin_program *program, const char *name,
@@ -72,7 +73,7 @@ whr_status lz_kernel_create(whr_plugin_program *program, const char *name,
   status = LZ_CHECK(zeKernelGetProperties, handle, &properties);
   if (status == WHR_OK) status = allow_indirect_access(handle, device->info.features);
   if (status == WHR_OK) {
-    kernel = calloc(1, sizeof *kernel + properties.numKernelArgs * sizeof(void *));
+    kernel = calloc(1, sizeof *kernel + properties.numKernelArgs * sizeof *kernel->held);
     if (!kernel) status = lz_out_of_memory("a kernel");
   }
   if (status != WHR_OK) {
@@ -96,7 +97,7 @@ whr_status lz_kernel_set_allocations(whr_plugin_kernel *kernel, size_t count,
                                      void *const *pointers) {
   (void)count;
   (void)pointers;
-  for (size_t i = 0; i < kernel->arg_count; i++) kernel->pointers[i] = kernel;
+  for (size_t i = 0; i < kernel->arg_count; i++) kernel->held[i] = HELD_UNKNOWN;
   return WHR_OK;
 }
 
@@ -107,7 +108,7 @@ void lz_kernel_destroy(whr_plugin_kernel *kernel) {
 
 __attribute__((cold, noinline)) static whr_status
 refuse_argument(whr_plugin_kernel *kernel, uint32_t index, ze_result_t result) {
-  kernel->pointers[index] = kernel;
+  kernel->held[index] = HELD_UNKNOWN;
   whr_status status = lz_result_status(result);
   if (result == ZE_RESULT_ERROR_INVALID_ARGUMENT) status = WHR_ERROR_INVALID_ARGUMENT;
   return lz_host->fail(status, "zeKernelSetArgumentValue failed with %s for argument %u",
@@ -116,17 +117,23 @@ refuse_argument(whr_plugin_kernel *kernel, uint32_t index, ze_result_t result) {
 
 #define INLINE static inline __attribute__((always_inline))
 
+// Out of line, as a warm launch seldom changes a pointer or a local size.
+__attribute__((noinline)) static ze_result_t set_reference(whr_plugin_kernel *kernel,
+                                                           uint32_t index, const whr_arg *arg) {
+  kernel->held[index] = (uintptr_t)arg->data - arg->size;
+  return lz.zeKernelSetArgumentValue(kernel->handle, index,
+                                     arg->kind == WHR_ARG_LOCAL ? arg->size : sizeof arg->data,
+                                     arg->data ? &arg->data : NULL);
+}
+
 INLINE whr_status set_arguments(whr_plugin_kernel *kernel, const whr_arg *arg) {
   for (size_t i = 0; i < kernel->arg_count; i++, arg++) {
     ze_result_t result;
-    if (arg->kind != WHR_ARG_POINTER) {
-      kernel->pointers[i] = kernel;
-      // For local memory `data` is NULL, as the driver wants it.
+    if (arg->kind == WHR_ARG_VALUE) {
+      kernel->held[i] = HELD_UNKNOWN;
       result = lz.zeKernelSetArgumentValue(kernel->handle, (uint32_t)i, arg->size, arg->data);
-    } else if (LZ_UNLIKELY(kernel->pointers[i] != arg->data)) {
-      kernel->pointers[i] = arg->data;
-      result = lz.zeKernelSetArgumentValue(kernel->handle, (uint32_t)i, sizeof arg->data,
-                                           arg->data ? &arg->data : NULL);
+    } else if (LZ_UNLIKELY(kernel->held[i] != (uintptr_t)arg->data - arg->size)) {
+      result = set_reference(kernel, (uint32_t)i, arg);
     } else {
       continue;
     }
@@ -143,7 +150,7 @@ INLINE whr_status append(whr_plugin_stream *stream, const whr_plugin_kernel *ker
     result = lz.zeCommandListAppendLaunchKernel(stream->list, kernel->handle, &kernel->shape.counts,
                                                 NULL, 0, NULL);
   } else {
-    if (LZ_UNLIKELY(out_event || !stream->spare)) {
+    if (LZ_UNLIKELY(!stream->spare || (out_event && stream->shelf->timed))) {
       whr_status status = lz_stream_prepare(stream, out_event != NULL);
       if (status != WHR_OK) return status;
     }

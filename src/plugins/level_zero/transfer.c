@@ -50,9 +50,12 @@ static whr_status find_toucher(const whr_plugin_stream *stream, const void *poin
   whr_status status = LZ_CHECK(zeMemGetAllocProperties, context->handle, pointer, &memory, &owner);
   if (status != WHR_OK) return status;
   if (memory.type != ZE_MEMORY_TYPE_DEVICE && memory.type != ZE_MEMORY_TYPE_SHARED) return WHR_OK;
-  if (memory.type == ZE_MEMORY_TYPE_DEVICE && owner != stream->device->handle)
+  reachable = stream->device->handle == owner;
+  for (const whr_plugin_device *each = stream->device->parent; each; each = each->parent)
+    reachable |= each->handle == owner;
+  if (memory.type == ZE_MEMORY_TYPE_DEVICE && !reachable)
     status = LZ_CHECK(zeDeviceCanAccessPeer, stream->device->handle, owner, &reachable);
-  if (reachable || owner == stream->device->handle) *out_device = stream->device;
+  if (reachable) *out_device = stream->device;
   for (uint32_t i = 0; !*out_device && i < context->device_count; i++)
     *out_device = lz_device_find(context->devices[i], owner);
   return status;
@@ -80,6 +83,12 @@ static whr_status append_on(whr_plugin_stream *stream, whr_plugin_device *device
   return status;
 }
 
+// For a failure with a part of the command in the stream. The caller may now free its memory.
+static whr_status undo_by_waiting(whr_plugin_stream *stream, whr_status status) {
+  whr_status waited = status == WHR_OK ? WHR_OK : lz_event_wait(stream->newest);
+  return waited == WHR_OK ? status : waited;
+}
+
 static whr_status copy_through_host(whr_plugin_stream *stream, whr_plugin_device *writer,
                                     whr_plugin_device *reader, transfer what) {
   // Ordinary memory, because any kernel in flight may be using all of the driver's.
@@ -91,13 +100,14 @@ static whr_status copy_through_host(whr_plugin_stream *stream, whr_plugin_device
     return status;
   }
   status = append_on(stream, writer, (transfer){what.destination, staging, what.size, 0});
-  // Even if the second half failed, the first is in flight.
   stream->newest->staging = staging;
-  return status;
+  return undo_by_waiting(stream, status);
 }
 
 static whr_status route(whr_plugin_stream *stream, transfer what, whr_plugin_event **out_event) {
-  if (stream->context->device_count == 1) return append(stream, what, out_event);
+  const whr_plugin_context *context = stream->context;
+  if (context->device_count == 1 && !context->devices[0]->first_child)
+    return append(stream, what, out_event);
   whr_plugin_device *writer = NULL, *reader = NULL;
   whr_status status = find_toucher(stream, what.destination, &writer);
   if (status == WHR_OK && !what.pattern_size) status = find_toucher(stream, what.source, &reader);
@@ -111,7 +121,8 @@ static whr_status route(whr_plugin_stream *stream, transfer what, whr_plugin_eve
   if (status == WHR_OK)
     status = writer == reader ? append_on(stream, writer, what)
                               : copy_through_host(stream, writer, reader, what);
-  if (status == WHR_OK && out_event) status = lz_stream_mark(stream, out_event);
+  if (status == WHR_OK && out_event)
+    status = undo_by_waiting(stream, lz_stream_mark(stream, out_event));
   if (status == WHR_OK && out_event)
     (*out_event)->opening = opening;
   else

@@ -289,7 +289,7 @@ typedef struct whr_plugin {
   /// The hot path: it should not allocate. `args` has the kernel's `arg_count` entries, captured
   /// before the return. The range is valid and not empty, and its entries past `dimensions` mean
   /// nothing. Its `local` is all zero for the plugin to choose, or to use the size that the kernel
-  /// requires. A local argument's size may be 0. A pointer argument is NULL, or points into an
+  /// requires. No value or local argument has size 0. A pointer argument is NULL, or points into an
   /// allocation or to its end.
   whr_status (*stream_launch)(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
                               const whr_range *range, const whr_arg *args,

@@ -104,6 +104,62 @@ static void null_after_an_address_takes_a_new_kernel_with_the_same_state(void **
   expect_sets(0, 0, 1);
 }
 
+static void kernel_handle_that_was_lent_outlives_a_new_kernel(void **state) {
+  (void)state;
+  void *before, *after;
+  OK(plugin->native_get(WHR_NATIVE_KERNEL, kernel, &before));
+  int objects = fake->live_objects;
+  for (int i = 0; i < 4; i++) {
+    args[0].data = i % 2 ? NULL : memory;
+    OK(try_launch());
+  }
+  OK(plugin->native_get(WHR_NATIVE_KERNEL, kernel, &after));
+  assert_ptr_equal(after, before);
+  assert_int_equal(fake->live_objects, objects + 1);
+}
+
+static void closure_is_set_each_time_and_its_local_size_when_it_changes(void **state) {
+  (void)state;
+  plugin->kernel_destroy(kernel);
+  fake->arg_count = 2;
+  OK(plugin->kernel_create(program, "k", &kernel, &kernel_info));
+  args[0] = args[2];
+  expect_sets(0, 1, 1);
+  expect_sets(0, 0, 1);
+  args[1].size++;
+  expect_sets(0, 1, 1);
+  fail_on("clSetKernelArg", CL_INVALID_ARG_SIZE);
+  FAILS_SAYING(try_launch(), WHR_ERROR_INVALID_ARGUMENT, "argument 0: clSetKernelArg");
+}
+
+static void bad_queue_of_the_programs_is_no_loss(void **state) {
+  (void)state;
+  void *queue;
+  whr_plugin_stream *refused;
+  OK(plugin->native_get(WHR_NATIVE_QUEUE, stream, &queue));
+  FAILS_SAYING(plugin->stream_import(context, device, 0, queue, false, &refused),
+               WHR_ERROR_INVALID_HANDLE, "CL_INVALID_COMMAND_QUEUE");
+  whr_plugin_event *event, *imported = NULL;
+  OK(plugin->stream_mark(stream, &event));
+  fake->event_queue = queue;
+  fake->event_state = CL_QUEUED;
+  fake->flush_code = CL_INVALID_COMMAND_QUEUE;
+  OK(plugin->event_import(context, event, true, &imported));
+  plugin->event_destroy(imported);
+}
+
+static void end_of_an_allocation_is_inside_it_unless_the_driver_does_not_mind(void **state) {
+  const size_t limit = device_named(*state)->info->max_allocation_size;
+  const size_t sizes[] = {64, limit};
+  for (size_t i = 0; i < COUNT(sizes); i++) {
+    void *pointer;
+    OK(plugin->memory_alloc(context, device, WHR_MEMORY_DEVICE, sizes[i], &pointer));
+    assert_int_equal(fake->allocated,
+                     sizes[i] + (sizes[i] < limit && strcmp(*state, "nvidia") != 0));
+    plugin->memory_free(context, pointer);
+  }
+}
+
 static void arguments_are_set_again_after_new_allocations_or_a_failure(void **state) {
   (void)state;
   expect_sets(1, 1, 1);
@@ -262,6 +318,9 @@ static void refused_usm_allocation_is_out_of_memory(void **state) {
   fail_on("clHostMemAllocINTEL", CL_INVALID_BUFFER_SIZE);
   FAILS_SAYING(plugin->memory_alloc(context, NULL, WHR_MEMORY_HOST, 64, &pointer),
                WHR_ERROR_OUT_OF_HOST_MEMORY, "clHostMemAllocINTEL");
+  fail_on("clHostMemAllocINTEL", CL_OUT_OF_RESOURCES);
+  FAILS(WHR_ERROR_OUT_OF_HOST_MEMORY,
+        plugin->memory_alloc(context, NULL, WHR_MEMORY_HOST, 64, &pointer));
 }
 
 static void expect_options(const whr_plugin_module *module, const char *given, const char *sent) {
@@ -332,6 +391,12 @@ static void failed_creation_leaves_nothing_behind(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST("nvidia", unchanged_pointers_and_local_sizes_are_not_set_again),
+      TEST("nvidia", kernel_handle_that_was_lent_outlives_a_new_kernel),
+      TEST("usm", closure_is_set_each_time_and_its_local_size_when_it_changes),
+      TEST("usm", bad_queue_of_the_programs_is_no_loss),
+      TEST("usm", end_of_an_allocation_is_inside_it_unless_the_driver_does_not_mind),
+      TEST("fine", end_of_an_allocation_is_inside_it_unless_the_driver_does_not_mind),
+      TEST("nvidia", end_of_an_allocation_is_inside_it_unless_the_driver_does_not_mind),
       TEST("nvidia", arguments_are_set_again_after_new_allocations_or_a_failure),
       PAIR_TEST("nvidia", null_after_an_address_takes_a_new_kernel_with_the_same_state),
       PAIR_TEST("nvidia", list_of_allocations_can_be_emptied),

@@ -151,6 +151,7 @@ static cl_context create_context(const cl_context_properties *properties, cl_uin
 }
 
 static void *alloc_svm(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
+  fake_opencl.allocated = size;
   return create("clSVMAlloc", NULL);
 }
 
@@ -158,6 +159,7 @@ static void free_svm(cl_context context, void *pointer) { release(pointer); }
 
 static void *alloc_usm(cl_context context, cl_device_id device, const cl_properties *properties,
                        size_t size, cl_uint alignment, cl_int *code) {
+  fake_opencl.allocated = size;
   return create("clDeviceMemAllocINTEL", code);
 }
 
@@ -219,7 +221,7 @@ static cl_kernel create_kernel(cl_program program, const char *name, cl_int *cod
 
 static cl_int kernel_info(cl_kernel kernel, cl_kernel_info parameter, INFO_TAIL) {
   if (outcome("clGetKernelInfo") != CL_SUCCESS) return fake_opencl.code;
-  ANSWER(cl_uint, 3);
+  ANSWER(cl_uint, fake_opencl.arg_count ? fake_opencl.arg_count : 3);
 }
 
 /// As NVIDIA's driver answers.
@@ -289,7 +291,13 @@ static cl_int finish(cl_command_queue queue) { return outcome("clFinish"); }
 static cl_int wait_for(cl_uint count, const cl_event *events) { return outcome("clWaitForEvents"); }
 
 static cl_int event_info(cl_event event, cl_event_info parameter, INFO_TAIL) {
+  if (parameter == CL_EVENT_COMMAND_QUEUE) ANSWER(cl_command_queue, fake_opencl.event_queue);
   ANSWER(cl_int, fake_opencl.event_state);
+}
+
+/// Every queue that is asked about has been released.
+static cl_int queue_info(cl_command_queue queue, cl_uint parameter, INFO_TAIL) {
+  return CL_INVALID_COMMAND_QUEUE;
 }
 
 static cl_int profiling_info(cl_event event, cl_profiling_info parameter, INFO_TAIL) {
@@ -369,6 +377,7 @@ static cl_icd_dispatch table = {
     .clFlush = flush,
     .clFinish = finish,
     .clWaitForEvents = wait_for,
+    .clGetCommandQueueInfo = queue_info,
     .clGetEventInfo = event_info,
     .clGetEventProfilingInfo = profiling_info,
     .clReleaseEvent = release_event,

@@ -13,9 +13,12 @@ typedef struct fake_control {
   cl_int code;
   cl_int flush_code;
   cl_int event_state;
+  cl_command_queue event_queue;
+  cl_uint arg_count;           ///< of new kernels; 0 for 3
   cl_ulong queued, start, end; ///< every event's profile
 
   int live_objects;
+  size_t allocated; ///< the size of the last allocation
   int pointer_sets, local_sets, value_sets;
   int indirect_flags;    ///< how many the newest kernel has
   size_t listed;         ///< pointers in the newest kernel's SVM_PTRS list

@@ -24,15 +24,24 @@ static whr_plugin_context *new_context(size_t device_count, whr_plugin_device *c
   context->memory = devices[0]->memory;
   context->calls = context->memory == OCL_MEMORY_USM ? context->platform->usm.calls : svm;
   context->device_count = device_count;
-  for (size_t i = 0; i < device_count; i++) context->devices[i] = devices[i]->id;
+  uint64_t limit = UINT64_MAX;
+  bool strict = false;
+  for (size_t i = 0; i < device_count; i++) {
+    const whr_device_info *info = &devices[i]->info;
+    context->devices[i] = devices[i]->id;
+    if (info->max_allocation_size < limit) limit = info->max_allocation_size;
+    strict |= info->type != WHR_DEVICE_CPU && !devices[i]->nvidia;
+  }
+  context->pad_below = strict ? limit : 0;
   return context;
 }
 
 static whr_status finish_context(whr_plugin_context *context, const char *call, cl_int code,
+                                 whr_status (*fail)(const char *, cl_int),
                                  whr_plugin_context **out_context) {
   if (code != CL_SUCCESS) {
     free(context);
-    return ocl_fail(call, code);
+    return fail(call, code);
   }
   *out_context = context;
   return WHR_OK;
@@ -47,7 +56,7 @@ whr_status ocl_context_create(size_t device_count, whr_plugin_device *const *dev
   cl_int code;
   context->handle = clCreateContext(properties, (cl_uint)device_count, context->devices,
                                     log_driver_message, NULL, &code);
-  return finish_context(context, "clCreateContext", code, out_context);
+  return finish_context(context, "clCreateContext", code, ocl_fail, out_context);
 }
 
 whr_status ocl_context_import(void *handle, bool owned, size_t device_count,
@@ -56,7 +65,7 @@ whr_status ocl_context_import(void *handle, bool owned, size_t device_count,
   if (!context) return ocl_fail_memory("a context");
   context->handle = handle;
   return finish_context(context, "clRetainContext", owned ? CL_SUCCESS : clRetainContext(handle),
-                        out_context);
+                        ocl_fail_handle, out_context);
 }
 
 cl_device_id ocl_context_target(const whr_plugin_context *context,
@@ -97,7 +106,7 @@ static whr_status alloc_usm(const whr_plugin_context *context, const whr_plugin_
     return WHR_OK;
   }
   // Some drivers give no code, and a size can be too large for another device of the context.
-  if (code == CL_SUCCESS || code == CL_INVALID_BUFFER_SIZE)
+  if (code == CL_SUCCESS || code == CL_INVALID_BUFFER_SIZE || code == CL_OUT_OF_RESOURCES)
     return ocl_fail_as(out_of_memory(kind), call, code);
   return ocl_fail(call, code);
 }
@@ -122,6 +131,7 @@ static whr_status alloc_svm(const whr_plugin_context *context, whr_memory_kind k
 
 whr_status ocl_memory_alloc(whr_plugin_context *context, whr_plugin_device *device,
                             whr_memory_kind kind, size_t size, void **out_pointer) {
+  size += size < context->pad_below;
   return context->memory == OCL_MEMORY_USM ? alloc_usm(context, device, kind, size, out_pointer)
                                            : alloc_svm(context, kind, size, out_pointer);
 }

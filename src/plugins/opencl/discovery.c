@@ -183,11 +183,14 @@ static bool add_devices(const ocl_platform *platform) {
   return ok;
 }
 
-static cl_device_id device_of(cl_event event) {
-  cl_command_queue queue = NULL;
-  cl_device_id id = NULL;
-  clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, NULL);
-  if (queue) clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL);
+/// By way of the context, since the program may have released the queue. NULL if unknown.
+static cl_platform_id platform_of(cl_event event) {
+  cl_context context = NULL;
+  cl_device_id ids[64] = {NULL};
+  cl_platform_id id = NULL;
+  clGetEventInfo(event, CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL);
+  if (context) clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof ids, ids, NULL);
+  if (ids[0]) clGetDeviceInfo(ids[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &id, NULL);
   return id;
 }
 
@@ -195,8 +198,8 @@ bool ocl_event_borrows_waiters(cl_event event) {
   for (size_t i = 0; i < table.device_count; i++) {
     const whr_plugin_device *device = devices[i]->handle;
     if (!device->borrows_waiters) continue;
-    for (cl_device_id id = device_of(event); id; id = ocl_device_parent(id))
-      if (id == device->id) return true;
+    cl_platform_id id = platform_of(event);
+    if (!id || id == device->platform->id) return true;
   }
   return false;
 }

@@ -110,6 +110,19 @@ whr_status ocl_fail(const char *call, cl_int code) {
   return ocl_fail_as(ocl_status(code), call, code);
 }
 
+whr_status ocl_fail_handle(const char *call, cl_int code) {
+  switch (code) {
+  case CL_INVALID_DEVICE:
+  case CL_INVALID_CONTEXT:
+  case CL_INVALID_COMMAND_QUEUE:
+  case CL_INVALID_EVENT:
+  case CL_INVALID_MEM_OBJECT:
+  case CL_INVALID_PROGRAM:
+  case CL_INVALID_KERNEL: return ocl_fail_as(WHR_ERROR_INVALID_HANDLE, call, code);
+  default: return ocl_fail(call, code);
+  }
+}
+
 whr_status ocl_fail_wait(const char *call, cl_int code) {
   if (code == CL_OUT_OF_HOST_MEMORY) return ocl_fail(call, code);
   return ocl_fail_as(WHR_ERROR_DEVICE_LOST, call, code);

@@ -23,6 +23,9 @@ OCL_COLD whr_status ocl_fail_as(whr_status status, const char *call, cl_int code
 /// For a call that neither submits nor waits.
 OCL_COLD whr_status ocl_fail(const char *call, cl_int code);
 
+/// For a call on a handle that came from the program, and may be a bad one.
+OCL_COLD whr_status ocl_fail_handle(const char *call, cl_int code);
+
 /// For a flush, wait or query, whose failure means that a command has failed.
 OCL_COLD whr_status ocl_fail_wait(const char *call, cl_int code);
 

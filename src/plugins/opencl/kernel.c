@@ -10,6 +10,7 @@
 
 struct whr_plugin_kernel {
   cl_kernel handle;
+  cl_kernel first; ///< what `handle` began as. The program may have it, so it lasts
   cl_uint arg_count;
   bool *had_pointer; ///< for each argument, whether `handle` was ever given an address for it
   size_t list_size;
@@ -92,7 +93,7 @@ static void add_details(const whr_plugin_kernel *kernel, whr_plugin_kernel_info 
         ask_sub_groups(kernel, CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, 0);
 }
 
-cl_kernel ocl_kernel_handle(const whr_plugin_kernel *kernel) { return kernel->handle; }
+cl_kernel ocl_kernel_handle(const whr_plugin_kernel *kernel) { return kernel->first; }
 
 static whr_status describe(whr_plugin_kernel *kernel, whr_plugin_kernel_info *info) {
   const whr_plugin_device *device = kernel->program->device;
@@ -137,8 +138,11 @@ whr_status ocl_kernel_create(whr_plugin_program *program, const char *name,
     clReleaseKernel(handle);
     return code == CL_SUCCESS ? ocl_fail_memory("a kernel") : ocl_fail("clGetKernelInfo", code);
   }
-  *kernel = (whr_plugin_kernel){
-      .handle = handle, .arg_count = count, .program = program, .name = strdup(name)};
+  *kernel = (whr_plugin_kernel){.handle = handle,
+                                .first = handle,
+                                .arg_count = count,
+                                .program = program,
+                                .name = strdup(name)};
   kernel->had_pointer = (bool *)(kernel->held + count);
   forget_arguments(kernel);
   status = kernel->name ? describe(kernel, out_info) : ocl_fail_memory("a kernel");
@@ -159,7 +163,7 @@ static cl_int renew_handle(whr_plugin_kernel *kernel) {
   cl_int code;
   cl_kernel fresh = clCreateKernel(kernel->program->handle, kernel->name, &code);
   if (code != CL_SUCCESS) return code;
-  clReleaseKernel(kernel->handle);
+  if (kernel->handle != kernel->first) clReleaseKernel(kernel->handle);
   kernel->handle = fresh;
   memset(kernel->had_pointer, 0, kernel->arg_count * sizeof(bool));
   forget_arguments(kernel);
@@ -187,7 +191,8 @@ whr_status ocl_kernel_set_allocations(whr_plugin_kernel *kernel, size_t count,
 }
 
 void ocl_kernel_destroy(whr_plugin_kernel *kernel) {
-  clReleaseKernel(kernel->handle);
+  if (kernel->handle != kernel->first) clReleaseKernel(kernel->handle);
+  clReleaseKernel(kernel->first);
   free(kernel->list);
   free(kernel->name);
   free(kernel);
@@ -326,7 +331,7 @@ launch_generally(whr_plugin_stream *stream, whr_plugin_kernel *kernel, const whr
   return status == WHR_OK ? enqueue(stream, kernel, range, out_event) : status;
 }
 
-// For a kernel whose one argument is a value, as a SYCL closure is.
+// Sets only the first argument, which is a value.
 static __attribute__((noinline, flatten)) whr_status launch_closure(whr_plugin_stream *stream,
                                                                     whr_plugin_kernel *kernel,
                                                                     const whr_range *range,
@@ -340,7 +345,11 @@ static __attribute__((noinline, flatten)) whr_status launch_closure(whr_plugin_s
 whr_status ocl_stream_launch(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
                              const whr_range *range, const whr_arg *args,
                              whr_plugin_event **out_event) {
-  if (kernel->arg_count != 1 || args->kind != WHR_ARG_VALUE)
-    return launch_generally(stream, kernel, range, args, out_event);
-  return launch_closure(stream, kernel, range, args, out_event);
+  // A SYCL kernel takes its closure, and maybe local memory whose size seldom changes.
+  bool rest_is_held = kernel->arg_count == 2 ? args[1].kind == WHR_ARG_LOCAL &&
+                                                   kernel->held[1] == -(uintptr_t)args[1].size
+                                             : kernel->arg_count == 1;
+  if (rest_is_held && args->kind == WHR_ARG_VALUE)
+    return launch_closure(stream, kernel, range, args, out_event);
+  return launch_generally(stream, kernel, range, args, out_event);
 }

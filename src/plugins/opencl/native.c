@@ -2,7 +2,7 @@
 #include "wait.h"
 
 static whr_status checked(const char *call, cl_int code) {
-  return code == CL_SUCCESS ? WHR_OK : ocl_fail(call, code);
+  return code == CL_SUCCESS ? WHR_OK : ocl_fail_handle(call, code);
 }
 
 #define CHECKED(call, ...) checked(#call, call(__VA_ARGS__))
@@ -93,7 +93,9 @@ whr_status ocl_event_import(whr_plugin_context *context, void *handle, bool owne
   if (status == WHR_OK)
     status = CHECKED(clGetEventInfo, handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
                      &state, NULL);
-  if (status == WHR_OK && queue && state == CL_QUEUED) status = CHECKED(clFlush, queue);
+  cl_int code = status == WHR_OK && queue && state == CL_QUEUED ? clFlush(queue) : CL_SUCCESS;
+  // The program may have released the queue, which has flushed it.
+  if (code != CL_SUCCESS && code != CL_INVALID_COMMAND_QUEUE) status = ocl_fail("clFlush", code);
   if (status == WHR_OK && !owned) status = CHECKED(clRetainEvent, handle);
   if (status == WHR_OK) *out_event = handle;
   return status;
@@ -133,7 +135,7 @@ static whr_status copy_mapped(whr_plugin_stream *stream, cl_mem buffer, void *po
     status = ocl_stream_copy(stream, to_native ? mapped : pointer, to_native ? pointer : mapped,
                              size, NULL);
   code = clEnqueueUnmapMemObject(stream->queue, buffer, mapped, 0, NULL, NULL);
-  if (status == WHR_OK) status = checked("clEnqueueUnmapMemObject", code);
+  if (status == WHR_OK && code != CL_SUCCESS) status = ocl_fail("clEnqueueUnmapMemObject", code);
   return status == WHR_OK ? ocl_stream_finish(stream) : status;
 }
 

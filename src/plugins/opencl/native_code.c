@@ -45,7 +45,7 @@ whr_status ocl_native_get_code(whr_plugin_context *context, whr_native_kind kind
   size_t size;
   if (kind == WHR_NATIVE_KERNEL) {
     cl_int code = clGetKernelInfo(handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL);
-    if (code != CL_SUCCESS) return ocl_fail("clGetKernelInfo", code);
+    if (code != CL_SUCCESS) return ocl_fail_handle("clGetKernelInfo", code);
     out_code->kernel_name =
         read_all((question){.kernel = handle, .parameter = CL_KERNEL_FUNCTION_NAME}, &size);
     if (!out_code->kernel_name) return ocl_fail_memory("a kernel's name");

@@ -66,6 +66,9 @@ struct whr_plugin_context {
   const ocl_platform *platform;
   ocl_memory_model memory;
   ocl_pointer_calls calls;
+  /// A pointer argument may be the end of an allocation, and OpenCL takes only one that is inside.
+  /// So allocations below this size get one more byte. 0 for drivers that are known not to mind.
+  uint64_t pad_below;
   size_t device_count;
   cl_device_id devices[];
 };
@@ -117,7 +120,7 @@ void ocl_device_describe(whr_plugin_device *device);
 /// Adds the facts that only users ask for. The features must have been read.
 void ocl_device_read_details(whr_plugin_device *device, cl_version version);
 
-/// Whether `event` is of a device with `borrows_waiters`.
+/// Whether `event` may be of a device with `borrows_waiters`.
 bool ocl_event_borrows_waiters(cl_event event);
 
 /// Fails with why the loader found no platform, and what to do about it.

@@ -238,8 +238,10 @@ static void pause_briefly(void) {
 static whr_status sleep_on(cl_event event) {
   bool finished = false;
   whr_status status;
-  for (int i = 0; i < POLLS; i++, pause_briefly())
-    if ((status = read_state(event, &finished)) != WHR_OK || finished) return status;
+  for (int i = 0; i < POLLS; i++, pause_briefly()) {
+    status = read_state(event, &finished);
+    if (status != WHR_OK || finished) return status;
+  }
   sem_t ended;
   sem_init(&ended, 0, 0);
   cl_int code = clSetEventCallback(event, CL_COMPLETE, post, &ended);

@@ -12,6 +12,9 @@ if(TARGET wherry_plugin_cuda)
   target_link_libraries(wherry-bench PRIVATE ${CMAKE_DL_LIBS})
 endif()
 
+add_test(NAME bench.harness WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+         COMMAND python3 -B -m unittest discover --start-directory "${PROJECT_SOURCE_DIR}/tests/bench")
+
 # The rest is built on request, as scripts/bench does.
 foreach(twin startup submit)
   add_executable(wherry-bench-${twin}-opencl EXCLUDE_FROM_ALL ${twin}_opencl.c)

@@ -103,6 +103,15 @@ static const struct {
     [WHR_SETTING_LOG] = {"WHERRY_LOG", NULL, &level, "off", "how much is logged to stderr"},
 };
 
+whr_status whr_setting_parse(whr_setting_id id, const char *variable, const char *text,
+                             size_t *out_number) {
+  const setting_type *type = table[id].type;
+  *out_number = 0;
+  if (!type->parse || type->parse(whr_text_of(text), out_number)) return WHR_OK;
+  return whr_fail(WHR_ERROR_INVALID_SETTING, "%s='%s': expected %s (%s)", variable, text,
+                  type->expected, table[id].help);
+}
+
 // Written once, under `pthread_once`.
 static whr_setting settings[WHR_SETTING_COUNT];
 static whr_failure failure;
@@ -121,11 +130,7 @@ static whr_status load_one(whr_setting_id id) {
 
   setting->text = strndup(text.data, (size_t)text.size);
   if (!setting->text) return whr_fail_no_memory();
-  const setting_type *type = table[id].type;
-  if (type->parse && !type->parse(text, &setting->number))
-    return whr_fail(WHR_ERROR_INVALID_SETTING, "%s='%s': expected %s (%s)", setting->variable,
-                    setting->text, type->expected, table[id].help);
-  return WHR_OK;
+  return whr_setting_parse(id, setting->variable, setting->text, &setting->number);
 }
 
 static void load_all(void) {

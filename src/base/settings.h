@@ -32,4 +32,8 @@ whr_status whr_settings_load(void);
 /// Valid once `whr_settings_load` has succeeded.
 const whr_setting *whr_setting_get(whr_setting_id id);
 
+/// The `number` that `text` stands for, or a failure that names `variable`.
+whr_status whr_setting_parse(whr_setting_id id, const char *variable, const char *text,
+                             size_t *out_number);
+
 #endif

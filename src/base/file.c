@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,8 +10,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define MAX_FILE_SIZE ((size_t)4 << 30)
 
 static whr_status fail_io(const char *verb, const char *path) {
   return whr_fail(WHR_ERROR_IO, "cannot %s '%s': %m", verb, path);
@@ -21,7 +20,8 @@ static whr_status read_to_end(int file, const char *path, char **data, size_t *s
   if (fstat(file, &status) != 0) return fail_io("read", path);
   // Pipes have no size. The spare room lets the read that finds the end succeed.
   size_t capacity = (size_t)status.st_size + 4096;
-  for (; (size_t)status.st_size <= MAX_FILE_SIZE && *size <= MAX_FILE_SIZE; capacity *= 2) {
+  for (; (size_t)status.st_size <= WHR_MAX_FILE_SIZE && *size <= WHR_MAX_FILE_SIZE; capacity *= 2) {
+    if (capacity > WHR_MAX_FILE_SIZE) capacity = WHR_MAX_FILE_SIZE + 1;
     char *grown = realloc(*data, capacity + 1);
     if (!grown) return whr_fail_no_memory();
     *data = grown;
@@ -35,7 +35,8 @@ static whr_status read_to_end(int file, const char *path, char **data, size_t *s
       if (got > 0) *size += (size_t)got;
     }
   }
-  return whr_fail(WHR_ERROR_IO, "cannot read '%s': it is larger than 4 GiB", path);
+  return whr_fail(WHR_ERROR_IO, "cannot read '%s': it is larger than the limit of %zu MiB", path,
+                  WHR_MAX_FILE_SIZE / WHR_MIB);
 }
 
 whr_status whr_file_read(const char *path, void **out_data, size_t *out_size) {

@@ -6,4 +6,15 @@
 #include <uthash.h>
 #include <utlist.h>
 
+/// Empties a table whose items each came from `malloc`, with a handle called `hh`.
+#define WHR_HASH_FREE(head)                                                                        \
+  do {                                                                                             \
+    __typeof__(head) item_ = (head);                                                               \
+    HASH_CLEAR(hh, head);                                                                          \
+    for (__typeof__(head) next_; item_; item_ = next_) {                                           \
+      next_ = item_->hh.next;                                                                      \
+      free(item_);                                                                                 \
+    }                                                                                              \
+  } while (0)
+
 #endif

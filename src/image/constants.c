@@ -9,6 +9,9 @@
 enum { WORD = sizeof(uint32_t) };
 
 whr_status whr_slots_add(whr_variant *variant, whr_slot slot) {
+  if (variant->slot_count == WHR_MAX_CONSTANTS)
+    return whr_fail_image("it has more than the limit of %d specialization constants",
+                          WHR_MAX_CONSTANTS);
   WHR_TRY(whr_array_grow((void *)&variant->slots, variant->slot_count, sizeof slot));
   variant->slots[variant->slot_count++] = slot;
   return WHR_OK;
@@ -36,51 +39,75 @@ static int by_id_and_size(const void *left, const void *right, void *slots) {
   return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : (int)a->size - (int)b->size;
 }
 
-whr_status whr_slots_join_twins(whr_variant *variant) {
-  size_t count = variant->slot_count, *order = count ? calloc(count, sizeof *order) : NULL;
-  if (!order) return count ? whr_fail_no_memory() : WHR_OK;
+// Leaves the first slot of each ring at the front of `order`, and gives their count.
+static size_t join_twins(whr_variant *variant, size_t *order) {
+  size_t count = variant->slot_count, kept = 0;
   for (size_t s = 0; s < count; s++) order[s] = s;
   qsort_r(order, count, sizeof *order, by_id_and_size, variant->slots);
   for (size_t i = 0, first = 0; i < count; i++) {
     bool last = i + 1 == count || by_id_and_size(&order[i], &order[i + 1], variant->slots);
     variant->slots[order[i]].twin = order[last ? first : i + 1];
-    if (last) first = i + 1;
+    if (!last) continue;
+    order[kept++] = order[first];
+    first = i + 1;
   }
-  free(order);
-  return WHR_OK;
+  return kept;
 }
 
-static whr_status read_name(whr_variant *variant, whr_text line, whr_budget *budget) {
+typedef struct rings {
+  size_t count;
+  size_t *slots; ///< one of each, by id
+} rings;
+
+static size_t first_ring_from(const whr_variant *variant, rings all, size_t id) {
+  size_t low = 0;
+  for (size_t high = all.count; low < high;) {
+    size_t middle = low + (high - low) / 2;
+    if (variant->slots[all.slots[middle]].id < id)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static whr_status read_name(whr_variant *variant, rings all, whr_text line, whr_budget *budget) {
   size_t first, size;
   bool valid = whr_text_take_number(&line, &first) && first <= UINT32_MAX;
   valid = valid && whr_text_take_number(&line, &size) && size && size <= UINT32_MAX;
   if (!valid || !line.size)
     return whr_fail_image("a line of its constants is not '<first id> <size> <name>'");
-  WHR_TRY(whr_budget_spend(budget, sizeof(whr_spec) + variant->slot_count));
+  WHR_TRY(whr_budget_spend(budget, sizeof(whr_spec)));
   char *name = strndup(line.data, (size_t)line.size);
   if (!name) return whr_fail_no_memory();
   WHR_TRY(whr_specs_add(variant, (whr_spec){.name = name, (uint32_t)first, (uint32_t)size}));
 
-  for (size_t s = 0; s < variant->slot_count; s++) {
-    const whr_slot *slot = &variant->slots[s];
-    if (slot->id < first || (slot->id - first) * WORD >= size) continue;
+  for (size_t r = first_ring_from(variant, all, first); r < all.count; r++) {
+    const whr_slot *slot = &variant->slots[all.slots[r]];
+    if ((slot->id - first) * WORD >= size) break;
     if (slot->size != WORD)
       return whr_fail_image("id %u of the constant '%s' is not of 32 bits", slot->id, name);
     uint32_t offset = (uint32_t)(slot->id - first) * WORD;
     WHR_TRY(whr_budget_spend(budget, sizeof(whr_leaf)));
     WHR_TRY(whr_specs_add_leaf(
-        variant, (whr_leaf){s, offset, size - offset < WORD ? (uint32_t)(size - offset) : WORD}));
+        variant,
+        (whr_leaf){all.slots[r], offset, size - offset < WORD ? (uint32_t)(size - offset) : WORD}));
   }
   return WHR_OK;
 }
 
-whr_status whr_specs_read_names(whr_variant *variant, whr_budget *budget) {
+whr_status whr_specs_complete(whr_variant *variant, whr_budget *budget) {
+  rings all = {.slots = calloc(variant->slot_count + 1, sizeof *all.slots)};
+  if (!all.slots) return whr_fail_no_memory();
+  all.count = join_twins(variant, all.slots);
+  whr_status status = WHR_OK;
   whr_text rest = whr_text_of(variant->constants), line;
-  for (bool more = true; more;) {
-    more = whr_text_cut(&rest, '\n', &line);
-    if (line.size) WHR_TRY(read_name(variant, line, budget));
+  while (rest.size && status == WHR_OK) {
+    whr_text_cut(&rest, '\n', &line);
+    if (line.size) status = read_name(variant, all, line, budget);
   }
-  return WHR_OK;
+  free(all.slots);
+  return status;
 }
 
 const whr_spec *whr_spec_find(const whr_variant *variant, const char *name, uint32_t id,

@@ -25,12 +25,11 @@ void whr_slots_patch(const whr_variant *variant, const uint64_t *bits, void *cod
 // The rest is for the readers.
 
 whr_status whr_slots_add(whr_variant *variant, whr_slot slot);
-whr_status whr_slots_join_twins(whr_variant *variant);
 /// Takes over `spec.name`. Leaves are added to the last constant.
 whr_status whr_specs_add(whr_variant *variant, whr_spec spec);
 whr_status whr_specs_add_leaf(whr_variant *variant, whr_leaf leaf);
 
-/// Reads the variant's table, whose lines are "<first id> <size> <name>".
-whr_status whr_specs_read_names(whr_variant *variant, whr_budget *budget);
+/// Joins the twins, and reads the variant's table, whose lines are "<first id> <size> <name>".
+whr_status whr_specs_complete(whr_variant *variant, whr_budget *budget);
 
 #endif

@@ -82,6 +82,7 @@ static whr_status read_entry(walker *walk, const unsigned char *fields) {
   uint64_t size = whr_load(fields + WHR_ENTRY_CODE_SIZE, 8);
   if (!whr_fits(offset, size, 1, walk->blob_size))
     return whr_fail_image("its code lies outside its blob");
+  WHR_TRY(whr_check_size(size, WHR_MAX_MODULE_SIZE)); // before its checksum is worked out
   WHR_TRY(whr_budget_spend(walk->budget, size + WHR_ENTRY_SIZE));
 
   whr_entry entry = {.version = walk->version,
@@ -128,6 +129,8 @@ static whr_status read_blob(walker *walk, size_t available) {
   if (offset < WHR_HEADER_SIZE || !whr_fits(offset, count, WHR_ENTRY_SIZE, size) ||
       (walk->version == 1 && (extent < WHR_ENTRY_SIZE || !whr_fits(offset, extent, 1, size))))
     return whr_fail_image("the fat binary is damaged: its entries lie outside their blob");
+  if (count > WHR_MAX_ENTRIES - walk->entry_count)
+    return whr_fail_image("the fat binary has more than the limit of %d entries", WHR_MAX_ENTRIES);
   for (size_t i = 0; i < count; i++, walk->entry_count++) {
     whr_status status = read_entry(walk, header + offset + i * WHR_ENTRY_SIZE);
     if (status != WHR_OK) return whr_fail_in(status, "entry %zu", walk->entry_count);

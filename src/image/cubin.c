@@ -67,8 +67,10 @@ static whr_status read_attributes(const section *info, whr_signature *kernel) {
     at += 4 + size;
     if (at > info->size) return whr_fail_image("an attribute is cut short");
     if (size != 12) continue;
-    if (record[1] == ATTRIBUTE_REQUIRED_SIZE)
-      for (size_t i = 0; i < 3; i++) kernel->required_local[i] = whr_load(data + 4 * i, 4);
+    for (size_t i = 0; i < 3 && record[1] == ATTRIBUTE_REQUIRED_SIZE; i++) {
+      kernel->required_local[i] = whr_load(data + 4 * i, 4);
+      if (!kernel->required_local[i]) return whr_fail_image("its required group size has a zero");
+    }
     if (record[1] != ATTRIBUTE_PARAM && record[1] != ATTRIBUTE_LARGE_PARAM) continue;
 
     size_t index = whr_load(data + 4, 2);

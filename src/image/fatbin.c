@@ -3,6 +3,7 @@
 #include "image/constants.h"
 #include "image/container.h"
 #include "image/symbols.h"
+#include "image/text.h"
 #include "image/writer.h"
 
 #include <stdlib.h>
@@ -10,8 +11,6 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-enum { BUDGET_FACTOR = 16, BUDGET_FLOOR = 64 << 20 };
 
 /// Why an entry is passed over.
 enum { SKIP_BITCODE, SKIP_FATBINARY, SKIP_EMPTY, SKIP_UNKNOWN, SKIP_COUNT };
@@ -72,8 +71,19 @@ static whr_digest digest_of(const whr_variant *variant) {
   return (whr_digest){all.low64, all.high64};
 }
 
+// Drivers differ in what they bear, so each gets the text as if it had been saved plainly.
+static whr_status tidy(whr_variant *variant) {
+  WHR_TRY(whr_text_check(variant->code, variant->size, WHR_ERROR_INVALID_IMAGE));
+  variant->size = whr_text_tidy(variant->code);
+  if (!variant->size) return whr_fail_image("it is empty");
+  return variant->format == WHR_FORMAT_PTX ? whr_ptx_make_ascii(variant->code, variant->size)
+                                           : WHR_OK;
+}
+
 static whr_status add_variant(collector *all, const whr_entry *entry, whr_format format) {
   whr_fatbin *fatbin = all->fatbin;
+  WHR_TRY(whr_check_size(entry->size, format == WHR_FORMAT_OPENCL_C ? WHR_MAX_SOURCE_SIZE
+                                                                    : WHR_MAX_MODULE_SIZE));
   WHR_TRY(whr_array_grow((void *)&fatbin->variants, fatbin->variant_count, sizeof(whr_variant)));
   whr_variant *variant = &fatbin->variants[fatbin->variant_count++];
   variant->format = format;
@@ -83,12 +93,7 @@ static whr_status add_variant(collector *all, const whr_entry *entry, whr_format
   char *bytes = memcpy(variant->code, entry->code, entry->size);
   bytes[entry->size] = '\0';
 
-  if (format == WHR_FORMAT_PTX || format == WHR_FORMAT_OPENCL_C) {
-    // Drivers hand out text with its terminator, and would stop at a NUL within it.
-    while (variant->size && bytes[variant->size - 1] == '\0') variant->size--;
-    if (strlen(bytes) != variant->size)
-      return whr_fail_image("it is not text: byte %zu is a NUL", strlen(bytes));
-  }
+  if (format == WHR_FORMAT_PTX || format == WHR_FORMAT_OPENCL_C) WHR_TRY(tidy(variant));
 
   whr_target target = {0};
   if (format == WHR_FORMAT_PTX) target = whr_ptx_target(bytes, variant->size);
@@ -104,8 +109,7 @@ static whr_status add_variant(collector *all, const whr_entry *entry, whr_format
   if (format == WHR_FORMAT_PTX) WHR_TRY(whr_ptx_read(variant));
   variant->digest = digest_of(variant);
   whr_symbols_sort(variant);
-  WHR_TRY(whr_slots_join_twins(variant));
-  return whr_specs_read_names(variant, &all->budget);
+  return whr_specs_complete(variant, &all->budget);
 }
 
 static whr_status collect(const whr_entry *entry, void *user) {
@@ -173,10 +177,8 @@ static whr_status check_names_differ(const whr_variant *variant) {
 }
 
 static whr_status read_all(const void *data, size_t size, whr_fatbin *fatbin) {
-  collector all = {.fatbin = fatbin, .budget = {SIZE_MAX}};
-  if (size < (SIZE_MAX - BUDGET_FLOOR) / BUDGET_FACTOR)
-    all.budget.left = size * BUDGET_FACTOR + BUDGET_FLOOR;
-
+  WHR_TRY(whr_check_size(size, WHR_MAX_FILE_SIZE));
+  collector all = {.fatbin = fatbin, .budget = whr_budget_for(size)};
   if (size >= 4 && whr_load(data, 4) == WHR_BLOB_MAGIC)
     WHR_TRY(whr_container_walk(data, size, &all.budget, collect, &all));
   else if (whr_format_detect(data, size) == WHR_FORMAT_SPIRV)
@@ -200,25 +202,7 @@ whr_status whr_fatbin_read(const void *data, size_t size, whr_fatbin *out_fatbin
 }
 
 void whr_fatbin_free(whr_fatbin *fatbin) {
-  for (size_t i = 0; i < fatbin->variant_count; i++) {
-    whr_variant *variant = &fatbin->variants[i];
-    while (variant->kernel_count) whr_variant_drop_kernel(variant);
-    free(variant->kernels);
-    for (size_t s = 0; s < variant->symbol_count; s++) free(variant->symbols[s].name);
-    for (size_t s = 0; s < variant->spec_count; s++) {
-      free(variant->specs[s].name);
-      free(variant->specs[s].leaves);
-    }
-    free(variant->symbols);
-    free(variant->slots);
-    free(variant->specs);
-    free(variant->code);
-    free(variant->triple);
-    free(variant->arch);
-    free(variant->unit);
-    free(variant->options);
-    free(variant->constants);
-  }
+  for (size_t i = 0; i < fatbin->variant_count; i++) whr_variant_free(&fatbin->variants[i]);
   free(fatbin->variants);
   *fatbin = (whr_fatbin){0};
 }

@@ -1,6 +1,7 @@
 // Reads a PTX module's target and entries. Of the bodies it notes only the special registers.
 #include "base/text.h"
 #include "image/ptx_symbols.h"
+#include "image/text.h"
 
 typedef struct parser {
   scanner in;
@@ -43,8 +44,28 @@ static whr_status read_number(scanner *in, uint32_t *out_value) {
   return WHR_OK;
 }
 
+whr_status whr_ptx_make_ascii(char *code, size_t size) {
+  unsigned char all = 0;
+  for (size_t i = 0; i < size; i++) all |= (unsigned char)code[i];
+  if (all < 0x80) return WHR_OK;
+  for (scanner in = scan(code, size); in.length; advance(&in)) {
+    if ((unsigned char)*in.token < 0x80) continue;
+    in.length = strcspn(in.token, " \t\n");
+    return fail_expecting(&in, "ASCII outside comments");
+  }
+  for (size_t i = 0; i < size; i++)
+    if ((unsigned char)code[i] >= 0x80) code[i] = '?';
+  return WHR_OK;
+}
+
+// For a file as it was saved.
+static scanner scan_after_mark(const char *code, size_t size) {
+  size_t mark = whr_text_mark_length(code, size);
+  return scan(code + mark, size - mark);
+}
+
 bool whr_ptx_detect(const void *code, size_t size) {
-  scanner in = scan(code, size);
+  scanner in = scan_after_mark(code, size);
   return is(&in, ".version");
 }
 
@@ -69,7 +90,7 @@ static whr_target read_target(scanner *in) {
 }
 
 whr_target whr_ptx_target(const void *code, size_t size) {
-  scanner in = scan(code, size);
+  scanner in = scan_after_mark(code, size);
   return read_target(&in);
 }
 

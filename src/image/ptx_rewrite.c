@@ -16,6 +16,8 @@ void whr_ptx_rename(const whr_variant *variant, const void *code, const bool *ch
   scanner in = scan(code, variant->size);
   const char *written = code;
   bool at_opcode = false, in_guard = false, in_initializer = false;
+  // Nor is a variable called `debug` meant by the header.
+  while (in.length && !is(&in, ".address_size")) advance(&in);
   for (; in.length; advance(&in)) {
     while (whr_ptx_skip_location(&in)) continue;
     if (!in.length) break;
@@ -149,11 +151,6 @@ whr_status whr_ptx_merge(size_t count, const whr_ptx_text *modules, char **out_c
       for (whr_ptx_statement each; whr_ptx_next_statement(&in, &each);)
         write_statement(&m, &each, now);
     }
-  declared *name = m.names;
-  HASH_CLEAR(hh, m.names);
-  for (declared *next; name; name = next) {
-    next = name->hh.next;
-    free(name);
-  }
+  WHR_HASH_FREE(m.names);
   return whr_memory_stream_close(m.out, status, out_code);
 }

@@ -114,13 +114,15 @@ static size_t unnumbered_start(const scanner *in) {
   return skip;
 }
 
-whr_status whr_ptx_digest(const whr_variant *variant, const whr_symbol *symbol,
-                          whr_digest *out_digest) {
-  size_t *numbers = calloc(variant->symbol_count, 2 * sizeof *numbers), count = 1;
+whr_status whr_ptx_digest(const whr_variant *variant, size_t count,
+                          const whr_symbol *const *symbols, whr_digest *out_digest) {
+  size_t *numbers = calloc(variant->symbol_count, 2 * sizeof *numbers);
   if (!numbers) return whr_fail_no_memory();
   size_t *met = numbers + variant->symbol_count;
-  met[0] = (size_t)(symbol - variant->symbols);
-  numbers[met[0]] = 1;
+  for (size_t n = 0; n < count; n++) {
+    met[n] = (size_t)(symbols[n] - variant->symbols);
+    numbers[met[n]] = 1;
+  }
   XXH3_state_t hash;
   XXH3_INITSTATE(&hash);
   XXH3_128bits_reset(&hash);

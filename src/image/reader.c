@@ -5,9 +5,16 @@
 
 whr_status whr_budget_spend(whr_budget *budget, size_t bytes) {
   if (bytes > budget->left)
-    return whr_fail_image("it repeats its contents, or expands its macros, to many times its size");
+    return whr_fail_image("it repeats its contents, or expands its macros, to many times its size: "
+                          "the limit is %d times, plus %zu MiB",
+                          WHR_BUDGET_FACTOR, WHR_BUDGET_FLOOR / WHR_MIB);
   budget->left -= bytes;
   return WHR_OK;
+}
+
+whr_status whr_check_size(size_t size, size_t limit) {
+  if (size <= limit) return WHR_OK;
+  return whr_fail_image("it has %zu bytes, and the limit is %zu MiB", size, limit / WHR_MIB);
 }
 
 whr_status whr_array_grow(void *array, size_t count, size_t item_size) {
@@ -25,6 +32,9 @@ whr_status whr_array_grow(void *array, size_t count, size_t item_size) {
 
 whr_status whr_variant_add_kernel(whr_variant *variant, const char *name, size_t length,
                                   whr_signature **out_kernel) {
+  if (!length) return whr_fail_image("a kernel has no name");
+  if (variant->kernel_count == WHR_MAX_KERNELS)
+    return whr_fail_image("it has more than the limit of %d kernels", WHR_MAX_KERNELS);
   WHR_TRY(whr_array_grow((void *)&variant->kernels, variant->kernel_count, sizeof(whr_signature)));
   whr_signature *kernel = &variant->kernels[variant->kernel_count];
   kernel->name = strndup(name, length);
@@ -41,7 +51,28 @@ void whr_variant_drop_kernel(whr_variant *variant) {
   free(kernel->params);
 }
 
+void whr_variant_free(whr_variant *variant) {
+  while (variant->kernel_count) whr_variant_drop_kernel(variant);
+  free(variant->kernels);
+  for (size_t s = 0; s < variant->symbol_count; s++) free(variant->symbols[s].name);
+  for (size_t s = 0; s < variant->spec_count; s++) {
+    free(variant->specs[s].name);
+    free(variant->specs[s].leaves);
+  }
+  free(variant->symbols);
+  free(variant->slots);
+  free(variant->specs);
+  free(variant->code);
+  free(variant->triple);
+  free(variant->arch);
+  free(variant->unit);
+  free(variant->options);
+  free(variant->constants);
+}
+
 whr_status whr_signature_add_param(whr_signature *kernel, whr_param param) {
+  if (kernel->param_count == WHR_MAX_PARAMS)
+    return whr_fail_image("a kernel has more than the limit of %d parameters", WHR_MAX_PARAMS);
   WHR_TRY(whr_array_grow((void *)&kernel->params, kernel->param_count, sizeof param));
   kernel->params[kernel->param_count++] = param;
   return WHR_OK;

@@ -3,6 +3,7 @@
 #define WHR_IMAGE_READER_H
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "image/fatbin.h"
 
 #define whr_fail_image(...) whr_fail(WHR_ERROR_INVALID_IMAGE, __VA_ARGS__)
@@ -14,7 +15,14 @@ typedef struct whr_budget {
   size_t left;
 } whr_budget;
 
+/// What reading `size` bytes may cost.
+static inline whr_budget whr_budget_for(size_t size) {
+  return (whr_budget){size * WHR_BUDGET_FACTOR + WHR_BUDGET_FLOOR};
+}
+
 whr_status whr_budget_spend(whr_budget *budget, size_t bytes);
+
+whr_status whr_check_size(size_t size, size_t limit);
 
 /// A little-endian number of `width` bytes, at any alignment.
 static inline uint64_t whr_load(const unsigned char *data, size_t width) {
@@ -35,6 +43,9 @@ static inline uint64_t whr_round_up(uint64_t value, uint64_t multiple) {
 /// Makes room for, and zeroes, item number `count` of an array that only this function allocates.
 /// `array` is the address of the array's pointer.
 whr_status whr_array_grow(void *array, size_t count, size_t item_size);
+
+/// Frees all that it holds.
+void whr_variant_free(whr_variant *variant);
 
 /// Appends an indirect kernel without parameters. `*out_kernel` lasts until the next is added.
 whr_status whr_variant_add_kernel(whr_variant *variant, const char *name, size_t length,
@@ -65,6 +76,8 @@ typedef struct whr_target {
   bool opencl;   ///< PTX for NVIDIA's OpenCL rather than for CUDA
 } whr_target;
 
+/// Makes PTX ASCII, which is all that NVIDIA's assembler takes even in comments.
+whr_status whr_ptx_make_ascii(char *code, size_t size);
 bool whr_ptx_detect(const void *code, size_t size);
 whr_target whr_ptx_target(const void *code, size_t size);
 whr_target whr_cubin_target(const void *code, size_t size);

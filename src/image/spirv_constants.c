@@ -4,8 +4,6 @@
 
 #include <wherry/image.h>
 
-enum { MAX_NESTING = 64 };
-
 typedef struct reader {
   const whr_spirv_module *module;
   whr_variant *variant;
@@ -13,6 +11,7 @@ typedef struct reader {
 } reader;
 
 static whr_status add_slot(const reader *r, whr_spirv_def *def, uint32_t id) {
+  if (def->slot) return whr_fail_image("constant %u has two SpecIds", def->id);
   whr_slot slot = {.id = id,
                    1,
                    (size_t)(def->words - r->module->words) * sizeof(uint32_t),
@@ -31,7 +30,7 @@ static whr_status add_slot(const reader *r, whr_spirv_def *def, uint32_t id) {
 }
 
 // `def` lies at `offset` in the last constant.
-// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING
+// NOLINTNEXTLINE(misc-no-recursion): bounded by WHR_MAX_CONSTANT_NESTING
 static whr_status add_leaves(const reader *r, const whr_spirv_def *def, uint64_t offset,
                              size_t depth) {
   WHR_TRY(whr_budget_spend(r->budget, sizeof(whr_leaf)));
@@ -44,7 +43,9 @@ static whr_status add_leaves(const reader *r, const whr_spirv_def *def, uint64_t
     return whr_specs_add_leaf(r->variant, (whr_leaf){def->slot - 1, (uint32_t)offset, slot->size});
   }
   if (def->op != SpvOpSpecConstantComposite) return WHR_OK;
-  if (depth == MAX_NESTING) return whr_fail_image("its composite constants nest too deeply");
+  if (depth == WHR_MAX_CONSTANT_NESTING)
+    return whr_fail_image("its composite constants nest more than the limit of %d deep",
+                          WHR_MAX_CONSTANT_NESTING);
   bool packed = whr_spirv_find(r->module, def->type)->packed;
   uint64_t at = 0;
   for (uint32_t i = 3; i < whr_spirv_length(def->words); i++) {

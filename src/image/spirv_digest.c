@@ -86,12 +86,13 @@ static uint64_t sum_decorations(const walk *w) {
   return sum;
 }
 
-static whr_status digest(walk *w, uint32_t id, whr_digest *out_digest) {
+static whr_status digest(walk *w, size_t count, const whr_symbol *const *symbols,
+                         whr_digest *out_digest) {
   w->numbers = calloc(w->module.def_count, 2 * sizeof *w->numbers);
   if (!w->numbers) return whr_fail_no_memory();
   w->met = w->numbers + w->module.def_count;
   XXH3_128bits_reset(&w->hash);
-  add_id(w, id);
+  for (size_t i = 0; i < count; i++) add_id(w, (uint32_t)symbols[i]->place);
   for (uint32_t n = 0; n < w->count; n++) {
     const whr_spirv_def *def = &w->module.defs[w->met[n]];
     const uint32_t *at = def->words;
@@ -105,10 +106,11 @@ static whr_status digest(walk *w, uint32_t id, whr_digest *out_digest) {
   return WHR_OK;
 }
 
-whr_status whr_spirv_digest(const whr_variant *variant, uint32_t id, whr_digest *out_digest) {
+whr_status whr_spirv_digest(const whr_variant *variant, size_t count,
+                            const whr_symbol *const *symbols, whr_digest *out_digest) {
   walk w = {0};
   whr_status status = whr_spirv_open(variant->code, variant->size, &w.module);
-  if (status == WHR_OK) status = digest(&w, id, out_digest);
+  if (status == WHR_OK) status = digest(&w, count, symbols, out_digest);
   whr_spirv_close(&w.module);
   return status;
 }

@@ -131,7 +131,6 @@ static whr_param classify(const whr_spirv_module *module, const whr_spirv_def *p
 
 static whr_status read_entry_point(const whr_spirv_module *module, const uint32_t *at,
                                    whr_variant *variant, whr_budget *budget) {
-  if (!whr_spirv_char(at + 3, 0)) return whr_fail_image("a kernel has no name");
   char *name = whr_spirv_string(at + 3);
   if (!name) return whr_fail_no_memory();
   whr_signature *kernel;
@@ -154,6 +153,7 @@ static whr_status read_entry_point(const whr_spirv_module *module, const uint32_
 
 static whr_status read_module(whr_spirv_module *module, whr_variant *variant, whr_budget *budget) {
   WHR_TRY(whr_spirv_open(variant->code, variant->size, module));
+  WHR_TRY(whr_budget_spend(budget, module->words[3] / 16)); // for clearing its index
   WHR_TRY(check_environment(module));
   WHR_TRY(whr_spirv_lay_out_types(module));
   WHR_TRY(whr_spirv_trace_pointers(module));

@@ -6,7 +6,6 @@
 
 enum {
   FIRST_EXTENSION_OP = 4096,
-  MAX_ID_BOUND = 4194303, ///< the specification's universal limit
   MAX_EMPTY_ID_BOUND = 16 ///< compilers round the bound up, even in a module that holds nothing
 };
 
@@ -14,30 +13,21 @@ enum {
   whr_fail_image("%s at word %td " format, whr_spirv_form_of(whr_spirv_op(at)).name,               \
                  (at) - (module)->words, __VA_ARGS__)
 
-static uint32_t *slot_of(const whr_spirv_module *module, uint32_t id) {
-  uint32_t mask = (1U << module->slot_bits) - 1;
-  uint32_t slot = (id * 0x9E3779B1U) >> (32 - module->slot_bits);
-  while (module->slots[slot] && module->defs[module->slots[slot] - 1].id != id)
-    slot = (slot + 1) & mask;
-  return &module->slots[slot];
-}
-
 whr_spirv_def *whr_spirv_find(const whr_spirv_module *module, uint32_t id) {
-  uint32_t position = *slot_of(module, id);
+  uint32_t position = id < module->words[3] ? module->positions[id] : 0;
   return position ? &module->defs[position - 1] : NULL;
 }
 
 static whr_status check_header(uint32_t *words, size_t size) {
   if (size % 4 || size < WHR_SPIRV_HEADER_WORDS * sizeof *words)
     return whr_fail_image("it is cut short: %zu bytes are not a header and whole words", size);
-  if (size > UINT32_MAX) return whr_fail_image("it is larger than 4 GiB");
   if (words[0] == __builtin_bswap32(SpvMagicNumber))
     for (size_t i = 0; i < size / 4; i++) words[i] = __builtin_bswap32(words[i]);
   if (words[0] != SpvMagicNumber) return whr_fail_image("it lacks SPIR-V's magic number");
   if ((words[1] & 0xFFFF00FFU) != 0x00010000U)
     return whr_fail_image("its version, 0x%08x, is not 1.x", words[1]);
-  if (!words[3] || words[3] > MAX_ID_BOUND)
-    return whr_fail_image("its bound of ids, %u, is not from 1 to %d", words[3], MAX_ID_BOUND);
+  if (!words[3] || words[3] > WHR_MAX_ID_BOUND)
+    return whr_fail_image("its bound of ids, %u, is not from 1 to %d", words[3], WHR_MAX_ID_BOUND);
   return words[4] ? whr_fail_image("the reserved word of its header is not zero") : WHR_OK;
 }
 
@@ -67,19 +57,17 @@ static whr_status check_lengths(const whr_spirv_module *module, size_t *out_max_
 }
 
 static bool define(whr_spirv_module *module, whr_spirv_def def) {
-  uint32_t *slot = slot_of(module, def.id);
-  if (*slot) return false;
+  if (def.id >= module->words[3] || module->positions[def.id]) return false;
   // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): check_lengths has counted them
   module->defs[module->def_count++] = def;
-  *slot = (uint32_t)module->def_count;
+  module->positions[def.id] = (uint32_t)module->def_count;
   return true;
 }
 
 static whr_status index_ids(whr_spirv_module *module, size_t max_defs) {
-  for (module->slot_bits = 1; (size_t)1 << module->slot_bits < 2 * max_defs;) module->slot_bits++;
-  module->slots = calloc((size_t)1 << module->slot_bits, sizeof *module->slots);
+  module->positions = calloc(module->words[3], sizeof *module->positions);
   module->defs = calloc(max_defs + 1, sizeof *module->defs);
-  if (!module->slots || !module->defs) return whr_fail_no_memory();
+  if (!module->positions || !module->defs) return whr_fail_no_memory();
 
   WHR_SPIRV_EACH(module, at) {
     const char *form = whr_spirv_form_of(whr_spirv_op(at)).operands;
@@ -218,5 +206,5 @@ whr_status whr_spirv_open(void *code, size_t size, whr_spirv_module *out_module)
 
 void whr_spirv_close(whr_spirv_module *module) {
   free(module->defs);
-  free(module->slots);
+  free(module->positions);
 }

@@ -52,8 +52,7 @@ typedef struct whr_spirv_module {
   const uint32_t *words, *end;
   size_t def_count;
   whr_spirv_def *defs; ///< in the module's order
-  uint32_t *slots;     ///< a hash table of positions in `defs` plus 1, as ids may be sparse
-  unsigned slot_bits;
+  uint32_t *positions; ///< in `defs` plus 1, by id
 } whr_spirv_module;
 
 static inline uint32_t whr_spirv_op(const uint32_t *words) { return *words & SpvOpCodeMask; }

@@ -56,10 +56,10 @@ const whr_symbol *whr_symbol_find(const whr_variant *variant, const char *name, 
   return NULL;
 }
 
-whr_status whr_symbol_digest(const whr_variant *variant, const whr_symbol *symbol,
-                             whr_digest *out_digest) {
-  if (variant->format == WHR_FORMAT_PTX) return whr_ptx_digest(variant, symbol, out_digest);
-  return whr_spirv_digest(variant, (uint32_t)symbol->place, out_digest);
+whr_status whr_symbols_digest(const whr_variant *variant, size_t count,
+                              const whr_symbol *const *symbols, whr_digest *out_digest) {
+  if (variant->format == WHR_FORMAT_PTX) return whr_ptx_digest(variant, count, symbols, out_digest);
+  return whr_spirv_digest(variant, count, symbols, out_digest);
 }
 
 whr_status whr_symbols_rename(const whr_variant *variant, const void *code, const bool *chosen,

@@ -13,10 +13,10 @@ static inline bool whr_symbol_is_exported(const whr_symbol *symbol) {
   return symbol && symbol->kind < WHR_SYMBOL_PRIVATE;
 }
 
-/// A digest of a definition and of all that it uses, apart from the numbering that a compiler
-/// chose. Definitions with one digest do the same.
-whr_status whr_symbol_digest(const whr_variant *variant, const whr_symbol *symbol,
-                             whr_digest *out_digest);
+/// A digest of distinct definitions and of all that they use, apart from the numbering that a
+/// compiler chose. Definitions with one digest do the same. It takes time for the whole module.
+whr_status whr_symbols_digest(const whr_variant *variant, size_t count,
+                              const whr_symbol *const *symbols, whr_digest *out_digest);
 
 /// Copies `code`, which is the variant's or a patched copy, with `suffix` after the name of each
 /// symbol whose entry in `chosen` is set. SPIR-V's weak symbols become strong. The caller frees the
@@ -40,9 +40,10 @@ whr_status whr_symbols_add(whr_variant *variant, char *name, whr_symbol_kind kin
 /// Also merges the entries of one name, and counts the imports.
 void whr_symbols_sort(whr_variant *variant);
 
-whr_status whr_spirv_digest(const whr_variant *variant, uint32_t id, whr_digest *out_digest);
-whr_status whr_ptx_digest(const whr_variant *variant, const whr_symbol *symbol,
-                          whr_digest *out_digest);
+whr_status whr_spirv_digest(const whr_variant *variant, size_t count,
+                            const whr_symbol *const *symbols, whr_digest *out_digest);
+whr_status whr_ptx_digest(const whr_variant *variant, size_t count,
+                          const whr_symbol *const *symbols, whr_digest *out_digest);
 whr_status whr_spirv_rename(const whr_variant *variant, const void *code, const bool *chosen,
                             const char *suffix, FILE *out);
 void whr_ptx_rename(const whr_variant *variant, const void *code, const bool *chosen,

@@ -102,9 +102,11 @@ whr_status whr_fatbin_write(size_t count, const whr_pack_item *items, void **out
       return whr_fail(WHR_ERROR_INVALID_VALUE, "module %zu: 0x%x is not a format", i, format);
     if (!items[i].code || !items[i].size)
       return whr_fail(WHR_ERROR_INVALID_VALUE, "module %zu is empty", i);
-    if (items[i].size > PTRDIFF_MAX ||
-        __builtin_add_overflow(size, write_item(&items[i], count - 1 - i, NULL), &size))
-      return whr_fail_no_memory();
+    if (whr_check_size(items[i].size, WHR_MAX_MODULE_SIZE) != WHR_OK)
+      return whr_fail_in(WHR_ERROR_INVALID_IMAGE, "module %zu", i);
+    size += write_item(&items[i], count - 1 - i, NULL);
+    if (whr_check_size(size, WHR_MAX_FILE_SIZE) != WHR_OK)
+      return whr_fail_in(WHR_ERROR_INVALID_IMAGE, "the fat binary");
   }
 
   unsigned char *data = calloc(size, 1);

@@ -3,6 +3,7 @@
 
 #include "image/reader.h"
 #include "runtime/binding.h"
+#include "runtime/variant.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,23 +96,32 @@ static whr_status add_placement(whr_bundle *bundle, whr_placement placement) {
   return WHR_OK;
 }
 
-// Without a kernel, it adds the image's exports.
-static whr_status add_kernel(whr_bundle *bundle, whr_image *image, whr_kernel *kernel) {
-  for (size_t d = 0; d < bundle->devices.count; d++) {
-    whr_device *device = bundle->devices.items[d];
-    whr_status status = kernel ? whr_kernel_check_device(kernel, device) : WHR_OK;
-    if (status == WHR_ERROR_UNSUPPORTED || status == WHR_ERROR_NO_VARIANT) continue;
+// Leaves out a kernel that the device cannot run. Finding that out links its module, so `*linked`
+// keeps the last one that did link, for the kernels that share it.
+static whr_status add_kernel(whr_bundle *bundle, whr_kernel *kernel, whr_device *device,
+                             const whr_variant **linked) {
+  const whr_definition *chosen;
+  bool has_variant = whr_variant_choose_for(kernel, device, NULL, false, &chosen) == WHR_OK;
+  if (!has_variant || chosen->variant != *linked) {
+    whr_status status = whr_kernel_check_device(kernel, device);
+    if (status == WHR_ERROR_UNSUPPORTED || status == WHR_ERROR_NO_VARIANT) return WHR_OK;
     WHR_TRY(status);
-    WHR_TRY(add_placement(bundle, (whr_placement){.image = image, kernel, device, bundle->recipe}));
+    *linked = has_variant ? chosen->variant : NULL;
   }
-  return WHR_OK;
+  return add_placement(bundle,
+                       (whr_placement){.image = kernel->image, kernel, device, bundle->recipe});
 }
 
 whr_status whr_bundle_add_image(whr_bundle *bundle, whr_image *image) {
   WHR_CHECK_HANDLE(image, IMAGE);
-  WHR_TRY(add_kernel(bundle, image, NULL));
-  for (size_t k = 0; k < image->kernel_count; k++)
-    WHR_TRY(add_kernel(bundle, image, &image->kernels[k]));
+  for (size_t d = 0; d < bundle->devices.count; d++) {
+    whr_device *device = bundle->devices.items[d];
+    // Without a kernel, it stands for the image's exports.
+    WHR_TRY(add_placement(bundle, (whr_placement){.image = image, NULL, device, bundle->recipe}));
+    const whr_variant *linked = NULL;
+    for (size_t k = 0; k < image->kernel_count; k++)
+      WHR_TRY(add_kernel(bundle, &image->kernels[k], device, &linked));
+  }
   return WHR_OK;
 }
 
@@ -305,9 +315,11 @@ static whr_status fill_input(whr_bundle *bundle, const whr_bundle_desc *desc) {
   if (desc->kernel_count) WHR_CHECK_POINTER(desc->kernels);
   for (size_t i = 0; i < desc->image_count; i++)
     WHR_TRY(whr_bundle_add_image(bundle, desc->images[i]));
-  for (size_t i = 0; i < desc->kernel_count; i++) {
-    WHR_TRY(whr_kernel_check_own(desc->kernels[i]));
-    WHR_TRY(add_kernel(bundle, desc->kernels[i]->image, desc->kernels[i]));
+  for (size_t i = 0; i < desc->kernel_count; i++) WHR_TRY(whr_kernel_check_own(desc->kernels[i]));
+  for (size_t d = 0; d < bundle->devices.count; d++) {
+    const whr_variant *linked = NULL;
+    for (size_t i = 0; i < desc->kernel_count; i++)
+      WHR_TRY(add_kernel(bundle, desc->kernels[i], bundle->devices.items[d], &linked));
   }
   return whr_bundle_seal(bundle, false);
 }

@@ -12,6 +12,7 @@ typedef struct node {
   bool offered, wanted;
   size_t leader;      ///< of a forest: nodes under one root go into one program
   size_t next, last;  ///< a root's list of its nodes, which ends with 0
+  size_t rival;       ///< the node before it of the same variant, plus 1
   whr_kernel *kernel; ///< one that it was chosen for, or NULL
   whr_program *program;
   size_t member;
@@ -25,23 +26,31 @@ typedef struct job {
   bool again;
   size_t count;
   node *nodes;
+  size_t *latest; ///< for each variant of the last node's image: its latest node, plus 1
   whr_offer offer;
 } job;
 
 // The placements are in the order of their images, so only the latest nodes can match.
 static whr_status find_node(job *j, const whr_placement *placement, const whr_variant *variant,
                             size_t *out_index) {
-  for (size_t n = j->count; n--;) {
-    const whr_module *module = &j->nodes[n].module;
-    if (module->image != placement->image) break;
-    *out_index = n;
-    if (module->variant == variant && module->recipe == placement->recipe) return WHR_OK;
+  const whr_fatbin *fatbin = &placement->image->fatbin;
+  if (!j->count || j->nodes[j->count - 1].module.image != placement->image) {
+    free(j->latest);
+    j->latest = calloc(fatbin->variant_count, sizeof *j->latest);
+    if (!j->latest) return whr_fail_no_memory();
+  }
+  size_t *latest = &j->latest[variant - fatbin->variants];
+  for (size_t n = *latest; n; n = j->nodes[n - 1].rival) {
+    *out_index = n - 1;
+    if (j->nodes[n - 1].module.recipe == placement->recipe) return WHR_OK;
   }
   WHR_TRY(whr_array_grow((void *)&j->nodes, j->count, sizeof(node)));
   *out_index = j->count++;
   j->nodes[*out_index] = (node){{.image = placement->image, variant, placement->recipe},
                                 .leader = *out_index,
-                                .last = *out_index};
+                                .last = *out_index,
+                                .rival = *latest};
+  *latest = j->count;
   return WHR_OK;
 }
 
@@ -200,7 +209,8 @@ static whr_status build_for(whr_bundle *bundle, whr_device *device) {
     job j = {.bundle = bundle, device, portable};
     whr_status status = run(&j);
     for (size_t n = 0; n < j.count; n++) whr_program_release(j.nodes[n].program);
-    free(j.offer.exports);
+    whr_offer_free(&j.offer);
+    free(j.latest);
     free(j.nodes);
     if (!j.again) return status;
   }

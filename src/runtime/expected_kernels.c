@@ -33,18 +33,17 @@ static whr_status visit_spirv(const whr_plugin_module *module, visitor visit, vo
 // Text that the readers cannot follow is still the driver's to compile, and expects no kernel.
 static void visit_text(const whr_plugin_module *module, const char *options, visitor visit,
                        void *user) {
-  enum { BUDGET = 64 << 20 };
+  whr_budget budget = whr_budget_for(module->size);
   whr_variant text = {.format = module->format,
                       .code = (void *)module->data,
                       .size = module->size,
                       .options = (char *)options};
-  whr_status status = module->format == WHR_FORMAT_PTX
-                          ? whr_ptx_read(&text)
-                          : whr_source_read(&text, &(whr_budget){BUDGET});
+  whr_status status =
+      module->format == WHR_FORMAT_PTX ? whr_ptx_read(&text) : whr_source_read(&text, &budget);
   for (size_t k = 0; status == WHR_OK && k < text.kernel_count; k++)
     if (!visit(text.kernels[k].name, user)) break;
-  while (text.kernel_count) whr_variant_drop_kernel(&text);
-  free(text.kernels);
+  text.code = text.options = NULL; // they are the caller's
+  whr_variant_free(&text);
 }
 
 static whr_status visit_all(const whr_plugin_build *build, visitor visit, void *user) {

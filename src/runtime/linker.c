@@ -5,6 +5,7 @@
 #include "runtime/registration.h"
 #include "runtime/variant.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,7 @@ typedef struct search {
   const char *name;
   const whr_module *importer;
   const whr_device *device;
+  whr_agreements *agreements;
   size_t count;
   whr_module *found; ///< each with one of its image's `refs`
   whr_status status;
@@ -94,12 +96,14 @@ static whr_status choose(const search *s, size_t *out_index) {
   WHR_TRY(s->status);
   const whr_module *best = NULL;
   for (const whr_module *each = s->found; each < s->found + s->count; each++) {
-    if (!is_usable(s, each) || is_superseded(s, each)) continue;
+    if (!is_usable(s, each)) continue;
     bool weak = is_weak(each, s->name), best_weak = !best || is_weak(best, s->name);
-    if (!weak && !best_weak) WHR_TRY(whr_check_same_definition(best, each, s->name));
-    if (!best || weak < best_weak ||
-        (weak == best_weak && each->variant->digest.low < best->variant->digest.low))
-      best = each;
+    bool better = !best || weak < best_weak ||
+                  (weak == best_weak && each->variant->digest.low < best->variant->digest.low);
+    // Every unit may have a copy of a weak one, so only those that matter are looked at further.
+    if ((weak && !better) || is_superseded(s, each)) continue;
+    if (!weak && !best_weak) WHR_TRY(whr_check_same_definition(s->agreements, best, each, s->name));
+    if (better) best = each;
   }
   if (!best) return refuse_unusable(s);
   *out_index = (size_t)(best - s->found);
@@ -132,12 +136,17 @@ whr_status whr_offer_close(whr_offer *offer) {
     if (b->symbol->kind == WHR_SYMBOL_STRONG && a->module->image != b->module->image &&
         first->format == second->format && first->ptx_target == second->ptx_target &&
         strcmp(a->symbol->name, b->symbol->name) == 0)
-      WHR_TRY(whr_check_same_definition(a->module, b->module, b->symbol->name));
+      WHR_TRY(whr_check_same_definition(&offer->agreements, a->module, b->module, b->symbol->name));
   }
   return WHR_OK;
 }
 
-whr_status whr_offer_find(const whr_offer *offer, const whr_module *importer, const char *name,
+void whr_offer_free(whr_offer *offer) {
+  whr_agreements_free(&offer->agreements);
+  free(offer->exports);
+}
+
+whr_status whr_offer_find(whr_offer *offer, const whr_module *importer, const char *name,
                           const whr_device *device, const whr_module **out_module) {
   *out_module = NULL;
   size_t first = 0, index = 0;
@@ -148,7 +157,7 @@ whr_status whr_offer_find(const whr_offer *offer, const whr_module *importer, co
     else
       end = middle;
   }
-  search s = {.name = name, importer, device};
+  search s = {.name = name, importer, device, &offer->agreements};
   for (size_t i = first; i < offer->count && !strcmp(offer->exports[i].symbol->name, name); i++)
     add_found(&s, *offer->exports[i].module);
   whr_status status = s.count ? choose(&s, &index) : s.status;
@@ -159,9 +168,12 @@ whr_status whr_offer_find(const whr_offer *offer, const whr_module *importer, co
 
 typedef struct linker {
   const whr_device *device;
-  const whr_offer *offer;
+  whr_offer *offer;
+  whr_agreements agreements; ///< among those that are not on offer
   size_t count;
   whr_module *modules; ///< each with one of its image's `refs`
+  size_t indexed;
+  void *variants; ///< a tree of those of the first `indexed` modules
   bool has_loaded;
 } linker;
 
@@ -172,10 +184,17 @@ static whr_status include(linker *l, const whr_module *module) {
   return WHR_OK;
 }
 
+static int by_address(const void *a, const void *b) {
+  return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+static void keep_variant(void *variant) { (void)variant; }
+
 static whr_status include_once(linker *l, const whr_module *module) {
-  for (size_t i = 0; i < l->count; i++)
-    if (l->modules[i].variant == module->variant) return WHR_OK;
-  return include(l, module);
+  for (; l->indexed < l->count; l->indexed++)
+    if (!tsearch(l->modules[l->indexed].variant, &l->variants, by_address))
+      return whr_fail_no_memory();
+  return tfind(module->variant, &l->variants, by_address) ? WHR_OK : include(l, module);
 }
 
 static whr_status search_registry(linker *l, search *s) {
@@ -197,7 +216,7 @@ static whr_status resolve(linker *l, const whr_module *importer, const char *nam
   WHR_TRY(whr_offer_find(l->offer, importer, name, l->device, &offered));
   if (offered) return include_once(l, offered);
 
-  search s = {.name = name, importer, l->device};
+  search s = {.name = name, importer, l->device, &l->agreements};
   search_image(importer->image, &s);
   whr_status status = s.count ? WHR_OK : search_registry(l, &s);
   size_t index = 0;
@@ -219,13 +238,15 @@ static whr_status close_over_imports(linker *l) {
 }
 
 whr_status whr_link(const whr_device *device, size_t count, const whr_module *roots,
-                    const whr_offer *offer, whr_plan **out_plan) {
+                    whr_offer *offer, whr_plan **out_plan) {
   linker l = {.device = device, offer};
   whr_status status = WHR_OK;
   for (size_t i = 0; i < count && status == WHR_OK; i++) status = include(&l, &roots[i]);
   if (status == WHR_OK) status = close_over_imports(&l);
   if (status == WHR_OK) status = whr_plan_create(l.count, l.modules, out_plan);
   for (size_t i = 0; i < l.count; i++) whr_image_unref(l.modules[i].image);
+  whr_agreements_free(&l.agreements);
+  tdestroy(l.variants, keep_variant);
   free(l.modules);
   return status;
 }

@@ -15,7 +15,8 @@ typedef struct whr_export {
 /// What the inputs of a link export. Zeroed is empty.
 typedef struct whr_offer {
   size_t count;
-  whr_export *exports; ///< by name; the caller frees it
+  whr_export *exports; ///< by name
+  whr_agreements agreements;
 } whr_offer;
 
 /// Adds a module that suits the device, and that outlives the offer.
@@ -24,13 +25,15 @@ whr_status whr_offer_add(whr_offer *offer, const whr_module *module);
 /// Makes it ready for use. Different strong definitions in two images are `WHR_ERROR_LINK`.
 whr_status whr_offer_close(whr_offer *offer);
 
+void whr_offer_free(whr_offer *offer);
+
 /// The module on offer that `importer` gets `name` from, or NULL.
-whr_status whr_offer_find(const whr_offer *offer, const whr_module *importer, const char *name,
+whr_status whr_offer_find(whr_offer *offer, const whr_module *importer, const char *name,
                           const whr_device *device, const whr_module **out_module);
 
 /// The plan of `roots`, which keep their positions, and of all that they import. What is imported
 /// takes its importer's recipe, unless it is on offer. The caller holds no lock.
 whr_status whr_link(const whr_device *device, size_t count, const whr_module *roots,
-                    const whr_offer *offer, whr_plan **out_plan);
+                    whr_offer *offer, whr_plan **out_plan);
 
 #endif

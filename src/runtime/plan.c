@@ -1,6 +1,7 @@
 #include "runtime/plan.h"
 
 #include "base/file.h"
+#include "base/list.h"
 #include "image/symbols.h"
 
 #include <stdlib.h>
@@ -21,9 +22,7 @@ static int by_digest(const void *left, const void *right) {
 }
 
 size_t whr_plan_find_member(const whr_plan *plan, size_t position) {
-  size_t index = 0;
-  while (plan->members[index].position != position) index++;
-  return index;
+  return plan->members[position].inverse;
 }
 
 // A value that equals the code's own changes nothing, so it shares the plain program.
@@ -41,15 +40,11 @@ static whr_status specialize(whr_member *member, const whr_recipe *recipe) {
   return WHR_OK;
 }
 
-whr_status whr_check_same_definition(const whr_module *a, const whr_module *b, const char *name) {
-  const whr_module *both[] = {a, b};
-  whr_digest digests[2];
-  if (memcmp(&a->variant->digest, &b->variant->digest, sizeof *digests) == 0) return WHR_OK;
-  for (size_t i = 0; i < 2; i++) {
-    const whr_variant *variant = both[i]->variant;
-    WHR_TRY(whr_symbol_digest(variant, whr_symbol_find(variant, name, strlen(name)), &digests[i]));
-  }
-  if (memcmp(&digests[0], &digests[1], sizeof *digests) == 0) return WHR_OK;
+whr_status whr_check_same_definition(whr_agreements *known, const whr_module *a,
+                                     const whr_module *b, const char *name) {
+  bool agree;
+  WHR_TRY(whr_definitions_agree(known, a->variant, b->variant, name, &agree));
+  if (agree) return WHR_OK;
   return whr_fail(WHR_ERROR_LINK,
                   "the symbol '%s' has two different definitions, in '%s' and in '%s'", name,
                   a->image->name, b->image->name);
@@ -72,11 +67,12 @@ static whr_status have_rewritten(whr_member *member) {
   return member->renamed ? WHR_OK : whr_fail_no_memory();
 }
 
-static whr_status yield_name(definition loser, definition winner, const whr_module *modules) {
+static whr_status yield_name(whr_agreements *known, definition loser, definition winner,
+                             const whr_module *modules) {
   whr_member *member = loser.member;
   if (loser.symbol->kind == WHR_SYMBOL_STRONG)
-    WHR_TRY(whr_check_same_definition(&modules[winner.member->position], &modules[member->position],
-                                      loser.symbol->name));
+    WHR_TRY(whr_check_same_definition(known, &modules[winner.member->position],
+                                      &modules[member->position], loser.symbol->name));
   WHR_TRY(have_rewritten(member));
   member->renamed[loser.symbol - member->variant->symbols] = true;
   return WHR_OK;
@@ -94,13 +90,15 @@ static whr_status settle_names(whr_plan *plan, const whr_module *modules) {
       if (member->variant->symbols[s].kind != WHR_SYMBOL_IMPORT)
         all[count++] = (definition){&member->variant->symbols[s], member};
   qsort(all, count, sizeof *all, by_name_and_rank);
+  whr_agreements known = {0};
   whr_status status = WHR_OK;
   for (size_t i = 1, winner = 0; i < count && status == WHR_OK; i++) {
     if (strcmp(all[i].symbol->name, all[winner].symbol->name) == 0)
-      status = yield_name(all[i], all[winner], modules);
+      status = yield_name(&known, all[i], all[winner], modules);
     else
       winner = i;
   }
+  whr_agreements_free(&known);
   // Intel's linker drops a weak definition that the modules before it do not use.
   for (size_t i = 0; i < count && status == WHR_OK; i++)
     if (all[i].symbol->kind == WHR_SYMBOL_WEAK) status = have_rewritten(all[i].member);
@@ -118,16 +116,21 @@ static const char *options_of(const whr_plan *plan, const whr_module *modules, s
 static whr_status gather_options(whr_plan *plan, const whr_module *modules, bool *out_added) {
   size_t size;
   FILE *out = open_memstream(&plan->options, &size);
-  for (size_t i = 0; out && i < 2 * plan->count; i++) {
+  void *storage[4];
+  whr_list distinct = WHR_LIST_IN(storage);
+  whr_status status = WHR_OK;
+  for (size_t i = 0; out && i < 2 * plan->count && status == WHR_OK; i++) {
     const char *options = options_of(plan, modules, i);
     bool is_new = *options;
-    for (size_t j = 0; j < i && is_new; j++)
-      is_new = strcmp(options, options_of(plan, modules, j)) != 0;
+    for (size_t j = 0; j < distinct.count && is_new; j++)
+      is_new = strcmp(options, distinct.items[j]) != 0;
     if (!is_new) continue;
-    (void)fprintf(out, "%s%s", ftell(out) ? " " : "", options);
+    (void)fprintf(out, "%s%s", distinct.count ? " " : "", options);
     *out_added |= i >= plan->count;
+    status = whr_list_push(&distinct, (void *)options);
   }
-  return whr_memory_stream_close(out, WHR_OK, &plan->options);
+  whr_list_free(&distinct);
+  return whr_memory_stream_close(out, status, &plan->options);
 }
 
 static whr_status write_key(whr_plan *plan, bool is_plain) {
@@ -176,6 +179,7 @@ whr_status whr_plan_create(size_t count, const whr_module *modules, whr_plan **o
                                                       atomic_load(&modules[i].image->registered)};
   }
   qsort(plan->members, count, sizeof(whr_member), by_digest);
+  for (size_t i = 0; i < count; i++) plan->members[plan->members[i].position].inverse = i;
   whr_status status = complete(plan, modules);
   if (status == WHR_OK)
     *out_plan = plan;

@@ -2,6 +2,7 @@
 #ifndef WHR_RUNTIME_PLAN_H
 #define WHR_RUNTIME_PLAN_H
 
+#include "image/agreement.h"
 #include "runtime/recipe.h"
 
 #include <wherry/plugin.h>
@@ -18,6 +19,7 @@ typedef struct whr_member {
   whr_image *image; ///< one of its `refs`
   const whr_variant *variant;
   size_t position;     ///< among the modules that the plan was made from
+  size_t inverse;      ///< the index of the member whose `position` is this one's index
   size_t first_kernel; ///< how many the members before it have
   bool was_registered; ///< when the plan took the image up
   uint64_t *bits;      ///< for each slot; NULL if all keep the code's own
@@ -62,7 +64,8 @@ whr_key_member whr_key_member_of(const whr_image *image, const whr_variant *vari
 size_t whr_plan_find_member(const whr_plan *plan, size_t position);
 
 /// `WHR_ERROR_LINK` if the two definitions of one name differ.
-whr_status whr_check_same_definition(const whr_module *a, const whr_module *b, const char *name);
+whr_status whr_check_same_definition(whr_agreements *known, const whr_module *a,
+                                     const whr_module *b, const char *name);
 
 /// The code for a driver, which lasts as long as the plan and until it is freed.
 typedef struct whr_plan_code {

@@ -1,6 +1,7 @@
 #include "runtime/source.h"
 
 #include "image/reader.h"
+#include "image/text.h"
 #include "image/writer.h"
 #include "runtime/device.h"
 #include "runtime/image.h"
@@ -22,33 +23,38 @@ struct whr_source {
 };
 
 static whr_status copy_bytes(const void *data, size_t size, char **out_copy) {
-  *out_copy = size < SIZE_MAX ? calloc(size + 1, 1) : NULL;
+  *out_copy = calloc(size + 1, 1);
   if (!*out_copy) return whr_fail_no_memory();
   memcpy(*out_copy, data, size);
   return WHR_OK;
 }
 
-// A size may count the terminator.
+static whr_status copy_string(const char *text, char **out_copy) {
+  return copy_bytes(text, strlen(text), out_copy);
+}
+
+static whr_status check_size(const char *name, size_t size, size_t limit) {
+  return whr_check_size(size, limit) == WHR_OK ? WHR_OK
+                                               : whr_fail_in(WHR_ERROR_INVALID_VALUE, "'%s'", name);
+}
+
+// A size may count the terminator. The copy is tidy, so how a file was saved is no part of a key.
 static whr_status copy_text(const char *name, const char *text, size_t size, char **out_copy) {
-  size_t length = size ? strnlen(text, size) : strlen(text);
-  for (size_t i = length; i < size; i++)
-    if (text[i])
-      return whr_fail(WHR_ERROR_INVALID_VALUE, "'%s' is not text: byte %zu is a NUL", name, length);
-  return copy_bytes(text, length, out_copy);
+  if (!size) size = strlen(text);
+  WHR_TRY(check_size(name, size, WHR_MAX_SOURCE_SIZE));
+  if (whr_text_check(text, size, WHR_ERROR_INVALID_VALUE) != WHR_OK)
+    return whr_fail_in(WHR_ERROR_INVALID_VALUE, "'%s'", name);
+  WHR_TRY(copy_bytes(text, size, out_copy));
+  whr_text_tidy(*out_copy);
+  return WHR_OK;
 }
 
 static whr_status copy_include(whr_source *source, const whr_include *given) {
   if (!given->name || !*basename(given->name) || !given->text)
     return whr_fail(WHR_ERROR_INVALID_VALUE, "include file %zu lacks a name or a text",
                     source->include_count);
-  const whr_inline_settings so_far = {.file_count = source->include_count,
-                                      .files = source->includes};
-  const whr_include *earlier;
-  WHR_TRY(whr_inline_find(&so_far, given->name, &earlier));
-  if (earlier)
-    return whr_fail(WHR_ERROR_INVALID_VALUE, "the include file '%s' is given twice", given->name);
   char *name = NULL, *text = NULL;
-  whr_status status = copy_text("", given->name, 0, &name);
+  whr_status status = copy_string(given->name, &name);
   if (status == WHR_OK) status = copy_text(name, given->text, given->size, &text);
   source->includes[source->include_count++] = (whr_include){.name = name, .text = text};
   return status;
@@ -56,11 +62,12 @@ static whr_status copy_include(whr_source *source, const whr_include *given) {
 
 static whr_status copy_source(whr_source *source, const whr_source_desc *desc) {
   source->language = desc->language;
-  WHR_TRY(copy_text("", desc->name && *desc->name ? desc->name : "source", 0, &source->name));
+  WHR_TRY(copy_string(desc->name && *desc->name ? desc->name : "source", &source->name));
   if (desc->language == WHR_LANGUAGE_SPIRV) {
     if (desc->include_count)
       return whr_fail(WHR_ERROR_INVALID_VALUE, "SPIR-V cannot have include files");
     if (!desc->size) return whr_fail(WHR_ERROR_INVALID_VALUE, "SPIR-V needs a size");
+    WHR_TRY(check_size(source->name, desc->size, WHR_MAX_MODULE_SIZE));
     source->size = desc->size;
     return copy_bytes(desc->data, desc->size, &source->data);
   }
@@ -69,11 +76,14 @@ static whr_status copy_source(whr_source *source, const whr_source_desc *desc) {
   WHR_TRY(copy_text(source->name, desc->data, desc->size, &source->data));
   if (!desc->include_count) return WHR_OK;
   WHR_CHECK_POINTER(desc->includes);
+  if (desc->include_count > WHR_MAX_INCLUDE_FILES)
+    return whr_fail(WHR_ERROR_INVALID_VALUE, "'%s' has %zu include files, and the limit is %d",
+                    source->name, desc->include_count, WHR_MAX_INCLUDE_FILES);
   source->includes = calloc(desc->include_count, sizeof *source->includes);
   if (!source->includes) return whr_fail_no_memory();
   for (size_t i = 0; i < desc->include_count; i++)
     WHR_TRY(copy_include(source, &desc->includes[i]));
-  return WHR_OK;
+  return whr_inline_sort(source->include_count, source->includes);
 }
 
 whr_status whr_source_create(const whr_source_desc *desc, whr_source **out_source) {
@@ -274,8 +284,8 @@ static whr_status make_aliases(const translator *self, whr_translation *made) {
   while (made->alias_count < count) {
     const char *name = self->build->registered_names[made->alias_count];
     whr_alias *alias = &made->aliases[made->alias_count++];
-    WHR_TRY(copy_text("", name, 0, &alias->name));
-    WHR_TRY(copy_text("", whr_fields_take(&kernels), 0, &alias->kernel));
+    WHR_TRY(copy_string(name, &alias->name));
+    WHR_TRY(copy_string(whr_fields_take(&kernels), &alias->kernel));
   }
   return WHR_OK;
 }
@@ -295,7 +305,7 @@ static whr_status translate(translator *self, whr_translation *made) {
   else
     WHR_TRY(add_text(self));
   if (self->result_count && *self->results->log)
-    WHR_TRY(copy_text("", self->results->log, 0, &made->log));
+    WHR_TRY(copy_string(self->results->log, &made->log));
   WHR_TRY(make_aliases(self, made));
   return make_image(self, &made->image);
 }

@@ -4,10 +4,9 @@
 
 #include "image/fatbin.h"
 
-/// Fails if a device could not choose between `a` and `b` for some kernel, or if a launch that
-/// suits one would not suit the other. The paths are for the message.
-whr_status agree_check(const whr_variant *a, const char *a_path, const whr_variant *b,
-                       const char *b_path);
+/// Fails if a device could not choose between two of the variants for some kernel, or if a launch
+/// that suits one would not suit another. Each has a path for the message.
+whr_status agree_check(const whr_fatbin *fatbin, const char *const *paths);
 
 /// Source and native code take their kernels from their siblings. Fails if that made `packed`
 /// differ from what the same code says `alone`.

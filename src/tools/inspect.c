@@ -1,7 +1,7 @@
 // wherry inspect
 #include "base/file.h"
 #include "base/names.h"
-#include "image/fatbin.h"
+#include "image/reader.h"
 #include "tools/json.h"
 #include "tools/scan.h"
 #include "tools/tool.h"
@@ -21,11 +21,10 @@ typedef struct findings {
 
 static whr_status add_finding(const unsigned char *data, size_t offset, size_t size, void *user) {
   findings *found = user;
-  finding *grown = reallocarray(found->items, found->count + 1, sizeof *grown);
-  if (!grown) return whr_fail_no_memory();
-  found->items = grown;
-  grown[found->count] = (finding){.offset = offset, .size = size};
-  WHR_TRY(whr_fatbin_read(data + offset, size, &grown[found->count].fatbin));
+  WHR_TRY(whr_array_grow((void *)&found->items, found->count, sizeof(finding)));
+  finding *item = &found->items[found->count];
+  *item = (finding){.offset = offset, .size = size};
+  WHR_TRY(whr_fatbin_read(data + offset, size, &item->fatbin));
   found->count++;
   return WHR_OK;
 }

@@ -1,7 +1,9 @@
 // wherry pack
 #include "base/file.h"
-#include "image/fatbin.h"
+#include "base/list.h"
+#include "image/reader.h"
 #include "image/source/includes.h"
+#include "image/text.h"
 #include "image/writer.h"
 #include "tools/agree.h"
 #include "tools/scan.h"
@@ -21,11 +23,6 @@ typedef struct input {
   whr_fatbin alone; // the file read without the others, if it was
 } input;
 
-typedef struct origin {
-  const char *path;
-  const whr_variant *alone; // the item as it reads without the other files, or NULL
-} origin;
-
 typedef struct job {
   bool trust_siblings;
   const char *output, *depfile, *unit, *options;
@@ -34,7 +31,8 @@ typedef struct job {
   input *inputs;
   size_t item_count;
   whr_pack_item *items; // these point into the inputs
-  origin *origins;      // of each item
+  whr_list paths;       // of each item
+  whr_list alone;       // each item as it reads without the other files, or NULL
   FILE *rule;           // the depfile's text so far
   char *rule_text;
   size_t rule_size;
@@ -72,22 +70,18 @@ static uint32_t guess_format(const input *in) {
   return strlen(in->data) == in->size && strstr(in->data, "kernel") ? WHR_FORMAT_OPENCL_C : 0;
 }
 
-static whr_status add_item(job *self, origin from, whr_pack_item item) {
-  whr_pack_item *items = reallocarray(self->items, self->item_count + 1, sizeof *items);
-  if (items) self->items = items;
-  origin *origins = reallocarray(self->origins, self->item_count + 1, sizeof *origins);
-  if (origins) self->origins = origins;
-  if (!items || !origins) return whr_fail_no_memory();
-  items[self->item_count] = item;
-  origins[self->item_count++] = from;
-  return WHR_OK;
+static whr_status add_item(job *self, const char *path, whr_variant *alone, whr_pack_item item) {
+  WHR_TRY(whr_array_grow((void *)&self->items, self->item_count, sizeof item));
+  self->items[self->item_count++] = item;
+  WHR_TRY(whr_list_push(&self->paths, (void *)path));
+  return whr_list_push(&self->alone, alone);
 }
 
 static whr_status add_fatbin(job *self, input *in) {
   WHR_TRY(whr_fatbin_read(in->data, in->size, &in->alone));
   for (size_t i = 0; i < in->alone.variant_count; i++) {
-    const whr_variant *v = &in->alone.variants[i];
-    WHR_TRY(add_item(self, (origin){in->path, v}, whr_pack_item_of(v)));
+    whr_variant *v = &in->alone.variants[i];
+    WHR_TRY(add_item(self, in->path, v, whr_pack_item_of(v)));
   }
   return WHR_OK;
 }
@@ -103,6 +97,7 @@ static whr_status read_alone(const whr_pack_item *item, whr_fatbin *out_fatbin) 
 
 static whr_status add_module(job *self, input *in) {
   uint32_t format = guess_format(in);
+  if (!format && whr_text_is_wide(in->data, in->size)) format = WHR_FORMAT_OPENCL_C; // to say so
   if (!format)
     return whr_fail(WHR_ERROR_INVALID_IMAGE, "it is not OpenCL C, SPIR-V, PTX or a fat binary; "
                                              "give a driver's binary as --native ARCH=FILE");
@@ -116,8 +111,7 @@ static whr_status add_module(job *self, input *in) {
                         .arch = in->native_arch,
                         .unit = self->unit ? self->unit : in->stem};
   if (format == WHR_FORMAT_OPENCL_C) {
-    if (strlen(in->data) != in->size)
-      return whr_fail(WHR_ERROR_INVALID_IMAGE, "it holds a NUL byte, so it is not OpenCL C");
+    WHR_TRY(whr_text_check(in->data, in->size, WHR_ERROR_INVALID_IMAGE));
     WHR_TRY(whr_inline(&self->source, in->path, name, in->data, &in->inlined));
     item.code = in->inlined.text;
     item.size = in->inlined.size;
@@ -131,7 +125,7 @@ static whr_status add_module(job *self, input *in) {
       whr_error_append(", as --native ARCH=FILE");
     WHR_TRY(status);
   }
-  return add_item(self, (origin){in->path, in->alone.variants}, item);
+  return add_item(self, in->path, in->alone.variants, item);
 }
 
 static whr_status add_input(job *self, input *in) {
@@ -151,14 +145,11 @@ static whr_status check_variants(const job *self, const whr_fatbin *fatbin) {
   if (fatbin->variant_count != self->item_count)
     return whr_fail(WHR_ERROR_INVALID_IMAGE, "%zu variants were packed, and %zu read back",
                     self->item_count, fatbin->variant_count);
-  const whr_variant *variants = fatbin->variants;
-  const origin *from = self->origins;
+  const char *const *paths = (const char *const *)self->paths.items;
   for (size_t i = 0; i < self->item_count; i++)
-    if (from[i].alone) WHR_TRY(agree_with_siblings(from[i].alone, &variants[i], from[i].path));
-  for (size_t i = 0; i < self->item_count; i++)
-    for (size_t j = 0; j < i; j++)
-      WHR_TRY(agree_check(&variants[j], from[j].path, &variants[i], from[i].path));
-  return WHR_OK;
+    if (self->alone.items[i])
+      WHR_TRY(agree_with_siblings(self->alone.items[i], &fatbin->variants[i], paths[i]));
+  return agree_check(fatbin, paths);
 }
 
 static whr_status pack(job *self) {
@@ -233,7 +224,8 @@ static int run(int argc, char **argv) {
     free(self.inputs[i].inlined.text);
   }
   free(self.items);
-  free(self.origins);
+  whr_list_free(&self.paths);
+  whr_list_free(&self.alone);
   free(self.rule_text);
   free(self.source.macros);
   free(self.source.folders);

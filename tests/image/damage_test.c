@@ -108,8 +108,8 @@ static void prepare_to_link(bytes input, size_t round) {
     size_t index = round % variant->symbol_count, size;
     chosen[index] = true;
     char *code;
-    assert_int_equal(whr_symbol_digest(variant, &variant->symbols[index], &(whr_digest){0}),
-                     WHR_OK);
+    const whr_symbol *symbol = &variant->symbols[index];
+    assert_int_equal(whr_symbols_digest(variant, 1, &symbol, &(whr_digest){0}), WHR_OK);
     assert_int_equal(whr_symbols_rename(variant, variant->code, chosen, "_2", &code, &size),
                      WHR_OK);
     free(code);

@@ -121,8 +121,10 @@ static void linkage_with_a_word_between_its_name_and_its_kind_is_refused(void **
 static bool same_f(const char *a, const char *b) {
   whr_digest digests[2];
   const whr_variant *both[] = {ptx(a), ptx(b)};
-  for (size_t i = 0; i < 2; i++)
-    assert_int_equal(whr_symbol_digest(both[i], find(both[i], "f"), &digests[i]), WHR_OK);
+  for (size_t i = 0; i < 2; i++) {
+    const whr_symbol *f = find(both[i], "f");
+    assert_int_equal(whr_symbols_digest(both[i], 1, &f, &digests[i]), WHR_OK);
+  }
   return memcmp(&digests[0], &digests[1], sizeof *digests) == 0;
 }
 

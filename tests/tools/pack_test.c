@@ -94,7 +94,7 @@ static void siblings_that_disagree_are_refused(void **state) {
                    "argument 2 is of kind pointer against local");
   expect_complaint(1, "sed 's/8, 2/8, 4/' \"$SAMPLE\" >k.cl; wherry pack -o out k.spv k.cl",
                    "dimension 1 is 4 against 2");
-  expect_complaint(1, "sed s/scale/other/ \"$SAMPLE\" >k.cl; wherry pack -o out k.spv k.cl",
+  expect_complaint(1, "sed s/scale/zoom/ \"$SAMPLE\" >k.cl; wherry pack -o out k.spv k.cl",
                    "only they define kernel 'scale'");
   expect_complaint(1,
                    "cp \"$SAMPLE\" k.cl; echo 'kernel void more(void) {}' >>k.cl;"
@@ -110,7 +110,7 @@ static void bad_input_is_named_and_the_output_kept(void **state) {
   put_samples();
   expect(0, "wherry pack -o out k.cl; cp out before; head -c 99 k.spv >cut.spv;"
             "head -c 99 out >cut.fatbin; echo words | tee text.spv text.ptx >notes.txt;"
-            "printf 'kernel\\0' >nul.cl; : >empty.cl; mkdir folder");
+            "printf 'kernel\\0;' >nul.cl; : >empty.cl; mkdir folder");
   for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
     assert_int_equal(setenv("NAME", names[i], 1), 0);
     expect_complaint(1, "wherry pack -o out k.ptx \"$NAME\"", names[i]);

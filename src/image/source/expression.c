@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DEPTH = 64 };
 #define UNKNOWN INT64_MIN
 
 typedef struct evaluator {
@@ -35,7 +34,7 @@ static int64_t operand(evaluator *e) {
   whr_token token = whr_tokens_at(whr_tokens_take(&e->rest, 1), 0);
   if (token.kind == WHR_TOKEN_NUMBER) return number(e, token);
   if (token.kind == WHR_TOKEN_NAME) return UNKNOWN;
-  if (!whr_token_is(token, "( ! ~ - +") || e->depth >= MAX_DEPTH) {
+  if (!whr_token_is(token, "( ! ~ - +") || e->depth >= WHR_MAX_EXPRESSION_NESTING) {
     e->malformed = true;
     return UNKNOWN;
   }
@@ -91,7 +90,7 @@ static int64_t binary(evaluator *e, size_t level) {
 
 static int64_t conditional(evaluator *e) {
   int64_t condition = binary(e, 0);
-  if (e->depth >= MAX_DEPTH || !whr_tokens_accept(&e->rest, "?")) return condition;
+  if (e->depth >= WHR_MAX_EXPRESSION_NESTING || !whr_tokens_accept(&e->rest, "?")) return condition;
   e->depth++;
   int64_t yes = conditional(e);
   e->malformed |= !whr_tokens_accept(&e->rest, ":");

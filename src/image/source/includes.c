@@ -1,8 +1,10 @@
 #include "image/source/includes.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "image/reader.h"
 #include "image/source/lines.h"
+#include "image/text.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -10,9 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define MAX_RESULT_SIZE (64L << 20)
-#define MAX_NESTING 200
 
 // A file in memory, a real one, or a source that is neither.
 typedef struct file_id {
@@ -23,15 +22,16 @@ typedef struct file_id {
 
 typedef struct seen_file {
   file_id id;
+  size_t index;
   bool open;    // is being inlined now
   bool settled; // is guarded and was included unconditionally, so further copies would be empty
+  UT_hash_handle hh;
 } seen_file;
 
 typedef struct inliner {
   const whr_inline_settings *settings;
   FILE *out;
   seen_file *files;
-  size_t file_count;
   int nesting;
   bool open;
 } inliner;
@@ -60,7 +60,7 @@ void whr_put_line_mark(FILE *out, size_t line, const char *name) {
 }
 
 const char *whr_skip_byte_order_mark(const char *text) {
-  return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
+  return text + whr_text_mark_length(text, strlen(text));
 }
 
 bool whr_tells_time(const char *text) {
@@ -124,21 +124,49 @@ static char *plain_path(const char *current, const char *path) {
 whr_status whr_inline_find(const whr_inline_settings *settings, const char *path,
                            const whr_include **out_file) {
   *out_file = NULL;
+  const whr_include *files = settings->files;
+  const char *name = basename(path);
+  size_t first = 0;
+  for (size_t end = settings->file_count; first < end;) {
+    size_t middle = first + (end - first) / 2;
+    if (strcmp(basename(files[middle].name), name) < 0)
+      first = middle + 1;
+    else
+      end = middle;
+  }
   char current[PATH_MAX];
-  if (!settings->file_count) return WHR_OK;
+  if (first == settings->file_count) return WHR_OK;
   if (!getcwd(current, sizeof current)) current[0] = '\0';
   char *wanted = plain_path(current, path);
   bool failed = !wanted;
-  for (size_t i = 0; i < settings->file_count && !failed && !*out_file; i++) {
-    const whr_include *file = &settings->files[i];
-    if (strcmp(basename(file->name), basename(path)) != 0) continue;
-    char *other = plain_path(current, file->name);
+  for (size_t i = first; i < settings->file_count && !failed && !*out_file; i++) {
+    if (strcmp(basename(files[i].name), name) != 0) break;
+    char *other = plain_path(current, files[i].name);
     failed = !other;
-    if (other && strcmp(other, wanted) == 0) *out_file = file;
+    if (other && strcmp(other, wanted) == 0) *out_file = &files[i];
     free(other);
   }
   free(wanted);
   return failed ? whr_fail_no_memory() : WHR_OK;
+}
+
+static int by_base_name(const void *left, const void *right) {
+  const char *a = ((const whr_include *)left)->name, *b = ((const whr_include *)right)->name;
+  int order = strcmp(basename(a), basename(b));
+  return order ? order : strcmp(a, b);
+}
+
+whr_status whr_inline_sort(size_t count, whr_include *files) {
+  qsort(files, count, sizeof *files, by_base_name);
+  for (size_t i = 1; i < count; i++) {
+    const whr_include *earlier;
+    WHR_TRY(whr_inline_find(&(whr_inline_settings){.file_count = i, .files = files}, files[i].name,
+                            &earlier));
+    if (earlier)
+      return whr_fail(WHR_ERROR_INVALID_VALUE, "the include file '%s' is given twice",
+                      files[i].name);
+  }
+  return WHR_OK;
 }
 
 static bool is_real_file(const char *path, file_id *out_id) {
@@ -175,24 +203,58 @@ static whr_status find_include(const inliner *self, const char *includer, const 
   return WHR_OK;
 }
 
-static whr_status find_seen(inliner *self, file_id id, size_t *out_index) {
-  for (*out_index = 0; *out_index < self->file_count; ++*out_index) {
-    const file_id *other = &self->files[*out_index].id;
-    if (other->memory == id.memory && other->device == id.device && other->inode == id.inode)
-      return WHR_OK;
-  }
-  WHR_TRY(whr_array_grow((void *)&self->files, self->file_count, sizeof *self->files));
-  self->files[self->file_count++].id = id;
-  return WHR_OK;
+static whr_status find_seen(inliner *self, file_id id, seen_file **out_file) {
+  HASH_FIND(hh, self->files, &id, sizeof id, *out_file);
+  if (*out_file) return WHR_OK;
+  seen_file *file = *out_file = malloc(sizeof *file);
+  if (!file) return whr_fail_no_memory();
+  *file = (seen_file){.id = id, .index = HASH_COUNT(self->files)};
+  HASH_ADD(hh, self->files, id, sizeof id, file);
+  if (file->hh.tbl) return WHR_OK;
+  free(file);
+  return whr_fail_no_memory();
 }
 
-// Sets `*out_why` if the file cannot be inlined.
-static whr_status copy_file(inliner *self, const cursor *from, cursor at, file_id id,
-                            const char *text, const char **out_why);
+// Sets `*out_why` if the file cannot be inlined. It tidies `text`.
+static whr_status copy_file(inliner *self, const cursor *from, cursor at, seen_file *file,
+                            char *text, const char **out_why);
+
+static whr_status load(const inliner *self, const char *path, file_id id, char **out_text,
+                       size_t *out_size) {
+  const whr_inline_settings *settings = self->settings;
+  if (id.memory) {
+    *out_size = strlen(id.memory->text);
+    *out_text = strdup(id.memory->text);
+    return *out_text ? WHR_OK : whr_fail_no_memory();
+  }
+  WHR_TRY(whr_file_read(path, (void **)out_text, out_size));
+  return settings->on_include ? settings->on_include(settings->user, path) : WHR_OK;
+}
+
+static whr_status copy_found(inliner *self, const cursor *from, cursor at, file_id id,
+                             const char **out_why) {
+  seen_file *file;
+  size_t size = 0;
+  WHR_TRY(find_seen(self, id, &file));
+  // A header that everything includes is not even read again.
+  if (file->settled) {
+    if (self->settings->mode == WHR_INLINE_SURVEY)
+      (void)fprintf(self->out, "#file %zu\n", file->index);
+    return WHR_OK;
+  }
+  char *text = NULL;
+  whr_status status = load(self, at.path, id, &text, &size);
+  if (status == WHR_OK && whr_text_check(text, size, WHR_ERROR_INVALID_VALUE) != WHR_OK)
+    *out_why = whr_text_is_wide(text, size) ? "it is UTF-16 or UTF-32; save it as UTF-8"
+                                            : "it is not text";
+  else if (status == WHR_OK)
+    status = copy_file(self, from, at, file, text, out_why);
+  free(text);
+  return status;
+}
 
 static whr_status copy_include(inliner *self, const cursor *from, whr_line line,
                                const char *operand) {
-  const whr_inline_settings *settings = self->settings;
   bool quoted = operand[0] == '"';
   bool literal = quoted || operand[0] == '<';
   char *name = literal ? strndup(operand + 1, strcspn(operand + 1, quoted ? "\"\n" : ">\n"))
@@ -201,19 +263,11 @@ static whr_status copy_include(inliner *self, const cursor *from, whr_line line,
   const char *why = literal ? NULL : "a macro gives the name; spell it out";
   char *path = NULL;
   file_id id = {0};
-  void *read = NULL;
-  size_t size = 0;
   whr_status status = literal ? find_include(self, from->path, name, quoted, &path, &id) : WHR_OK;
-  if (path && !id.memory) status = whr_file_read(path, &read, &size);
-  if (read && settings->on_include) status = settings->on_include(settings->user, path);
-  if (read && strlen(read) != size) why = "it is not text";
-  const char *text = id.memory ? id.memory->text : read;
-  if (status == WHR_OK && path && text && !why)
-    status =
-        copy_file(self, from, (cursor){.path = path, .name = *name == '/' ? basename(name) : name},
-                  id, text, &why);
+  if (path)
+    status = copy_found(
+        self, from, (cursor){.path = path, .name = *name == '/' ? basename(name) : name}, id, &why);
   if (status == WHR_OK && (!path || why)) status = refuse_include(self, from, line, name, why);
-  free(read);
   free(path);
   free(name);
   return status;
@@ -255,23 +309,26 @@ static whr_status copy_lines(inliner *self, cursor *at, const char *text) {
   return WHR_OK;
 }
 
-static whr_status copy_file(inliner *self, const cursor *from, cursor at, file_id id,
-                            const char *text, const char **out_why) {
-  text = whr_skip_byte_order_mark(text);
-  size_t index = 0;
-  WHR_TRY(find_seen(self, id, &index));
+static whr_status copy_file(inliner *self, const cursor *from, cursor at, seen_file *file,
+                            char *text, const char **out_why) {
+  size_t size = whr_text_tidy(text);
   bool once = whr_has_pragma_once(text), guard = whr_has_include_guard(text);
   bool survey = self->settings->mode == WHR_INLINE_SURVEY;
-  seen_file *file = &self->files[index];
+  size_t index = file->index;
   if (survey) (void)fprintf(self->out, "#file %zu %d\n", index, once);
-  if (file->settled || (file->open && (once || guard))) return WHR_OK;
+  if (file->open && (once || guard)) return WHR_OK;
   if (file->open) {
     *out_why = "it includes itself";
     return WHR_OK;
   }
-  if (self->nesting == MAX_NESTING || ftell(self->out) > MAX_RESULT_SIZE)
-    return whr_fail(WHR_ERROR_INVALID_VALUE, "%s:%zu: the includes pass %d levels or %ld MiB",
-                    from->name, from->line, MAX_NESTING, MAX_RESULT_SIZE >> 20);
+  if (self->nesting == WHR_MAX_INCLUDE_NESTING)
+    return whr_fail(WHR_ERROR_INVALID_VALUE,
+                    "%s:%zu: the includes nest more than the limit of %d deep", from->name,
+                    from->line, WHR_MAX_INCLUDE_NESTING);
+  if ((size_t)ftell(self->out) + size > WHR_MAX_SOURCE_SIZE)
+    return whr_fail(WHR_ERROR_INVALID_VALUE,
+                    "%s: with its includes, the source passes the limit of %zu MiB", at.name,
+                    WHR_MAX_SOURCE_SIZE / WHR_MIB);
   file->open = true;
   file->settled = survey || ((once || guard) && from->conditions <= 0);
 
@@ -283,7 +340,7 @@ static whr_status copy_file(inliner *self, const cursor *from, cursor at, file_i
   self->nesting++;
   whr_status status = copy_lines(self, &at, text);
   self->nesting--;
-  self->files[index].open = false;
+  file->open = false;
   if (wrap) (void)fputs("#endif\n", self->out);
   return status;
 }
@@ -330,9 +387,13 @@ whr_status whr_inline(const whr_inline_settings *settings, const char *path, con
   if (path) (void)is_real_file(path, &id);
   const cursor top = {.path = path ? path : "", .name = name};
   const char *unused;
-  if (status == WHR_OK) status = copy_file(&self, &top, top, id, text, &unused);
+  seen_file *file;
+  char *copy = strdup(text);
+  if (status == WHR_OK) status = copy ? find_seen(&self, id, &file) : whr_fail_no_memory();
+  if (status == WHR_OK) status = copy_file(&self, &top, top, file, copy, &unused);
+  free(copy);
   status = whr_memory_stream_close(self.out, status, &result.text);
-  free(self.files);
+  WHR_HASH_FREE(self.files);
   result.open = self.open;
   if (status == WHR_OK) *out_result = result;
   return status;

@@ -28,7 +28,7 @@ typedef struct whr_inline_settings {
   whr_macro *macros;
   /// These lie in the current folder, over any real files, and are found before those of -I.
   size_t file_count;
-  const whr_include *files; ///< each with a NUL after its text
+  const whr_include *files; ///< each with a NUL after its text; see `whr_inline_sort`
   /// If set, it is told of each real file that is read; a failure stops the work.
   whr_status (*on_include)(void *user, const char *path);
   void *user;
@@ -44,6 +44,9 @@ typedef struct whr_inlined {
 /// is where it was read from, or NULL; `name` is for the compiler's messages.
 whr_status whr_inline(const whr_inline_settings *settings, const char *path, const char *name,
                       const char *text, whr_inlined *out_result);
+
+/// Puts files in memory into the order that the others need. Fails if two have one path.
+whr_status whr_inline_sort(size_t count, whr_include *files);
 
 /// The file in memory that `path` leads to, or NULL.
 whr_status whr_inline_find(const whr_inline_settings *settings, const char *path,

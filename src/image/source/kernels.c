@@ -239,12 +239,7 @@ whr_status whr_source_read(whr_variant *variant, whr_budget *budget) {
   if (status == WHR_OK) status = whr_tokenize(text, &source);
   if (status == WHR_OK) status = run_passes(source, &found, budget);
 
-  position *place = found.by_name;
-  HASH_CLEAR(hh, found.by_name);
-  for (position *after; place; place = after) {
-    after = place->hh.next;
-    free(place);
-  }
+  WHR_HASH_FREE(found.by_name);
   free(source.items);
   free(text);
   free(prelude);

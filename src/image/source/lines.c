@@ -3,18 +3,13 @@
 #include <ctype.h>
 #include <string.h>
 
-static const char *skip_splice(const char *at) {
-  if (at[0] != '\\') return at;
-  return at[1] == '\n' ? at + 2 : at[1] == '\r' && at[2] == '\n' ? at + 3 : at;
-}
-
 static const char *skip_comment(const char *at) {
   if (at[0] == '/' && at[1] == '*') {
     const char *end = strstr(at + 2, "*/");
     return end ? end + 2 : at + strlen(at);
   }
   if (at[0] != '/' || at[1] != '/') return at;
-  while (*at && *at != '\n') at = skip_splice(at) == at ? at + 1 : skip_splice(at);
+  while (*at && *at != '\n') at = whr_skip_splice(at) == at ? at + 1 : whr_skip_splice(at);
   return at;
 }
 
@@ -22,7 +17,7 @@ static const char *skip_comment(const char *at) {
 static const char *skip_blanks(const char *at) {
   for (const char *before = NULL; before != at;) {
     before = at;
-    at = skip_comment(skip_splice(at + strspn(at, " \t\r\f\v")));
+    at = skip_comment(whr_skip_splice(at + strspn(at, " \t\r\f\v")));
   }
   return at;
 }
@@ -36,7 +31,7 @@ const char *whr_skip_token(const char *at) {
   char quote = *at++;
   if (quote != '"' && quote != '\'') return at;
   while (*at && *at != '\n' && *at != quote)
-    at = skip_splice(at) != at ? skip_splice(at) : at + (at[0] == '\\' && at[1] ? 2 : 1);
+    at = whr_skip_splice(at) != at ? whr_skip_splice(at) : at + (at[0] == '\\' && at[1] ? 2 : 1);
   return *at == quote ? at + 1 : at;
 }
 

@@ -1,9 +1,10 @@
-// The preprocessor's lines, found in text that stays as it is.
+// The preprocessor's lines, found in tidy text that stays as it is.
 #ifndef WHR_IMAGE_SOURCE_LINES_H
 #define WHR_IMAGE_SOURCE_LINES_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /// Spliced lines, and comments that span lines, belong to it.
 typedef struct whr_line {
@@ -12,6 +13,13 @@ typedef struct whr_line {
 } whr_line;
 
 whr_line whr_line_read(const char *start);
+
+/// Passes over a backslash that ends its line. Compilers forgive blanks after it.
+static inline const char *whr_skip_splice(const char *at) {
+  if (*at != '\\') return at;
+  const char *end = at + 1 + strspn(at + 1, " \t");
+  return *end == '\n' ? end + 1 : at;
+}
 
 /// Passes over a literal in quotes, or else one character.
 const char *whr_skip_token(const char *at);

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DEPTH = 256 };
-
 static const whr_token end_token = {.text = ""};
 
 static whr_token next_unexpanded(whr_pass *pass) {
@@ -34,8 +32,9 @@ static void push(whr_pass *pass, whr_token below, whr_tokens tokens) {
 }
 
 void whr_pass_expand(whr_pass *pass, whr_tokens tokens, whr_tokens *out) {
-  if (pass->depth == MAX_DEPTH) {
-    whr_pass_check(pass, whr_fail_image("its macros nest more than %d deep", MAX_DEPTH));
+  if (pass->depth == WHR_MAX_MACRO_NESTING) {
+    whr_pass_check(pass, whr_fail_image("its macros nest more than the limit of %d deep",
+                                        WHR_MAX_MACRO_NESTING));
     return;
   }
   size_t below = pass->pending.count;
@@ -139,7 +138,7 @@ static bool may_end_body(whr_pass *pass, whr_identifier *macro, size_t depth) {
   if (!macro || !macro->is_macro) return false;
   if (macro->judged_at == pass->definitions) return macro->may_end_body;
   macro->judged_at = pass->definitions;
-  macro->may_end_body = macro->structural || depth == MAX_DEPTH;
+  macro->may_end_body = macro->structural || depth == WHR_MAX_MACRO_NESTING;
   whr_pass_check(pass, whr_budget_spend(pass->budget, macro->body.count));
   for (size_t i = 0; i < macro->body.count && !macro->may_end_body; i++) {
     whr_token token = macro->body.items[i];

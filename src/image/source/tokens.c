@@ -1,5 +1,7 @@
 #include "image/source/tokens.h"
 
+#include "image/source/lines.h"
+
 #include <string.h>
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -8,18 +10,14 @@ static bool is_letter(char c) {
   return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '$' || (c & 0x80);
 }
 
-// Also makes every line end in '\n' alone.
 static void join_lines(char *text) {
   char *to = text;
-  const char *from = strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
-  while (*from) {
-    const char *end = *from == '\\' ? from + 1 + strspn(from + 1, " \t") : from;
-    if (*end != '\n' && *end != '\r') {
+  for (const char *from = text; *from;) {
+    const char *after = whr_skip_splice(from);
+    if (after == from)
       *to++ = *from++;
-      continue;
-    }
-    if (end == from) *to++ = '\n';
-    from = end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1);
+    else
+      from = after;
   }
   *to = '\0';
 }

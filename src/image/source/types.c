@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_DEPTH = 16, POINTER_SIZE = 8 };
+enum { POINTER_SIZE = 8 };
 
 /// What attributes do to a layout.
 typedef struct layout_hints {
@@ -145,7 +145,7 @@ static whr_token read_declarator(whr_pass *pass, whr_tokens *tokens, whr_type *t
     type->space = element.space;
   }
   skip_attributes(tokens, altered);
-  if (inner.count && pass->depth < MAX_DEPTH) {
+  if (inner.count && pass->depth < WHR_MAX_TYPE_NESTING) {
     pass->depth++;
     name = read_declarator(pass, &inner, type, altered);
     pass->depth--;
@@ -211,7 +211,7 @@ static whr_type read_tagged(whr_pass *pass, whr_tokens *tokens) {
   }
   whr_tokens body = whr_tokens_take_until(tokens, "}");
   read_hints(tokens, &hints);
-  if (pass->depth >= MAX_DEPTH) return type;
+  if (pass->depth >= WHR_MAX_TYPE_NESTING) return type;
   pass->depth++;
   type = whr_token_is(keyword, "enum") ? lay_out_enum(body, hints)
                                        : lay_out(pass, body, whr_token_is(keyword, "union"), hints);

@@ -6,7 +6,7 @@ elseif(NOT WHERRY_SANITIZE)
   message(STATUS "The SYCL tests will not be compiled to PTX: ${WHERRY_NO_PTX}")
 endif()
 
-foreach(part kernels mock opencl level_zero/driver level_zero cuda conformance image runtime source disk interop tools sycl
+foreach(part kernels mock opencl level_zero/driver level_zero cuda conformance image fuzz runtime source disk interop tools sycl
              sycl/ptx model)
   add_subdirectory(${part})
 endforeach()

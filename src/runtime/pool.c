@@ -39,26 +39,53 @@ static bool is_empty(const whr_slab *slab) { return slab->free_pages == slab->pa
 
 static char *run_base(const whr_run *run) { return run->slab->base + run->first_page * PAGE; }
 
+_Static_assert(MAX_SLAB / PAGE <= (size_t)64 * WHR_SLAB_WORDS, "each page has a bit");
+
+static void mark_page(whr_slab *slab, size_t page, whr_run *run) {
+  uint64_t *word = &slab->free_bits[page / 64];
+  uint64_t bit = (uint64_t)1 << page % 64, word_bit = (uint64_t)1 << page / 64;
+  slab->pages[page] = run;
+  *word = run ? *word & ~bit : *word | bit;
+  slab->free_words = *word ? slab->free_words | word_bit : slab->free_words & ~word_bit;
+}
+
+// The first free page from `page` on, or SIZE_MAX.
+static size_t next_free(const whr_slab *slab, size_t page) {
+  if (page >= slab->page_count) return SIZE_MAX;
+  uint64_t near = slab->free_bits[page / 64] >> page % 64;
+  if (near) return page + (size_t)__builtin_ctzll(near);
+  uint64_t later = slab->free_words >> page / 64 >> 1;
+  if (!later) return SIZE_MAX;
+  size_t word = page / 64 + 1 + (size_t)__builtin_ctzll(later);
+  return 64 * word + (size_t)__builtin_ctzll(slab->free_bits[word]);
+}
+
 // First fit, which keeps the later slabs empty so that they can go back to the driver.
 static size_t find_pages(const whr_slab *slab, size_t count) {
   if (slab->free_pages < count) return SIZE_MAX;
-  size_t start = 0;
-  for (size_t page = 0; page < slab->page_count;) {
-    if (slab->pages[page])
-      start = page += slab->pages[page]->page_count;
-    else if (++page - start == count)
-      return start;
+  for (size_t start = next_free(slab, 0); start <= slab->page_count - count;) {
+    size_t end = start + 1;
+    while (end < start + count && !slab->pages[end]) end++;
+    if (end == start + count) return start;
+    start = next_free(slab, end);
   }
   return SIZE_MAX;
+}
+
+// The list that holds the slab while it is empty.
+static whr_slab **list_of(const whr_slab *slab) {
+  return slab->whole ? &slab->heap->idle_wholes : &slab->heap->slabs;
 }
 
 static void assign_pages(whr_pool *pool, whr_run *run, bool taken) {
   whr_slab *slab = run->slab;
   if (is_empty(slab)) pool->idle_bytes -= slab->size;
   for (size_t i = 0; i < run->page_count; i++)
-    slab->pages[run->first_page + i] = taken ? run : NULL;
+    mark_page(slab, run->first_page + i, taken ? run : NULL);
   slab->free_pages += taken ? -run->page_count : run->page_count;
   if (is_empty(slab)) pool->idle_bytes += slab->size;
+  if (slab->whole && taken) DL_DELETE(slab->heap->idle_wholes, slab);
+  if (slab->whole && !taken) DL_APPEND(slab->heap->idle_wholes, slab);
 }
 
 static size_t blocks_in(unsigned size_class) { return (size_t)1 << (LARGE - size_class); }
@@ -101,8 +128,7 @@ make_run(whr_pool *pool, const whr_block_request *request, unsigned size_class, 
   size_t page_count = whole ? 1 : pages_for(request->span), first_page = SIZE_MAX;
   whr_slab *slab;
   *out_run = NULL;
-  DL_FOREACH (request->heap->slabs, slab) {
-    if (slab->whole != whole) continue;
+  DL_FOREACH (whole ? request->heap->idle_wholes : request->heap->slabs, slab) {
     // A slab to itself is reused only for a block that wastes little of it.
     if (whole && (slab->size < request->span || slab->size - request->span > slab->size / 4))
       continue;
@@ -178,7 +204,7 @@ size_t whr_pool_next_slab_size(const whr_block_request *request, bool generous) 
   if (!generous) return least;
   // Each slab quadruples the heap, so four of them reach the largest size.
   for (const whr_slab *slab = request->heap->slabs; slab; slab = slab->next)
-    if (!slab->whole) size += 3 * slab->size;
+    size += 3 * slab->size;
   if (size < MIN_SLAB) size = MIN_SLAB;
   if (size > MAX_SLAB) size = MAX_SLAB;
   if (size > request->heap->max_slab_size) size = request->heap->max_slab_size / PAGE * PAGE;
@@ -211,8 +237,9 @@ whr_status whr_pool_add_slab(whr_pool *pool, const whr_block_request *request, v
   size_t page_count = whole ? 1 : size / PAGE;
   whr_slab *slab = calloc(1, sizeof *slab + page_count * sizeof(whr_run *));
   if (!slab) return whr_fail_no_memory();
-  *slab = (whr_slab){base, size, request->heap, whole, page_count, page_count, NULL, NULL};
-  DL_APPEND(request->heap->slabs, slab);
+  *slab = (whr_slab){base, size, request->heap, whole, page_count, .free_pages = page_count};
+  for (size_t page = 0; page < page_count; page++) mark_page(slab, page, NULL);
+  DL_APPEND(*list_of(slab), slab);
 
   size_t at = count_below(pool, base);
   memmove(pool->slabs + at + 1, pool->slabs + at, (pool->stats.slabs - at) * sizeof(whr_slab *));
@@ -235,7 +262,7 @@ void whr_pool_shed(whr_pool *pool, size_t keep, whr_slab **shed) {
       }
       pool->idle_bytes -= slab->size;
       pool->stats.slab_bytes -= slab->size;
-      DL_DELETE(slab->heap->slabs, slab);
+      DL_DELETE(*list_of(slab), slab);
       LL_PREPEND(*shed, slab);
     }
     pool->stats.slabs = kept;

@@ -9,7 +9,7 @@
 
 #include <wherry/memory.h>
 
-enum { WHR_POOL_CLASSES = 9 };
+enum { WHR_POOL_CLASSES = 9, WHR_SLAB_WORDS = 64 };
 
 typedef struct whr_run whr_run;
 typedef struct whr_heap whr_heap;
@@ -27,6 +27,8 @@ typedef struct whr_slab {
   whr_heap *heap;
   bool whole; ///< it is one page of its own size
   size_t page_count, free_pages;
+  uint64_t free_words;                ///< a bit for each of `free_bits` that is not zero
+  uint64_t free_bits[WHR_SLAB_WORDS]; ///< a bit for each free page
   struct whr_slab *prev, *next;
   whr_run *pages[]; ///< NULL where free
 } whr_slab;
@@ -37,7 +39,8 @@ struct whr_heap {
   whr_device *device;   ///< NULL for host memory
   size_t max_slab_size; ///< the driver's limit
   bool whole_slabs;     ///< every block needs a slab to itself
-  whr_slab *slabs;
+  whr_slab *slabs;       ///< those of many pages
+  whr_slab *idle_wholes; ///< the others, while they are empty
   whr_run *open_runs[WHR_POOL_CLASSES]; ///< those with a free block
 };
 

@@ -2,21 +2,24 @@
 #include "runtime/check.h"
 #include "runtime/queue.h"
 
+// The greatest power of two that is at most `number`; 1 for 0.
+static size_t floor_power(size_t number) { return (size_t)1 << (63 - __builtin_clzl(number | 1)); }
+
+static size_t lesser(size_t a, size_t b) { return a < b ? a : b; }
+
 // Powers of two only: some drivers compile a kernel again for each group size.
 static size_t group_size(const whr_device_info *device, size_t items) {
   bool is_cpu = device->type == WHR_DEVICE_CPU;
   // A CPU runs a group as one loop, so larger is better. Every GPU takes 256 of any kernel.
-  size_t size = is_cpu ? 1024 : 256, least = is_cpu ? 1 : 64;
-  while (size > 1 && size > device->max_group_size) size /= 2;
-  while (size > least && items < 2 * size * device->compute_units) size /= 2;
-  return size;
+  size_t most = is_cpu ? 1024 : 256, least = is_cpu ? 1 : 64;
+  size_t two_each = items / 2 / (device->compute_units ? device->compute_units : 1);
+  return floor_power(lesser(lesser(most, device->max_group_size), two_each | least));
 }
 
 static size_t padding(size_t global, size_t local) { return -global & (local - 1); }
 
 static size_t local_size(size_t global, size_t most, size_t least) {
-  size_t local = 1;
-  while (local < global && local * 2 <= most) local *= 2;
+  size_t local = floor_power(lesser(most, global ? 2 * global - 1 : 1));
   while (local > least && padding(global, local) > global / 8) local /= 2;
   return local;
 }
@@ -33,7 +36,7 @@ whr_status whr_queue_round_range(whr_queue *queue, whr_range *range) {
 
   size_t left = group_size(device, items);
   for (uint32_t d = 0; d < range->dimensions; d++) {
-    size_t most = left < device->max_local_size[d] ? left : device->max_local_size[d];
+    size_t most = lesser(left, device->max_local_size[d]);
     // Dimension 0 is the one that vectorizes and coalesces, which is worth some idle work-items.
     size_t local = local_size(range->global[d], most, d == 0 ? 16 : 1);
     range->local[d] = local;

@@ -275,12 +275,55 @@ DEFINE_TEST(each_allocation_of_a_link_can_fail) {
   for (size_t i = 0; i < 3; i++) free(clean.data[i]);
 }
 
+static void submit_every_warm_kind(const station *loose, whr_kernel *add, whr_buffer *buffer,
+                                   whr_event **last) {
+  whr_event *event;
+  OK(launch_add(here.queue, add, here.slots, 1, NULL, &event));
+  whr_event_release(event);
+  OK(launch_add(loose->queue, add, loose->slots, 1, *last, &event));
+  whr_event_release(*last);
+  *last = event;
+
+  void *address;
+  OK(whr_buffer_get_address(buffer, loose->queue, &address));
+  whr_step step = {WHR_STEP_LAUNCH,
+                   {LAUNCH(add, ONE_ITEM, whr_arg_pointer(address), VALUE(int, 0), VALUE(int, 0))}};
+  for (whr_access_mode mode = WHR_ACCESS_READ; mode <= WHR_ACCESS_OVERWRITE; mode++) {
+    whr_access access = {buffer, 0, 4, mode, false};
+    whr_submission submission = {sizeof submission, 1, &step, 1, &access, .dep_count = 0};
+    OK(whr_queue_submit(loose->queue, &submission, &event));
+    whr_event_release(event);
+  }
+  for (size_t size = 100; size < 1 << 20; size *= 30)
+    OK(whr_memory_free(here.context, new_memory(&here, WHR_MEMORY_DEVICE, size)));
+}
+
+DEFINE_TEST(warm_operations_allocate_nothing) {
+  station loose = kept_station(&here, NULL, WHR_QUEUE_OUT_OF_ORDER);
+  whr_kernel *add = kept_basic("add");
+  whr_buffer *buffer;
+  whr_event *last = NULL;
+  OK(whr_buffer_create(&(whr_buffer_desc){sizeof(whr_buffer_desc), .size = 4}, &buffer));
+  for (int i = 0; i < 1000; i++) {
+    if (i == 500) fail_allocations(0, 0);
+    submit_every_warm_kind(&loose, add, buffer, &last);
+    if (i % 50 != 49) continue;
+    OK(whr_queue_wait(loose.queue));
+    OK(whr_queue_wait(here.queue));
+  }
+  assert_int_equal(allocations, 0);
+  assert_int_equal(read_slot(&loose, 0), 1000);
+  whr_event_release(last);
+  whr_buffer_release(buffer);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_allocation_of_discovery_can_fail),
       cmocka_unit_test(each_allocation_of_a_program_can_fail),
       cmocka_unit_test(memory_can_run_out_for_good_at_each_allocation),
       TEST(each_allocation_of_a_link_can_fail),
+      TEST(warm_operations_allocate_nothing),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -221,6 +221,26 @@ DEFINE_TEST(handles_may_be_released_in_any_order) {
   }
 }
 
+DEFINE_TEST(queue_that_only_events_keep_can_be_taken_up_again) {
+  size_t streams = mock->live(MOCK_STREAM);
+  whr_queue *queue;
+  whr_event *first, *second;
+  OK(whr_queue_create(here.context, NULL, &queue));
+  OK(launch_add(queue, add, here.slots, 1, NULL, &first));
+  whr_queue_release(queue);
+
+  OK(whr_event_get_queue(first, &queue));
+  whr_queue_retain(queue);
+  whr_event_release(first);
+  OK(launch_add(queue, add, here.slots, 2, NULL, &second));
+  whr_queue_release(queue);
+  OK(whr_event_wait(second));
+  assert_int_equal(mock->live(MOCK_STREAM), streams + 1);
+  whr_event_release(second);
+  assert_int_equal(mock->live(MOCK_STREAM), streams);
+  assert_int_equal(read_slot(&here, 0), 3);
+}
+
 DEFINE_TEST(lost_device_reaches_the_wait_and_later_submits) {
   whr_event *before = add_after(&here, 1, NULL);
   OK(whr_event_wait(before));
@@ -316,6 +336,7 @@ int main(void) {
       ADD_TEST(upload_is_parked_only_behind_a_download),
       ADD_TEST(released_queue_finishes_its_work_without_blocking),
       ADD_TEST(handles_may_be_released_in_any_order),
+      ADD_TEST(queue_that_only_events_keep_can_be_taken_up_again),
       ADD_TEST(lost_device_reaches_the_wait_and_later_submits),
       ADD_TEST(command_whose_dependency_fails_does_not_run),
       ADD_TEST(each_plugin_call_may_fail_and_leave_the_context_usable),

@@ -1,7 +1,6 @@
 // Reading and writing one entry: the payload, the label with its NUL, then a trailer. With the
 // payload in front, the buffer that is read is also the one that is handed out.
 #include "base/log.h"
-#include "base/settings.h"
 #include "cache/disk.h"
 #include "cache/disk_folder.h"
 
@@ -135,8 +134,7 @@ static bool publish(int folder, const whr_disk_key *key, char *entry, size_t siz
 }
 
 static bool fits(uint64_t size) {
-  return whr_disk_may_write(size) && size <= MAX_ENTRY &&
-         size <= whr_setting_get(WHR_SETTING_DISK_CACHE_MAX_BYTES)->number;
+  return whr_disk_may_write(size) && size <= MAX_ENTRY && size <= whr_disk_limit();
 }
 
 void whr_disk_put(const whr_disk_key *key, const char *label, const void *data, size_t size) {

@@ -21,7 +21,18 @@
 static const char *const suffixes[] = {
     [WHR_DISK_ENTRY] = ".whr", [WHR_DISK_CLAIM] = ".whr-claim", [WHR_DISK_TEMPORARY] = ".whr-"};
 
-// Written once, under `pthread_once`.
+static const struct {
+  whr_setting_id on, folder, limit;
+  const char *below_caches, *below_home;
+} stores[] = {
+    [WHR_DISK_PROGRAMS] = {WHR_SETTING_DISK_CACHE, WHR_SETTING_DISK_CACHE_DIR,
+                           WHR_SETTING_DISK_CACHE_MAX_BYTES, "/wherry", "/.cache/wherry"},
+    [WHR_DISK_HEADERS] = {WHR_SETTING_HEADER_CACHE, WHR_SETTING_HEADER_CACHE_DIR,
+                          WHR_SETTING_HEADER_CACHE_MAX_BYTES, "/wherry-c++", "/.cache/wherry-c++"},
+};
+
+// Written once, under `pthread_once`, and by `whr_disk_select`.
+static whr_disk_store store;
 static char path[PATH_MAX];
 static size_t given_length; // of the front of `path` that is never created
 
@@ -32,18 +43,18 @@ static const char *absolute_variable(const char *name) {
 
 static void find_path(void) {
   if (whr_settings_load() != WHR_OK) return;
-  const whr_setting *setting = whr_setting_get(WHR_SETTING_DISK_CACHE_DIR);
+  const whr_setting *setting = whr_setting_get(stores[store].folder);
   const char *base = setting->text, *below = setting->from_fallback ? "/wherry" : "";
   if (!*base) {
     base = absolute_variable("XDG_CACHE_HOME");
-    below = "/wherry";
+    below = stores[store].below_caches;
   }
   if (!base) {
     base = absolute_variable("HOME");
     // Under sudo, this would leave the user a ~/.cache that only root can use.
     struct stat home;
     if (!base || (geteuid() == 0 && stat(base, &home) == 0 && home.st_uid != 0)) return;
-    below = "/.cache/wherry";
+    below = stores[store].below_home;
     given_length = strlen(base);
   }
   char here[PATH_MAX] = "";
@@ -58,8 +69,15 @@ const char *whr_disk_path(void) {
   return *path ? path : NULL;
 }
 
-bool whr_disk_is_on(void) {
-  return whr_disk_path() && whr_setting_get(WHR_SETTING_DISK_CACHE)->number;
+bool whr_disk_is_on(void) { return whr_disk_path() && whr_setting_get(stores[store].on)->number; }
+
+uint64_t whr_disk_limit(void) { return whr_setting_get(stores[store].limit)->number; }
+
+void whr_disk_select(whr_disk_store chosen) {
+  store = chosen;
+  path[0] = '\0';
+  given_length = 0;
+  find_path();
 }
 
 // Gives the `errno` of the last folder, as those above it may well exist.
@@ -84,8 +102,9 @@ static const char *why_distrusted(const struct stat *status) {
 whr_status whr_disk_open(bool create, int *out_folder) {
   *out_folder = -1;
   if (!whr_disk_path())
-    return whr_fail(WHR_ERROR_IO,
-                    "there is no home folder of this user's: set HOME or WHERRY_DISK_CACHE_DIR");
+    return whr_fail(WHR_ERROR_IO, "there is no home folder of this user's: set HOME or %s",
+                    store == WHR_DISK_HEADERS ? "WHERRY_HEADER_CACHE_DIR"
+                                              : "WHERRY_DISK_CACHE_DIR");
   const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
   int folder = open(path, flags);
   if (folder < 0 && errno == ENOENT) {

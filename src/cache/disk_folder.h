@@ -28,6 +28,15 @@ typedef struct whr_disk_file {
   struct timespec used;
 } whr_disk_file;
 
+/// Each has a folder and settings of its own.
+typedef enum whr_disk_store { WHR_DISK_PROGRAMS, WHR_DISK_HEADERS } whr_disk_store;
+
+/// For the tools, while no other thread runs. The library keeps to `WHR_DISK_PROGRAMS`.
+void whr_disk_select(whr_disk_store chosen);
+
+/// The most bytes that the folder may hold.
+uint64_t whr_disk_limit(void);
+
 /// The folder's absolute path, fixed at the first call, whether or not the cache is on. NULL if
 /// the environment gives none, or if a setting is bad.
 const char *whr_disk_path(void);

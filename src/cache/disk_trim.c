@@ -4,7 +4,6 @@
 // It is only a hint of when to trim. It takes no lock, so a network file system can lose a line;
 // that lasts until the tally is full, which also causes a trim.
 #include "base/log.h"
-#include "base/settings.h"
 #include "cache/disk_folder.h"
 
 #include <fcntl.h>
@@ -20,10 +19,8 @@ enum {
   MANY_FILES = 100          // from here on a trim frees a tenth more, to put off the next
 };
 
-static uint64_t limit(void) { return whr_setting_get(WHR_SETTING_DISK_CACHE_MAX_BYTES)->number; }
-
 static bool is_within_limit(const char *line) {
-  uint64_t left = UINT64_MAX, added = 0;
+  uint64_t limit = whr_disk_limit(), left = UINT64_MAX, added = 0;
   for (char *end; *line; line = end + 1) {
     uint64_t bytes = strtoull(line + 1, &end, 10);
     if (*end != '\n' || !strchr("=+", *line)) return false;
@@ -31,7 +28,7 @@ static bool is_within_limit(const char *line) {
     if (*line == '=' && (left == UINT64_MAX || bytes > left)) left = bytes;
     if (*line == '+' && __builtin_add_overflow(added, bytes, &added)) return false;
   }
-  return left < UINT64_MAX && left <= limit() && added <= limit() - left;
+  return left < UINT64_MAX && left <= limit && added <= limit - left;
 }
 
 // Adds a line, and tells whether the tally then vouches for the folder's size.
@@ -51,16 +48,16 @@ static bool tally(int folder, char sign, uint64_t bytes) {
 }
 
 static uint64_t evict(int folder, const whr_disk_file *files, size_t count) {
-  uint64_t total = 0;
+  uint64_t limit = whr_disk_limit(), total = 0;
   for (size_t i = 0; i < count; i++) {
     if (files[i].kind == WHR_DISK_ENTRY)
       total += files[i].size;
     else if (files[i].used.tv_sec < time(NULL) - ABANDONED_SECONDS)
       unlinkat(folder, files[i].name.text, 0);
   }
-  uint64_t target = total > limit() && count >= MANY_FILES ? limit() - limit() / 10 : limit();
+  uint64_t target = total > limit && count >= MANY_FILES ? limit - limit / 10 : limit;
   for (size_t i = 0; i < count && total > target; i++) {
-    bool is_last = total == files[i].size && total <= limit();
+    bool is_last = total == files[i].size && total <= limit;
     if (files[i].kind != WHR_DISK_ENTRY || is_last) continue;
     // If this fails, another process has most likely been quicker.
     unlinkat(folder, files[i].name.text, 0);

@@ -1,10 +1,10 @@
 #include "compiler/invocation.h"
 
 #include "compiler/process.h"
-#include "compiler/toolchain.h"
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /// The first row that matches decides.
 static const struct {
@@ -37,20 +37,21 @@ static const char obstacles[] =
     "-dwarf-debug-flags -record-command-line -source-date-epoch";
 
 char *take_quoted(const char **at) {
-  const char *from = *at + 1;
-  char *text = allocate(strcspn(from, "\n"), 1), *to = text;
-  for (; *from && *from != '"' && *from != '\n'; from++) {
-    if (*from != '\\' || !from[1]) {
-      *to++ = *from;
+  const char *from = *at + 1, *end = from;
+  while (*end && *end != '"' && *end != '\n') end += *end == '\\' && end[1] ? 2 : 1;
+  char *text = allocate((size_t)(end - from), 1), *to = text;
+  while (from < end) {
+    if (*from != '\\' || from + 1 == end) {
+      *to++ = *from++;
     } else if (strspn(from + 1, "01234567") >= 3) {
       *to++ = (char)((from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0'));
-      from += 3;
-    } else if (from[1] != '\n') {
-      from++;
-      *to++ = (char)(*from == 't' ? '\t' : *from == 'n' ? '\n' : *from);
+      from += 4;
+    } else {
+      *to++ = (char)(from[1] == 't' ? '\t' : from[1] == 'n' ? '\n' : from[1]);
+      from += 2;
     }
   }
-  *at = from + (*from == '"');
+  *at = end + (*end == '"');
   return text;
 }
 
@@ -58,10 +59,11 @@ const char *macro_name(const front_option *option) {
   return format("%.*s", (int)strcspn(option->value, "=( \t"), option->value);
 }
 
-// Sharing a header among commands that differ in the others needs its survey. This only saves one.
+// A survey would find these out. Presuming them only saves a second one.
 static bool surely_shapes_headers(const front_option *option) {
   if (option->role == ROLE_MACRO) return matches(macro_name(option), "_* NDEBUG WHR_SYCL_*");
-  if (option->role == ROLE_FOLDER) return equal(option->value, header_folder());
+  if (option->role == ROLE_FOLDER)
+    return access(format("%s/" SYCL_HEADER, option->value), F_OK) == 0;
   return option->role != ROLE_OUTPUT;
 }
 

@@ -5,6 +5,8 @@
 
 #include "compiler/support.h"
 
+#define SYCL_HEADER "sycl/sycl.hpp"
+
 typedef enum option_role {
   ROLE_LANGUAGE,   ///< may change the meaning of any header; so does all that is not known
   ROLE_OUTPUT,     ///< changes none

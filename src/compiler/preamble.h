@@ -4,8 +4,6 @@
 
 #include "compiler/invocation.h"
 
-#define SYCL_HEADER "sycl/sycl.hpp"
-
 typedef struct preamble {
   const char *obstacle; ///< why the header may not be read first, or NULL
   list macros;          ///< it still may not if it mentions one of these names

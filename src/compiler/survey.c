@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "compiler/preamble.h"
 #include "compiler/process.h"
 #include "image/source/tokens.h"
 #include "image/translation.h"

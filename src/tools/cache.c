@@ -16,7 +16,7 @@
 #include <wherry/disk_cache.h>
 
 typedef struct contents {
-  bool json;
+  bool json, of_headers;
   int folder; // -1 if there is none yet
   size_t count;
   whr_disk_file *files;
@@ -25,7 +25,7 @@ typedef struct contents {
 
 static whr_status survey(contents *all) {
   free(all->files);
-  *all = (contents){.json = all->json, .folder = all->folder};
+  *all = (contents){.json = all->json, .of_headers = all->of_headers, .folder = all->folder};
   if (all->folder >= 0) WHR_TRY(whr_disk_scan(all->folder, &all->files, &all->count));
   for (size_t i = 0; i < all->count; i++) {
     if (all->files[i].kind != WHR_DISK_ENTRY) continue;
@@ -33,6 +33,16 @@ static whr_status survey(contents *all) {
     all->bytes += all->files[i].size;
   }
   return WHR_OK;
+}
+
+// Gives -1 if the folder cannot be read.
+static int with_contents(int (*action)(contents *), contents all) {
+  whr_disk_select(all.of_headers ? WHR_DISK_HEADERS : WHR_DISK_PROGRAMS);
+  int code =
+      whr_disk_open(false, &all.folder) == WHR_OK && survey(&all) == WHR_OK ? action(&all) : -1;
+  if (all.folder >= 0) close(all.folder);
+  free(all.files);
+  return code;
 }
 
 static const char *entries_word(uint64_t count) { return count == 1 ? "entry" : "entries"; }
@@ -58,30 +68,47 @@ static void show_device(whr_device *device, bool json) {
   putchar('\n');
 }
 
-static int show(contents *all) {
-  whr_device **devices = NULL;
-  size_t count = 0;
-  if (tool_list_devices(&devices, &count) != WHR_OK) return tool_fail("%s", whr_error_message());
-  size_t limit = whr_setting_get(WHR_SETTING_DISK_CACHE_MAX_BYTES)->number;
+static void show_folder(const contents *all) {
+  uint64_t limit = whr_disk_limit();
   if (all->json) {
-    json_open(NULL, '{');
     json_string("folder", whr_disk_path());
     json_bool("enabled", whr_disk_is_on());
     json_number("format", WHR_DISK_FORMAT);
     json_number("entries", all->entries);
     json_number("bytes", all->bytes);
     json_nonzero("max_bytes", limit == SIZE_MAX ? 0 : limit);
-    json_open("devices", '[');
-  } else {
-    tool_print_text(stdout, whr_disk_path());
-    printf(": %s, %" PRIu64 " %s, %" PRIu64, whr_disk_is_on() ? "on" : "off", all->entries,
-           entries_word(all->entries), all->bytes);
-    if (limit != SIZE_MAX) printf(" of %zu", limit);
-    puts(" bytes");
+    return;
   }
-  for (size_t i = 0; i < count; i++) show_device(devices[i], all->json);
+  tool_print_text(stdout, whr_disk_path());
+  printf(": %s, %" PRIu64 " %s, %" PRIu64, whr_disk_is_on() ? "on" : "off", all->entries,
+         entries_word(all->entries), all->bytes);
+  if (limit != SIZE_MAX) printf(" of %" PRIu64, limit);
+  puts(" bytes");
+}
+
+static int show_headers_too(contents *all) {
+  if (all->json) json_open("headers", '{');
+  if (!all->json) printf("precompiled headers: ");
+  show_folder(all);
+  if (all->json) json_close('}');
+  return TOOL_OK;
+}
+
+static int show(contents *all) {
+  whr_device **devices = NULL;
+  size_t count = 0;
+  if (!all->of_headers && tool_list_devices(&devices, &count) != WHR_OK)
+    return tool_fail("%s", whr_error_message());
+  if (all->json) json_open(NULL, '{');
+  show_folder(all);
+  if (!all->of_headers) {
+    if (all->json) json_open("devices", '[');
+    for (size_t i = 0; i < count; i++) show_device(devices[i], all->json);
+    if (all->json) json_close(']');
+    // A folder that cannot be used is a failure only for --headers.
+    with_contents(show_headers_too, (contents){.json = all->json, .of_headers = true});
+  }
   free(devices);
-  if (all->json) json_close(']');
   if (all->json) json_close('}');
   return TOOL_OK;
 }
@@ -152,7 +179,7 @@ static int verify(contents *all) {
   }
   if (!damaged) return TOOL_OK;
   (void)fflush(stdout); // main reports a failure
-  return tool_fail("a damaged entry is never used, and its program's next build replaces it");
+  return tool_fail("a damaged entry is never used, and the next build replaces it");
 }
 
 static int report_removed(uint64_t entries, uint64_t bytes, bool json) {
@@ -188,45 +215,41 @@ static int trim(contents *all) {
   return report_removed(decrease(entries, all->entries), decrease(bytes, all->bytes), all->json);
 }
 
-static int with_contents(int (*action)(contents *), bool json) {
-  contents all = {.json = json, .folder = -1};
-  bool ready = whr_disk_open(false, &all.folder) == WHR_OK && survey(&all) == WHR_OK;
-  int code = ready ? action(&all) : tool_fail("%s", whr_error_message());
-  if (all.folder >= 0) close(all.folder);
-  free(all.files);
-  return code;
-}
-
 static int run(int argc, char **argv) {
-  static const struct option options[] = {
-      {"json", no_argument, NULL, 'j'}, {"help", no_argument, NULL, 'h'}, {0}};
+  static const struct option options[] = {{"json", no_argument, NULL, 'j'},
+                                          {"headers", no_argument, NULL, 'H'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
   static const struct {
     const char *name;
     int (*run)(contents *);
   } actions[] = {
       {"show", show}, {"list", list}, {"verify", verify}, {"trim", trim}, {"purge", purge}};
-  bool json = false;
+  bool json = false, headers = false;
   int code = TOOL_OK;
   for (int option; (option = tool_next_option(argc, argv, ":h", options, &code)) != -1;) {
-    if (option != 'j') return code;
-    json = true;
+    if (option != 'j' && option != 'H') return code;
+    *(option == 'j' ? &json : &headers) = true;
   }
   if (whr_settings_load() != WHR_OK) return tool_fail("%s", whr_error_message());
   const char *name = optind < argc ? argv[optind++] : "show";
+  if (strcmp(name, "warm") == 0 && headers)
+    return tool_usage("only wherry-c++ makes precompiled headers");
   if (strcmp(name, "warm") == 0)
     return optind < argc ? tool_warm((size_t)(argc - optind), argv + optind, json)
                          : tool_usage("name the files to warm the cache from");
   for (size_t i = 0; i < sizeof actions / sizeof *actions; i++) {
     if (strcmp(name, actions[i].name) != 0) continue;
     if (optind < argc) return tool_usage("unexpected argument '%s'", argv[optind]);
-    return with_contents(actions[i].run, json);
+    code = with_contents(actions[i].run, (contents){.json = json, .of_headers = headers});
+    return code < 0 ? tool_fail("%s", whr_error_message()) : code;
   }
   return tool_usage("unknown action '%s'", name);
 }
 
 const tool_command tool_cache = {
     "cache", "show, check, empty or warm the disk cache",
-    "Usage: wherry cache [show | list | verify | trim | purge] [--json]\n"
+    "Usage: wherry cache [show | list | verify | trim | purge] [--headers] [--json]\n"
     "       wherry cache warm [--json] FILE...\n"
     "Works on the folder that programs use: WHERRY_DISK_CACHE_DIR, or by default\n"
     "$XDG_CACHE_HOME/wherry or ~/.cache/wherry. It is safe while they run.\n\n"
@@ -237,6 +260,9 @@ const tool_command tool_cache = {
     "  purge    delete every entry, and no other file\n"
     "  warm     build the kernels of executables, libraries and fat binaries for every device\n"
     "           that WHERRY_DEVICE_SELECTOR leaves, and those of the libraries that they link\n"
+    "  --headers\n"
+    "           work on wherry-c++'s precompiled headers instead: WHERRY_HEADER_CACHE_DIR, or by\n"
+    "           default wherry-c++ beside the other folder's default\n"
     "  --json   print one JSON object\n\n"
     "Examples:\n"
     "  wherry cache\n"

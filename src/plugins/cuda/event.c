@@ -22,24 +22,14 @@ static whr_status create_event(nv_site *site, bool timed, whr_plugin_event **out
   return status;
 }
 
-static __attribute__((noinline)) whr_status take_from_site(nv_site *site, nv_event_cache *cache,
-                                                           bool timed,
-                                                           whr_plugin_event **out_event) {
+whr_status nv_event_take_from_site(nv_site *site, nv_event_cache *cache, bool timed,
+                                   whr_plugin_event **out_event) {
   pthread_mutex_lock(&site->lock);
   whr_plugin_event *event = site->idle_events[timed];
   if (event) site->idle_events[timed] = event->next;
   pthread_mutex_unlock(&site->lock);
   if (!event) WHR_TRY(create_event(site, timed, &event));
   event->cache = cache;
-  *out_event = event;
-  return WHR_OK;
-}
-
-whr_status nv_event_take(nv_site *site, nv_event_cache *cache, bool timed,
-                         whr_plugin_event **out_event) {
-  whr_plugin_event *event = cache->idle ? cache->idle : atomic_exchange(&cache->returned, NULL);
-  if (!event) return take_from_site(site, cache, timed, out_event);
-  cache->idle = event->next;
   *out_event = event;
   return WHR_OK;
 }
@@ -57,16 +47,27 @@ void nv_event_cache_close(nv_site *site, nv_event_cache *cache) {
   pthread_mutex_unlock(&site->lock);
 }
 
-void nv_event_destroy(whr_plugin_event *event) {
-  if (event->imported) {
-    NV_ENTER(event->site->handle);
-    free_event(event);
-    return;
-  }
-  if (event->anchor) nv_clock_unstamp(event);
+static void give_back(whr_plugin_event *event) {
   nv_event_cache *cache = event->cache;
   event->next = atomic_load_explicit(&cache->returned, memory_order_relaxed);
   while (!atomic_compare_exchange_weak(&cache->returned, &event->next, event)) continue;
+}
+
+static __attribute__((noinline)) void destroy_generally(whr_plugin_event *event) {
+  if (event->imported) {
+    NV_ENTER(event->site->handle);
+    free_event(event);
+  } else {
+    nv_clock_unstamp(event);
+    give_back(event);
+  }
+}
+
+void nv_event_destroy(whr_plugin_event *event) {
+  if (event->imported || event->anchor)
+    destroy_generally(event);
+  else
+    give_back(event);
 }
 
 void nv_events_clear(nv_site *site) {

@@ -25,9 +25,16 @@ struct whr_plugin_event {
 };
 
 /// These two need the site's context to be current.
-whr_status nv_event_take(nv_site *site, nv_event_cache *cache, bool timed,
-                         whr_plugin_event **out_event);
+whr_status nv_event_take_from_site(nv_site *site, nv_event_cache *cache, bool timed,
+                                   whr_plugin_event **out_event);
 void nv_events_clear(nv_site *site);
+
+/// NULL if the stream has no idle event.
+static inline whr_plugin_event *nv_event_take(nv_event_cache *cache) {
+  whr_plugin_event *event = cache->idle ? cache->idle : atomic_exchange(&cache->returned, NULL);
+  if (event) cache->idle = event->next;
+  return event;
+}
 
 /// Gives the events of a stream that ends to its site.
 void nv_event_cache_close(nv_site *site, nv_event_cache *cache);

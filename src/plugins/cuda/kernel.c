@@ -211,7 +211,7 @@ static __attribute__((noinline)) whr_status launch_generally(whr_plugin_stream *
   CUresult result = nv_launch(&kernel->launch, stream);
   whr_status status = result ? nv_kernel_fail(kernel, "cuLaunchKernel", result) : WHR_OK;
   // With a part in the stream, a second try would run it twice.
-  while (status == WHR_OK && nv_kernel_next_part(kernel))
+  while (WHR_UNLIKELY(kernel->split) && status == WHR_OK && nv_kernel_next_part(kernel))
     status = nv_check_outcome("cuLaunchKernel", nv_launch(&kernel->launch, stream));
   return nv_command_end(stream, status, out_event);
 }

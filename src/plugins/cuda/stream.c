@@ -53,30 +53,19 @@ void nv_stream_destroy(whr_plugin_stream *stream) {
   free(stream);
 }
 
-static whr_status take_back(whr_status status, whr_plugin_event **event) {
-  if (status == WHR_OK) return status;
+whr_status nv_command_abandon(whr_status status, whr_plugin_event **event) {
   nv_event_destroy(*event);
   *event = NULL;
   return status;
 }
 
-whr_status nv_command_begin(whr_plugin_stream *stream, whr_plugin_event **out_event) {
-  if (!out_event) return WHR_OK;
-  WHR_TRY(nv_event_take(stream->site, &stream->events, stream->timed, out_event));
+whr_status nv_command_prepare_event(whr_plugin_stream *stream, whr_plugin_event **event) {
+  if (!*event)
+    WHR_TRY(nv_event_take_from_site(stream->site, &stream->events, stream->timed, event));
   if (!stream->timed) return WHR_OK;
-  whr_status status = nv_clock_stamp(*out_event);
-  if (status == WHR_OK) status = NV_CHECK(cuEventRecord, (*out_event)->start, stream->handle);
-  return take_back(status, out_event);
-}
-
-whr_status nv_command_end(whr_plugin_stream *stream, whr_status status,
-                          whr_plugin_event **out_event) {
-  if (!out_event) return status;
-  // The command is in the stream by now, so this must not be a failure that invites a second try.
-  if (status == WHR_OK)
-    status =
-        nv_check_outcome("cuEventRecord", nv.cuEventRecord((*out_event)->handle, stream->handle));
-  return take_back(status, out_event);
+  whr_status status = nv_clock_stamp(*event);
+  if (status == WHR_OK) status = NV_CHECK(cuEventRecord, (*event)->start, stream->handle);
+  return status == WHR_OK ? status : nv_command_abandon(status, event);
 }
 
 whr_status nv_stream_mark(whr_plugin_stream *stream, whr_plugin_event **out_event) {

@@ -28,10 +28,25 @@ whr_status nv_stream_wait_event(whr_plugin_stream *stream, whr_plugin_event *eve
 whr_status nv_stream_flush(whr_plugin_stream *stream);
 whr_status nv_stream_finish(whr_plugin_stream *stream);
 
+/// Makes `*event` if it is NULL, and starts its times if the stream profiles.
+whr_status nv_command_prepare_event(whr_plugin_stream *stream, whr_plugin_event **event);
+/// Takes the event back, and gives `status`.
+WHR_COLD whr_status nv_command_abandon(whr_status status, whr_plugin_event **event);
+
 // These two go round a command, with the stream's context current. `out_event` may be NULL.
-// `nv_command_end` takes the command's status, and takes the event back after a failure.
-whr_status nv_command_begin(whr_plugin_stream *stream, whr_plugin_event **out_event);
-whr_status nv_command_end(whr_plugin_stream *stream, whr_status status,
-                          whr_plugin_event **out_event);
+static inline whr_status nv_command_begin(whr_plugin_stream *stream, whr_plugin_event **out_event) {
+  if (!out_event) return WHR_OK;
+  *out_event = nv_event_take(&stream->events);
+  return *out_event && !stream->timed ? WHR_OK : nv_command_prepare_event(stream, out_event);
+}
+
+static inline whr_status nv_command_end(whr_plugin_stream *stream, whr_status status,
+                                        whr_plugin_event **out_event) {
+  if (!out_event) return status;
+  if (status != WHR_OK) return nv_command_abandon(status, out_event);
+  CUresult result = nv.cuEventRecord((*out_event)->handle, stream->handle);
+  // The command is in the stream by now, so this must not be a failure that invites a second try.
+  return result ? nv_command_abandon(nv_check_outcome("cuEventRecord", result), out_event) : WHR_OK;
+}
 
 #endif

@@ -153,6 +153,7 @@ constexpr errc to_errc(whr_status status) {
   case WHR_ERROR_INVALID_POINTER:
   case WHR_ERROR_INVALID_IMAGE:
   case WHR_ERROR_RECORDING:
+  case WHR_ERROR_DEADLOCK:
   case WHR_ERROR_INVALID_SETTING: return errc::invalid;
   case WHR_ERROR_INVALID_ARGUMENT: return errc::kernel_argument;
   case WHR_ERROR_INVALID_RANGE: return errc::nd_range;
@@ -183,6 +184,12 @@ WHR_SYCL_HIDDEN inline void (*raise_subclass)(errc code, const char *cause);
 /// Throws the failure of a call to the C API, if it is one.
 inline void check(whr_status status) {
   if (status != WHR_OK) raise(to_errc(status), whr_last_error());
+}
+
+/// For a wait, whose other failures are asynchronous: throws if it was refused.
+inline void check_refusal(whr_status status) {
+  if (status == WHR_ERROR_RECORDING || status == WHR_ERROR_FORKED || status == WHR_ERROR_DEADLOCK)
+    check(status);
 }
 
 } // namespace detail

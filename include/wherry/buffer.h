@@ -45,7 +45,8 @@ WHR_API whr_status whr_buffer_create(const whr_buffer_desc *desc, whr_buffer **o
 WHR_API void whr_buffer_retain(whr_buffer *buffer);
 
 /// The last release waits for the buffer's commands if it has a host copy. A failed write-back is
-/// not reported: to see that, map the buffer first.
+/// not reported: to see that, map the buffer first. In a host task of an in-order queue, it leaves
+/// the task and that queue's later commands to be waited for by a thread of the runtime.
 WHR_API void whr_buffer_release(whr_buffer *buffer);
 
 /// Gives the address of the buffer's first byte for commands of `queue`, or on the host if `queue`

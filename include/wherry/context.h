@@ -12,7 +12,8 @@ typedef struct whr_context_desc {
 
 WHR_API whr_status whr_context_create(const whr_context_desc *desc, whr_context **out_context);
 /// Gives the platform's default context, which has all of its devices. The caller releases it; the
-/// runtime keeps a reference of its own until the process exits.
+/// runtime keeps a reference of its own until the process exits. For static destructors after
+/// that, it stays the default while it has a handle or an allocation.
 WHR_API whr_status whr_context_get_default(whr_platform *platform, whr_context **out_context);
 /// The default context of the device's platform. A sub-device that its driver confines to its own
 /// compute units only in a context made with it, as OpenCL does, has a default context of its own.

@@ -39,6 +39,7 @@ typedef struct whr_host_task {
   size_t struct_size;
   /// Returns NULL, or why it failed: that text is copied, and becomes `WHR_ERROR_HOST_TASK`. It may
   /// block and call Wherry, but must not wait for its own queue or for what follows it.
+  /// That is `WHR_ERROR_DEADLOCK` where the queue alone shows it.
   const char *(*run)(void *argument);
   /// Optional. Called once if the submit succeeds, even if `run` is not, and maybe after the task's
   /// event has finished.

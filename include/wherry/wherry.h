@@ -23,6 +23,7 @@
 #include <wherry/memory.h>
 #include <wherry/native.h>
 #include <wherry/print.h>
+#include <wherry/process.h>
 #include <wherry/queue.h>
 #include <wherry/registration.h>
 #include <wherry/status.h>

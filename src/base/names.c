@@ -36,6 +36,8 @@ const char *whr_status_name(whr_status status) {
     NAME(WHR_ERROR_HOST_TASK);
     NAME(WHR_ERROR_LINK);
     NAME(WHR_ERROR_RECORDING);
+    NAME(WHR_ERROR_FORKED);
+    NAME(WHR_ERROR_DEADLOCK);
   }
   return "unknown status";
 }

@@ -20,6 +20,7 @@ add_library(wherry SHARED
   driver_program.c
   event.c
   expected_kernels.c
+  fork.c
   graph.c
   graph_batch.c
   graph_exec.c

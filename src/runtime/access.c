@@ -6,7 +6,7 @@
 #include <string.h>
 
 whr_status whr_access_check(const whr_access *access) {
-  WHR_CHECK_HANDLE(access->buffer, BUFFER);
+  WHR_CHECK_TAG(access->buffer, BUFFER);
   size_t size = access->buffer->size;
   if (access->offset > size || access->size > size - access->offset)
     return whr_fail(WHR_ERROR_INVALID_VALUE,

@@ -85,6 +85,7 @@ static whr_status adopt_data(whr_buffer *buffer, void *data) {
 
 whr_status whr_buffer_create(const whr_buffer_desc *desc, whr_buffer **out_buffer) {
   WHR_CLEAR_OUT(out_buffer);
+  WHR_CHECK_PROCESS();
   WHR_CHECK_POINTER(desc);
   whr_buffer_desc wanted;
   WHR_READ_STRUCT(wanted, desc);
@@ -109,31 +110,64 @@ void whr_buffer_retain(whr_buffer *buffer) {
   if (whr_is(buffer, WHR_TAG_BUFFER)) whr_refs_add(&buffer->refs);
 }
 
-// Failures have gone to their queues, and there is nobody here to tell.
-static void finish_with_host(whr_buffer *buffer) {
-  whr_access whole = {buffer, 0, buffer->size, WHR_ACCESS_READ, true};
-  if (buffer->flags & WHR_BUFFER_WRITE_BACK) (void)whr_access_prepare(&whole, NULL, 0);
+// False if the calling host task is in the way. Other failures have gone to their queues, and there
+// is nobody here to tell.
+static bool await_commands(const whr_buffer *buffer) {
+  bool ended = true;
   for (size_t i = 0; i < buffer->segment_count; i++) {
     const whr_segment *segment = &buffer->segments[i];
-    if (segment->writer) (void)whr_event_wait(segment->writer);
+    if (segment->writer) ended &= whr_event_wait(segment->writer) != WHR_ERROR_DEADLOCK;
     for (size_t r = 0; r < segment->readers.count; r++)
-      (void)whr_event_wait(segment->readers.items[r]);
+      ended &= whr_event_wait(segment->readers.items[r]) != WHR_ERROR_DEADLOCK;
+  }
+  return ended;
+}
+
+typedef struct late_end {
+  whr_job job;
+  whr_buffer *buffer;
+} late_end;
+
+static void end_late(whr_job *job) {
+  whr_buffer *buffer = ((late_end *)job)->buffer;
+  free(job);
+  await_commands(buffer);
+  destroy(buffer);
+  whr_workers_unreserve();
+}
+
+// With no memory or no thread for this, the buffer is leaked, since commands still use it.
+static void leave_to_worker(whr_buffer *buffer) {
+  late_end *end = malloc(sizeof *end);
+  if (end && whr_workers_reserve() == WHR_OK) {
+    *end = (late_end){{.run = end_late}, buffer};
+    whr_workers_post(&end->job);
+  } else {
+    free(end);
   }
 }
 
 void whr_buffer_release(whr_buffer *buffer) {
   if (!whr_is(buffer, WHR_TAG_BUFFER) || !whr_refs_drop(&buffer->refs)) return;
   buffer->tag = WHR_TAG_DEAD;
+  whr_access whole = {buffer, 0, buffer->size, WHR_ACCESS_READ, true};
+  if (buffer->host.address && buffer->flags & WHR_BUFFER_WRITE_BACK)
+    (void)whr_access_prepare(&whole, NULL, 0);
   // Device memory needs no wait, as the pools keep it until its commands have finished.
-  if (buffer->host.address) finish_with_host(buffer);
-  destroy(buffer);
+  if (!buffer->host.address || await_commands(buffer))
+    destroy(buffer);
+  else
+    leave_to_worker(buffer);
 }
 
 __attribute__((noinline)) static whr_status find_address(whr_buffer *buffer, whr_queue *queue,
                                                          void **out_address) {
   WHR_CLEAR_OUT(out_address);
-  WHR_CHECK_HANDLE(buffer, BUFFER);
-  if (queue) WHR_CHECK_HANDLE(queue, QUEUE);
+  WHR_CHECK_TAG(buffer, BUFFER);
+  if (queue)
+    WHR_CHECK_HANDLE(queue, QUEUE);
+  else
+    WHR_CHECK_PROCESS();
   if (!buffer->size) return WHR_OK;
   whr_replica *replica;
   whr_lock_take(&buffer->lock);

@@ -33,7 +33,7 @@ static whr_status note_constants(const whr_image *image, const whr_variant *vari
 }
 
 whr_status whr_bundle_get_info(whr_bundle *bundle, whr_bundle_info *out_info) {
-  WHR_CHECK_HANDLE(bundle, BUNDLE);
+  WHR_CHECK_TAG(bundle, BUNDLE);
   whr_bundle_info info = {.state = bundle->state,
                           .language = bundle->language,
                           .context = bundle->context,
@@ -130,10 +130,10 @@ whr_status whr_bundle_get_constant(whr_bundle *bundle, const whr_constant *const
 }
 
 bool whr_bundle_has_kernel(whr_bundle *bundle, whr_kernel *kernel, whr_device *device) {
-  if (!whr_is(bundle, WHR_TAG_BUNDLE) || !whr_is(kernel, WHR_TAG_KERNEL)) return false;
+  if (!whr_has_tag(bundle, WHR_TAG_BUNDLE) || !whr_has_tag(kernel, WHR_TAG_KERNEL)) return false;
   const whr_kernel *own = whr_bundle_find(bundle, kernel->origin);
   if (!own || !device) return own != NULL;
-  return whr_is(device, WHR_TAG_DEVICE) && whr_kernel_placement(own, device);
+  return whr_has_tag(device, WHR_TAG_DEVICE) && whr_kernel_placement(own, device);
 }
 
 static whr_status check_executable(whr_bundle *bundle) {

@@ -3,9 +3,7 @@
 #include "runtime/queue.h"
 #include "runtime/registry.h"
 
-#include <unistd.h>
-
-static whr_lock lock; // guards the list and the count
+whr_lock whr_callbacks_lock; // guards the list and the count
 static whr_signal finished;
 static whr_disposal *disposals;
 static uint64_t begun;
@@ -13,20 +11,19 @@ static uint64_t begun;
 void whr_disposal_begin(whr_disposal *disposal, void (*dispose)(void *data), void *data) {
   *disposal = (whr_disposal){.dispose = dispose, .data = data, .thread = pthread_self()};
   if (!dispose) return;
-  disposal->process = getpid();
-  whr_lock_take(&lock);
+  whr_lock_take(&whr_callbacks_lock);
   disposal->serial = begun++;
   DL_APPEND(disposals, disposal);
-  whr_lock_drop(&lock);
+  whr_lock_drop(&whr_callbacks_lock);
 }
 
 void whr_disposal_finish(whr_disposal *disposal) {
   if (!disposal->dispose) return;
   disposal->dispose(disposal->data);
-  whr_lock_take(&lock);
+  whr_lock_take(&whr_callbacks_lock);
   DL_DELETE(disposals, disposal);
   whr_signal_broadcast(&finished);
-  whr_lock_drop(&lock);
+  whr_lock_drop(&whr_callbacks_lock);
 }
 
 typedef struct closing {
@@ -53,7 +50,7 @@ static void take_one(whr_context *context, void *argument) {
 // call this library's.
 static bool is_any_before(uint64_t serial) {
   for (const whr_disposal *each = disposals; each && each->serial < serial; each = each->next)
-    if (each->process == getpid() && !pthread_equal(each->thread, pthread_self())) return true;
+    if (!pthread_equal(each->thread, pthread_self())) return true;
   return false;
 }
 
@@ -66,7 +63,7 @@ void whr_callbacks_close(uintptr_t start, uintptr_t end) {
     whr_disposal_finish(&code.found);
   } while (code.found.dispose);
 
-  whr_lock_take(&lock);
-  for (uint64_t now = begun; is_any_before(now);) whr_signal_wait(&finished, &lock);
-  whr_lock_drop(&lock);
+  whr_lock_take(&whr_callbacks_lock);
+  for (uint64_t now = begun; is_any_before(now);) whr_signal_wait(&finished, &whr_callbacks_lock);
+  whr_lock_drop(&whr_callbacks_lock);
 }

@@ -5,7 +5,6 @@
 
 #include <pthread.h>
 #include <stdint.h>
-#include <sys/types.h>
 
 /// A call that this thread is about to make.
 typedef struct whr_disposal {
@@ -13,7 +12,6 @@ typedef struct whr_disposal {
   void *data;
   uint64_t serial;
   pthread_t thread;
-  pid_t process;                    ///< a forked child must not wait for its parent's threads
   struct whr_disposal *prev, *next; // guarded by a lock under which no other is taken
 } whr_disposal;
 

@@ -97,7 +97,9 @@ void whr_context_retain(whr_context *context) {
 }
 
 void whr_context_release(whr_context *context) {
-  if (!whr_is(context, WHR_TAG_CONTEXT) || !whr_refs_drop(&context->refs)) return;
+  if (!whr_is(context, WHR_TAG_CONTEXT) || whr_refs_try_drop(&context->refs)) return;
+  if (!(context->is_default ? whr_default_context_drop(context) : whr_refs_drop(&context->refs)))
+    return;
   whr_registry_remove(context);
   context->tag = WHR_TAG_DEAD;
   while (context->queues) whr_queue_destroy(context->queues);
@@ -111,7 +113,7 @@ void whr_context_release(whr_context *context) {
 whr_status whr_context_get_devices(whr_context *context, size_t capacity, whr_device **out_devices,
                                    size_t *out_count) {
   WHR_CHECK_LIST(capacity, out_devices, out_count);
-  WHR_CHECK_HANDLE(context, CONTEXT);
+  WHR_CHECK_TAG(context, CONTEXT);
   for (size_t i = 0; i < context->device_count && i < capacity; i++)
     out_devices[i] = context->devices[i];
   *out_count = context->device_count;

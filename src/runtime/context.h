@@ -28,6 +28,7 @@ struct whr_context {
   whr_lru cache;
   whr_memory memory;
   whr_refs refs;
+  bool is_default;
   atomic_size_t host_writers; ///< streams with an unfinished copy to ordinary host memory
 
   whr_lock queues_lock;     // guards these two, and lets one thread at a time reclaim memory
@@ -71,6 +72,9 @@ static inline whr_status whr_context_note(whr_context *context, whr_status statu
 /// `whr_context_create`, over the program's handle unless `native` is NULL.
 whr_status whr_context_open(const whr_context_desc *desc, const whr_native_desc *native,
                             whr_context **out_context);
+
+/// Drops a reference to a default context, and says whether that ends it.
+bool whr_default_context_drop(whr_context *context);
 
 /// True of the context's devices and their descendants.
 bool whr_context_has_device(const whr_context *context, const whr_device *device);

@@ -1,28 +1,54 @@
 // The default contexts: one for each platform, and for each sub-device that needs its own.
+//
+// The runtime gives up its references in an exit handler, while the driver still works. Static
+// destructors may come later, so a context stays the default while it has a handle or an
+// allocation.
 #include "runtime/context.h"
+
+#include <wherry/memory.h>
 
 #include <stdlib.h>
 
 typedef struct kept {
   const void *owner; // a platform or a sub-device
   whr_context *context;
+  bool retained;
   struct kept *next;
 } kept;
 
-static whr_lock lock; // guards these two
+static whr_lock lock; // guards these two, and a default context's last reference
 static kept *defaults;
 static bool exiting;
 
-static void release_all(void) {
+static whr_context *give_up_one(void) {
   whr_lock_take(&lock);
-  kept *all = defaults, *each, *next;
-  defaults = NULL;
   exiting = true;
+  kept *found;
+  LL_SEARCH_SCALAR(defaults, found, retained, true);
+  if (found) found->retained = false;
+  whr_context *context = found ? found->context : NULL;
   whr_lock_drop(&lock);
-  LL_FOREACH_SAFE (all, each, next) {
-    whr_context_release(each->context);
-    free(each);
+  return context;
+}
+
+static void release_all(void) {
+  for (whr_context *each; !whr_forked && (each = give_up_one());) whr_context_release(each);
+}
+
+bool whr_default_context_drop(whr_context *context) {
+  whr_memory_stats stats = {.struct_size = sizeof stats};
+  whr_lock_take(&lock);
+  bool ends = whr_refs_drop(&context->refs) && whr_memory_get_stats(context, &stats) == WHR_OK &&
+              !stats.allocations;
+  if (ends) {
+    kept **link = &defaults, *gone;
+    while ((*link)->context != context) link = &(*link)->next;
+    gone = *link;
+    *link = gone->next;
+    free(gone);
   }
+  whr_lock_drop(&lock);
+  return ends;
 }
 
 static whr_status create(whr_platform *platform, whr_device *only, whr_context **out_context) {
@@ -51,15 +77,18 @@ static whr_status find_or_create(whr_platform *platform, whr_device *only,
   found = malloc(sizeof *found);
   if (!found) return whr_fail_no_memory();
   whr_status status = create(platform, only, out_context);
-  // Registered after the driver's own handlers, so that it runs while the driver still works.
-  if (status == WHR_OK && !exiting && atexit(release_all) == 0) {
-    *found = (kept){owner, *out_context, defaults};
-    defaults = found;
-    whr_context_retain(*out_context);
-  } else {
+  if (status != WHR_OK) {
     free(found);
+    return status;
   }
-  return status;
+  (*out_context)->is_default = true;
+  *found = (kept){owner, *out_context, !exiting, defaults};
+  defaults = found;
+  if (exiting) return WHR_OK;
+  whr_context_retain(*out_context);
+  // Registered after the driver's own handlers. If it cannot be, the context is just never freed.
+  (void)atexit(release_all);
+  return WHR_OK;
 }
 
 static whr_status get(whr_platform *platform, whr_device *only, whr_context **out_context) {

@@ -16,7 +16,7 @@ whr_status whr_platform_list(size_t capacity, whr_platform **out_platforms, size
 }
 
 whr_status whr_platform_get_info(whr_platform *platform, whr_platform_info *out_info) {
-  WHR_CHECK_HANDLE(platform, PLATFORM);
+  WHR_CHECK_TAG(platform, PLATFORM);
   return whr_write_struct(out_info, platform->info);
 }
 
@@ -33,7 +33,7 @@ whr_status whr_device_list(whr_platform *platform, size_t capacity, whr_device *
 }
 
 whr_status whr_device_get_info(whr_device *device, whr_device_info *out_info) {
-  WHR_CHECK_HANDLE(device, DEVICE);
+  WHR_CHECK_TAG(device, DEVICE);
   return whr_write_struct(out_info, device->info);
 }
 

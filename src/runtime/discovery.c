@@ -164,7 +164,9 @@ static void discover_once(void) { whr_failure_keep(&failure, discover()); }
 
 whr_status whr_discover(const whr_inventory **out_inventory) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, discover_once);
   *out_inventory = &found;
+  WHR_CHECK_PROCESS();
+  whr_fork_note_use();
+  pthread_once(&once, discover_once);
   return whr_failure_raise(&failure);
 }

@@ -151,7 +151,7 @@ void whr_graph_exec_release(whr_graph_exec *exec) {
 }
 
 whr_status whr_graph_exec_get_info(whr_graph_exec *exec, whr_graph_exec_info *out_info) {
-  WHR_CHECK_HANDLE(exec, GRAPH_EXEC);
+  WHR_CHECK_TAG(exec, GRAPH_EXEC);
   whr_graph_exec_info info = {sizeof info,       exec->context,     exec->device,
                               exec->nodes.count, exec->parts.count, exec->driver_graph_count};
   return whr_write_struct(out_info, info);

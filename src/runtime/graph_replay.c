@@ -137,7 +137,7 @@ static whr_status record(whr_graph *graph, whr_queue *queue, const whr_graph_exe
 whr_status whr_step_replay(whr_queue *queue, whr_graph_exec *exec, const whr_deps *deps,
                            whr_event **out_event) {
   WHR_CHECK_HANDLE(queue, QUEUE);
-  WHR_CHECK_HANDLE(exec, GRAPH_EXEC);
+  WHR_CHECK_TAG(exec, GRAPH_EXEC);
   WHR_TRY(whr_graph_check_queue(exec->context, exec->device, queue));
   whr_graph *graph;
   WHR_TRY(whr_graph_of_submit(queue, deps, &graph));

@@ -19,7 +19,9 @@ static const char *tag_name(whr_tag tag) {
 
 void whr_explain_handle(const void *handle, whr_tag tag) {
   const char *actual = handle ? tag_name(*(const whr_tag *)handle) : NULL;
-  if (!handle)
+  if (whr_forked)
+    whr_fork_explain();
+  else if (!handle)
     whr_error_set("the %s is NULL", tag_name(tag));
   else if (actual)
     whr_error_set("the %s is a handle of another type: %s", tag_name(tag), actual);

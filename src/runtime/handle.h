@@ -3,6 +3,7 @@
 #define WHR_RUNTIME_HANDLE_H
 
 #include "base/error.h"
+#include "runtime/fork.h"
 
 /// The first field of every handle, cleared when it dies.
 typedef enum whr_tag {
@@ -18,22 +19,38 @@ typedef enum whr_tag {
   WHR_TAG_BUNDLE,
   WHR_TAG_GRAPH,
   WHR_TAG_GRAPH_EXEC,
-  WHR_TAG_BUFFER
+  WHR_TAG_BUFFER,
+  WHR_TAG_INHERITED_QUEUE ///< what a fork makes of a queue
 } whr_tag;
 
-static inline bool whr_is(const void *handle, whr_tag tag) {
+/// Lets a forked child through. This and `WHR_CHECK_TAG` are for calls that only read fixed fields,
+/// and for hot paths that have checked a queue.
+static inline bool whr_has_tag(const void *handle, whr_tag tag) {
   return handle && *(const whr_tag *)handle == tag;
+}
+
+/// False of every handle in a forked child. A queue's tag alone shows that.
+static inline bool whr_is_usable(const void *handle, whr_tag tag) {
+  return whr_has_tag(handle, tag) && (tag == WHR_TAG_QUEUE || !whr_forked);
+}
+
+/// The same, except that a warm launch's kernel and events pass in a child; see fork.c.
+static inline bool whr_is(const void *handle, whr_tag tag) {
+  return tag == WHR_TAG_KERNEL || tag == WHR_TAG_EVENT ? whr_has_tag(handle, tag)
+                                                       : whr_is_usable(handle, tag);
 }
 
 WHR_COLD void whr_explain_handle(const void *handle, whr_tag tag);
 
-#define WHR_CHECK_HANDLE(handle, TAG)                                                              \
+#define WHR_CHECK_BY(test, handle, tag)                                                            \
   do {                                                                                             \
-    if (WHR_UNLIKELY(!whr_is(handle, WHR_TAG_##TAG))) {                                            \
-      whr_explain_handle(handle, WHR_TAG_##TAG);                                                   \
-      return WHR_ERROR_INVALID_HANDLE;                                                             \
+    if (WHR_UNLIKELY(!test(handle, tag))) {                                                        \
+      whr_explain_handle(handle, tag);                                                             \
+      return whr_forked ? WHR_ERROR_FORKED : WHR_ERROR_INVALID_HANDLE;                             \
     }                                                                                              \
   } while (0)
+#define WHR_CHECK_HANDLE(handle, TAG) WHR_CHECK_BY(whr_is_usable, handle, WHR_TAG_##TAG)
+#define WHR_CHECK_TAG(handle, TAG) WHR_CHECK_BY(whr_has_tag, handle, WHR_TAG_##TAG)
 
 #define WHR_CHECK_POINTER(pointer)                                                                 \
   do {                                                                                             \

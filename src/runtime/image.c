@@ -12,7 +12,7 @@
 
 static _Atomic uint64_t next_image_id = 1;
 
-static whr_lock registered_lock; // guards the list
+whr_lock whr_images_lock; // guards the list
 static whr_image *registered_images;
 
 void whr_image_unref(whr_image *image) {
@@ -88,6 +88,7 @@ static whr_status read_image(whr_image *image, const whr_image_desc *desc) {
 whr_status whr_image_create_from(const whr_image_desc *desc, whr_image_origin origin,
                                  whr_image **out_image) {
   WHR_CLEAR_OUT(out_image);
+  WHR_CHECK_PROCESS();
   WHR_CHECK_POINTER(desc);
   whr_image_desc wanted;
   WHR_READ_STRUCT(wanted, desc);
@@ -107,10 +108,10 @@ whr_status whr_image_create_from(const whr_image_desc *desc, whr_image_origin or
   }
   *out_image = image;
   if (origin.compiled) return WHR_OK;
-  whr_lock_take(&registered_lock);
+  whr_lock_take(&whr_images_lock);
   atomic_store(&image->registered, true);
   DL_APPEND(registered_images, image);
-  whr_lock_drop(&registered_lock);
+  whr_lock_drop(&whr_images_lock);
   return WHR_OK;
 }
 
@@ -120,6 +121,7 @@ whr_status whr_image_create(const whr_image_desc *desc, whr_image **out_image) {
 
 whr_status whr_image_load(const char *path, whr_image **out_image) {
   WHR_CLEAR_OUT(out_image);
+  WHR_CHECK_PROCESS();
   WHR_CHECK_POINTER(path);
   void *data;
   size_t size;
@@ -135,9 +137,9 @@ void whr_image_retain(whr_image *image) {
 }
 
 static void leave_registry(whr_image *image) {
-  whr_lock_take(&registered_lock);
+  whr_lock_take(&whr_images_lock);
   if (atomic_exchange(&image->registered, false)) DL_DELETE(registered_images, image);
-  whr_lock_drop(&registered_lock);
+  whr_lock_drop(&whr_images_lock);
 }
 
 void whr_image_unregister(whr_image *image) {
@@ -160,13 +162,13 @@ void whr_image_release(whr_image *image) {
 }
 
 void whr_images_visit(void (*visit)(whr_image *image, void *argument), void *argument) {
-  whr_lock_take(&registered_lock);
+  whr_lock_take(&whr_images_lock);
   for (whr_image *image = registered_images; image; image = image->next) visit(image, argument);
-  whr_lock_drop(&registered_lock);
+  whr_lock_drop(&whr_images_lock);
 }
 
 whr_status whr_image_get_info(whr_image *image, whr_image_info *out_info) {
-  WHR_CHECK_HANDLE(image, IMAGE);
+  WHR_CHECK_TAG(image, IMAGE);
   whr_image_info info = {.id = image->id, .name = image->name, .kernel_count = image->kernel_count};
   for (size_t v = 0; v < image->fatbin.variant_count; v++)
     info.formats |= image->fatbin.variants[v].format;

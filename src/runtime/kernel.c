@@ -82,7 +82,7 @@ whr_status whr_kernel_find(const char *name, whr_kernel **out_kernel) {
 }
 
 void whr_kernel_retain(whr_kernel *kernel) {
-  if (!whr_is(kernel, WHR_TAG_KERNEL)) return;
+  if (!whr_is_usable(kernel, WHR_TAG_KERNEL)) return;
   if (kernel->recipe) whr_refs_add(&((whr_specialized *)kernel)->refs);
   if (kernel->bundle)
     whr_bundle_retain(kernel->bundle);
@@ -91,7 +91,7 @@ void whr_kernel_retain(whr_kernel *kernel) {
 }
 
 void whr_kernel_release(whr_kernel *kernel) {
-  if (!whr_is(kernel, WHR_TAG_KERNEL)) return;
+  if (!whr_is_usable(kernel, WHR_TAG_KERNEL)) return;
   whr_bundle *bundle = kernel->bundle;
   whr_image *image = kernel->image;
   if (kernel->recipe) whr_specialized_unref((whr_specialized *)kernel);
@@ -123,7 +123,7 @@ whr_status whr_kernel_check_device(whr_kernel *kernel, whr_device *device) {
 }
 
 whr_status whr_kernel_get_info(whr_kernel *kernel, whr_kernel_info *out_info) {
-  WHR_CHECK_HANDLE(kernel, KERNEL);
+  WHR_CHECK_TAG(kernel, KERNEL);
   const whr_definition *best = kernel->definitions;
   whr_kernel_info info = {.name = kernel->name,
                           .image = kernel->image,
@@ -138,7 +138,7 @@ whr_status whr_kernel_get_info(whr_kernel *kernel, whr_kernel_info *out_info) {
 }
 
 whr_status whr_kernel_get_arg_info(whr_kernel *kernel, size_t index, whr_arg_info *out_info) {
-  WHR_CHECK_HANDLE(kernel, KERNEL);
+  WHR_CHECK_TAG(kernel, KERNEL);
   const whr_signature *signature = kernel->definitions->signature;
   if (index >= signature->param_count)
     return whr_fail(WHR_ERROR_INVALID_VALUE, WHR_KERNEL_FORMAT " has no argument %zu: it takes %zu",

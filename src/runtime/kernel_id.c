@@ -211,6 +211,7 @@ static whr_status find(const whr_unit *caller, const char *key, record **out_rec
 
 whr_status whr_kernel_id_find(const whr_unit *caller, const char *key, whr_kernel_id **out_id) {
   WHR_CLEAR_OUT(out_id);
+  WHR_CHECK_PROCESS();
   WHR_CHECK_POINTER(key);
   record *found = NULL;
   whr_lock_take(&whr_units_lock);
@@ -242,6 +243,7 @@ static whr_status list(const char *name, size_t capacity, whr_kernel_id **ids, s
 whr_status whr_kernel_id_list(const char *name, size_t capacity, whr_kernel_id **out_ids,
                               size_t *out_count) {
   WHR_CHECK_LIST(capacity, out_ids, out_count);
+  WHR_CHECK_PROCESS();
   whr_lock_take(&whr_units_lock);
   whr_status status = list(name, capacity, out_ids, out_count);
   whr_lock_drop(&whr_units_lock);
@@ -262,7 +264,7 @@ void whr_kernel_id_release(whr_kernel_id *id) {
 }
 
 whr_status whr_kernel_id_get_info(whr_kernel_id *id, whr_kernel_id_info *out_info) {
-  WHR_CHECK_HANDLE(id, KERNEL_ID);
+  WHR_CHECK_TAG(id, KERNEL_ID);
   whr_kernel_id_info info = {
       .name = id->name, .kernel_count = id->kernel_count, .kernels = id->kernels};
   return whr_write_struct(out_info, info);

@@ -146,6 +146,7 @@ static whr_status begin_mapping(const whr_access *access, piece_list *pieces,
 whr_status whr_buffer_map(const whr_access *access, void **out_address, whr_mapping **out_mapping) {
   WHR_CLEAR_OUT(out_mapping);
   WHR_CLEAR_OUT(out_address);
+  WHR_CHECK_PROCESS();
   WHR_CHECK_POINTER(access);
   WHR_TRY(whr_access_check(access));
   if (atomic_load(&access->buffer->recordings))
@@ -162,7 +163,7 @@ whr_status whr_buffer_map(const whr_access *access, void **out_address, whr_mapp
 }
 
 void whr_buffer_unmap(whr_mapping *mapping) {
-  if (mapping) end_mapping(mapping, WHR_OK);
+  if (mapping && !whr_forked) end_mapping(mapping, WHR_OK);
 }
 
 static whr_status read_piece(const piece *from, char *to) {
@@ -179,6 +180,7 @@ static whr_status read_piece(const piece *from, char *to) {
 }
 
 whr_status whr_buffer_read(whr_buffer *buffer, size_t offset, size_t size, void *destination) {
+  WHR_CHECK_PROCESS();
   whr_access access = {buffer, offset, size, WHR_ACCESS_READ, true};
   WHR_TRY(whr_access_check(&access));
   if (!size) return WHR_OK;

@@ -210,8 +210,8 @@ whr_status whr_memory_alloc(whr_context *context, whr_device *device, whr_memory
 }
 
 whr_status whr_memory_free(whr_context *context, void *pointer) {
-  WHR_CHECK_HANDLE(context, CONTEXT);
-  if (!pointer) return WHR_OK;
+  WHR_CHECK_TAG(context, CONTEXT);
+  if (!pointer || whr_forked) return WHR_OK;
   whr_memory *memory = &context->memory;
   whr_lock_take(&memory->lock);
   whr_slab *slab = whr_pool_find_slab(&memory->pool, pointer);

@@ -44,12 +44,14 @@ whr_status whr_native_memory_import(whr_context *context, const whr_native_desc 
 whr_status whr_native_memory_get_native(whr_native_memory *memory, uint64_t flags,
                                         void **out_handle) {
   WHR_CLEAR_OUT(out_handle);
+  WHR_CHECK_PROCESS();
   WHR_CHECK_POINTER(memory);
   return whr_native_give(memory->context->devices[0], WHR_NATIVE_MEMORY, memory->handle, flags,
                          out_handle);
 }
 
 static whr_status copy(whr_native_memory *memory, void *pointer, bool to_native) {
+  WHR_CHECK_PROCESS();
   WHR_CHECK_POINTER(memory);
   whr_context *context = memory->context;
   whr_place place;
@@ -69,7 +71,7 @@ whr_status whr_native_memory_write(whr_native_memory *memory, const void *source
 }
 
 void whr_native_memory_destroy(whr_native_memory *memory) {
-  if (!memory) return;
+  if (!memory || whr_forked) return;
   whr_context *context = memory->context;
   if (memory->owned) context->plugin->native_memory_release(context->handle, memory->handle);
   whr_context_release(context);

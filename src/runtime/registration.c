@@ -27,6 +27,7 @@ static whr_status check_unit(const whr_unit *unit) {
 }
 
 whr_status whr_unit_register(whr_unit *unit) {
+  WHR_CHECK_PROCESS();
   WHR_TRY(check_unit(unit));
   WHR_CHECK_POINTER(unit->data);
   if (unit->catalog) WHR_CHECK_POINTER(unit->sites);
@@ -55,6 +56,7 @@ static whr_status load(whr_unit *unit) {
 }
 
 whr_status whr_units_load(bool exporters_only) {
+  WHR_CHECK_PROCESS();
   whr_status status = WHR_OK;
   whr_lock_take(&whr_units_lock);
   for (whr_unit *unit = whr_units; unit && status == WHR_OK; unit = unit->next) {
@@ -68,6 +70,7 @@ whr_status whr_units_load(bool exporters_only) {
 
 whr_status whr_unit_get_image(whr_unit *unit, whr_image **out_image) {
   WHR_CLEAR_OUT(out_image);
+  WHR_CHECK_PROCESS();
   whr_lock_take(&whr_units_lock);
   whr_status status = load(unit);
   if (status == WHR_OK) *out_image = ((loaded_unit *)unit->state)->image;
@@ -90,6 +93,7 @@ whr_status whr_site_resolve(whr_site *site) {
 
 whr_status whr_site_get_kernel(whr_site *site, whr_kernel **out_kernel) {
   WHR_CLEAR_OUT(out_kernel);
+  WHR_CHECK_PROCESS();
   WHR_CHECK_POINTER(site);
   whr_lock_take(&whr_units_lock);
   whr_status status = whr_site_resolve(site);
@@ -107,7 +111,7 @@ bool whr_unit_launches(const whr_unit *unit, whr_kernel *kernel) {
 }
 
 void whr_unit_unload(whr_unit *unit) {
-  if (!unit || unit->struct_size < sizeof *unit) return;
+  if (!unit || unit->struct_size < sizeof *unit || whr_forked) return;
   whr_kernel_id *ids = NULL;
   whr_lock_take(&whr_units_lock);
   if (unit->prev) {
@@ -154,6 +158,7 @@ static int find_mapping(struct dl_phdr_info *file, size_t size, void *argument) 
 }
 
 void whr_unit_finalize(whr_unit *unit) {
+  if (whr_forked) return;
   mapping file = {.address = (uintptr_t)unit};
   bool is_static = dl_iterate_phdr(find_mapping, &file);
   if (is_static && file.is_program) return;

@@ -37,6 +37,11 @@ void whr_registry_visit(void (*visit)(whr_context *context, void *argument), voi
   pthread_rwlock_unlock(&lock);
 }
 
+void whr_registry_inherit(void (*visit)(whr_context *context)) {
+  lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+  for (whr_context *context = contexts; context; context = context->next) visit(context);
+}
+
 whr_cache_stats whr_registry_total_stats(void) {
   pthread_rwlock_rdlock(&lock);
   whr_cache_stats total = dead;

@@ -149,7 +149,7 @@ static bool find_ability(const whr_device *device, const char *name, uint32_t *o
 
 bool whr_device_has_opencl_c(whr_device *device, const char *name, uint32_t *out_version) {
   uint32_t version = 0;
-  bool has = whr_is(device, WHR_TAG_DEVICE) && name && find_ability(device, name, &version);
+  bool has = whr_has_tag(device, WHR_TAG_DEVICE) && name && find_ability(device, name, &version);
   if (has && out_version) *out_version = version;
   return has;
 }

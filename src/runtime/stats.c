@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/settings.h"
+#include "runtime/fork.h"
 #include "runtime/registry.h"
 
 #include <errno.h>
@@ -15,7 +16,7 @@
 
 // Set during discovery. The path is absolute, as the program may change folder.
 static char *path;
-static pid_t writer;
+static bool writable;
 
 static bool can_write(char *file) {
   struct stat status;
@@ -38,7 +39,7 @@ whr_status whr_stats_prepare(void) {
     path = NULL;
   whr_status status = WHR_OK;
   if (path && can_write(path))
-    writer = getpid();
+    writable = true;
   else
     status = whr_fail(WHR_ERROR_INVALID_SETTING, "%s='%s': cannot write there: %m",
                       setting->variable, setting->text);
@@ -49,7 +50,7 @@ whr_status whr_stats_prepare(void) {
 // A library's destructor runs after those of all that link it, so their launches are counted.
 __attribute__((destructor)) static void write_stats(void) {
   // A forked child would overwrite its parent's figures with a copy of older ones.
-  if (writer != getpid()) return;
+  if (whr_forked || !writable) return;
   whr_cache_stats stats = whr_registry_total_stats();
   char json[256];
   int size = snprintf(json, sizeof json,

@@ -57,7 +57,8 @@ public:
 
   /// Takes over what the C queue holds, and says whether any error is pending.
   [[gnu::noinline]] bool collect(whr_queue *queue) {
-    for (whr_status status; (status = whr_queue_take_error(queue)) != WHR_OK;) add(status);
+    for (whr_status status; (status = whr_queue_take_error(queue)) != WHR_OK; add(status))
+      if (status == WHR_ERROR_FORKED) check(status);
     std::lock_guard<std::mutex> hold(lock_);
     return pending_.size() != 0;
   }

@@ -66,6 +66,7 @@ struct buffer_state final : counted {
 
   // NOLINTNEXTLINE(bugprone-exception-escape): without a queue, as the default async_handler does
   ~buffer_state() override {
+    if (whr_process_check() != WHR_OK) return; // the contents are the parent's to deliver
     try {
       deliver();
     } catch (...) {

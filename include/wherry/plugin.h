@@ -97,7 +97,13 @@ typedef enum whr_plugin_device_flags {
   WHR_PLUGIN_DEVICE_LINKS_PTX = 1 << 5,
   /// PTX for NVIDIA's OpenCL runs only because the plugin rewrites it, so a cubin that was
   /// assembled from such PTX must not be chosen.
-  WHR_PLUGIN_DEVICE_ADAPTS_PTX = 1 << 6
+  WHR_PLUGIN_DEVICE_ADAPTS_PTX = 1 << 6,
+  /// After the exit handlers that its first context or build registers, the driver can only build
+  /// and run what it has before.
+  WHR_PLUGIN_DEVICE_COMPILES_NOTHING_NEW_AT_EXIT = 1 << 7,
+  /// It cannot even build that, and after the handlers that loading it registers, it runs no
+  /// kernel.
+  WHR_PLUGIN_DEVICE_STOPS_AT_EXIT = 1 << 8
 } whr_plugin_device_flags;
 
 /// One device. It and all that it points to last as long as the process.

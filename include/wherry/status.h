@@ -29,7 +29,8 @@ typedef enum whr_status {
   WHR_ERROR_LINK = 20,      ///< a symbol that is missing, or has two different definitions
   WHR_ERROR_RECORDING = 21, ///< it cannot be recorded, or done during a recording; see graph.h
   WHR_ERROR_FORKED = 22,    ///< final for the process; see process.h
-  WHR_ERROR_DEADLOCK = 23   ///< a host task waits for itself, or for what must follow it
+  WHR_ERROR_DEADLOCK = 23,  ///< a host task waits for itself, or for what must follow it
+  WHR_ERROR_EXITING = 24    ///< exit handlers have destroyed the part of the driver that it needs
 } whr_status;
 
 /// The enumerator's name, such as "WHR_ERROR_BUILD".

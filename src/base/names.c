@@ -38,6 +38,7 @@ const char *whr_status_name(whr_status status) {
     NAME(WHR_ERROR_RECORDING);
     NAME(WHR_ERROR_FORKED);
     NAME(WHR_ERROR_DEADLOCK);
+    NAME(WHR_ERROR_EXITING);
   }
   return "unknown status";
 }

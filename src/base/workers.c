@@ -6,7 +6,6 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -19,12 +18,15 @@ static whr_job *jobs;
 static size_t threads, reservations;
 static size_t available; // threads that are in no job
 
-// A job may still be letting go of driver objects after its waiter has woken and left main.
-static void let_jobs_end(void) {
-  struct timespec deadline = whr_in_seconds(1);
+static _Thread_local bool is_worker;
+
+bool whr_workers_await(const struct timespec *deadline) {
   pthread_mutex_lock(&mutex);
-  while ((jobs || available < threads) && whr_wait_until(&ran, &mutex, &deadline)) continue;
+  bool busy, in_time = true;
+  while ((busy = jobs || available + is_worker < threads) && in_time)
+    in_time = whr_wait_until(&ran, &mutex, deadline);
   pthread_mutex_unlock(&mutex);
+  return !busy;
 }
 
 static int start_thread(void);
@@ -43,6 +45,7 @@ static whr_job *next_job(void) {
 
 static void *work(void *is_late) {
   if (is_late) nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+  is_worker = true;
   pthread_mutex_lock(&mutex);
   for (whr_job *job = next_job(); job; job = next_job()) {
     // If no thread can be had, the other jobs wait for one of those that there are.
@@ -74,8 +77,6 @@ int whr_thread_start(void *(*run)(void *), void *argument) {
 }
 
 static int start_thread(void) {
-  static bool registered;
-  if (!registered) registered = atexit(let_jobs_end) == 0;
   int error = whr_thread_start(work, threads < EAGER_THREADS ? NULL : &threads);
   if (error) return error;
   threads++;

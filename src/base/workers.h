@@ -5,6 +5,8 @@
 
 #include <wherry/status.h>
 
+#include <time.h>
+
 typedef struct whr_job {
   void (*run)(struct whr_job *job);
   struct whr_job *prev, *next; ///< free for the owner's lists while the job is not posted
@@ -16,6 +18,9 @@ void whr_workers_unreserve(void);
 
 /// Needs a reservation. Any lock may be held.
 void whr_workers_post(whr_job *job);
+
+/// Waits until no job is left but the caller's own. False if `deadline` passes first.
+bool whr_workers_await(const struct timespec *deadline);
 
 /// Starts a detached thread, apart from the pool, that takes none of the program's signals. Gives
 /// an error number, or 0.

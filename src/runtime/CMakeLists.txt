@@ -19,6 +19,7 @@ add_library(wherry SHARED
   discovery.c
   driver_program.c
   event.c
+  exit.c
   expected_kernels.c
   fork.c
   graph.c

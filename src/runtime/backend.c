@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 static const char prefix[] = "libwherry-", suffix[] = ".so";
 static char installed_folder[PATH_MAX];
@@ -28,6 +29,19 @@ __attribute__((constructor)) static void find_installed_folder(void) {
 }
 
 const char *whr_backend_folder(void) { return installed_folder; }
+
+void whr_backend_distrust_caller(void) {
+  static const char *const variables[] = {
+      "OCL_ICD_VENDORS",   "OCL_ICD_FILENAMES",     "OPENCL_VENDOR_PATH",   "OPENCL_LAYERS",
+      "OPENCL_LAYER_PATH", "ZE_ENABLE_ALT_DRIVERS", "CUDA_INJECTION64_PATH"};
+  for (size_t i = 0; getauxval(AT_SECURE) && i < sizeof variables / sizeof *variables; i++)
+    unsetenv(variables[i]);
+}
+
+// Unlike `alphasort`, it is the same in every locale.
+static int by_name(const struct dirent **left, const struct dirent **right) {
+  return strcmp((*left)->d_name, (*right)->d_name);
+}
 
 static int is_plugin(const struct dirent *file) {
   size_t length = strlen(file->d_name);
@@ -53,7 +67,7 @@ static whr_status add_backend(whr_backend **backends, const char *folder, const 
 
 static whr_status scan_folder(whr_backend **backends, const char *folder) {
   struct dirent **files = NULL;
-  int count = scandir(folder, &files, is_plugin, alphasort);
+  int count = scandir(folder, &files, is_plugin, by_name);
   if (count < 0 && errno == ENOMEM) return whr_fail_no_memory();
   // As in PATH, a folder that is not there is no error.
   if (count < 0) whr_log(WHR_LOG_WARNING, "cannot look for plugins in '%s': %m", folder);
@@ -66,17 +80,25 @@ static whr_status scan_folder(whr_backend **backends, const char *folder) {
   return status;
 }
 
-whr_status whr_backend_find_all(whr_backend **out_backends) {
+static whr_status scan_path(whr_backend **backends, bool absolute) {
   whr_text rest = whr_text_of(whr_setting_get(WHR_SETTING_PLUGIN_PATH)->text), piece;
   while (rest.size) {
     whr_text_cut(&rest, ':', &piece);
-    if (!piece.size) continue; // unlike in PATH, this is not the working folder
+    // Unlike in PATH, an empty entry is not the working folder.
+    if (!piece.size || (*piece.data == '/') != absolute) continue;
     char *folder = strndup(piece.data, (size_t)piece.size);
-    whr_status status = folder ? scan_folder(out_backends, folder) : whr_fail_no_memory();
+    whr_status status = folder ? scan_folder(backends, folder) : whr_fail_no_memory();
     free(folder);
     WHR_TRY(status);
   }
-  return scan_folder(out_backends, installed_folder);
+  return WHR_OK;
+}
+
+whr_status whr_backend_find_all(whr_backend **out_backends) {
+  WHR_TRY(scan_path(out_backends, true));
+  WHR_TRY(scan_folder(out_backends, installed_folder));
+  // Only so that they are skipped with a reason, and last, so that they hide no other.
+  return scan_path(out_backends, false);
 }
 
 static whr_status check_entries(const whr_plugin *plugin) {
@@ -131,6 +153,10 @@ static whr_status adopt_table(whr_backend *backend, const whr_plugin *table) {
 whr_status whr_backend_load(whr_backend *backend) {
   static const whr_plugin_host host = {sizeof host, WHR_PLUGIN_ABI_VERSION, WHR_PLUGIN_ABI_REVISION,
                                        whr_error_report, whr_log};
+  if (*backend->path != '/')
+    return whr_fail(WHR_ERROR_INVALID_SETTING,
+                    "%s depends on the working folder: WHERRY_PLUGIN_PATH takes absolute paths",
+                    backend->path);
   whr_log(WHR_LOG_DEBUG, "loading %s", backend->path);
   void *library = dlopen(backend->path, RTLD_NOW | RTLD_LOCAL);
   if (!library) return whr_fail(WHR_ERROR_DRIVER, "cannot load its plugin: %s", dlerror());

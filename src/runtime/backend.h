@@ -16,6 +16,10 @@ typedef struct whr_backend {
 /// with one name the first wins.
 whr_status whr_backend_find_all(whr_backend **out_backends);
 
+/// In a set-uid process, removes the variables with which the drivers' loaders could be made to
+/// load other code. Not all of them check for themselves.
+void whr_backend_distrust_caller(void);
+
 /// The folder of the installed plugins, for messages.
 const char *whr_backend_folder(void);
 

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "runtime/binding.h"
+#include "runtime/exit.h"
 #include "runtime/registry.h"
 #include "runtime/saving.h"
 
@@ -88,6 +89,7 @@ whr_status whr_context_open(const whr_context_desc *desc, const whr_native_desc 
   whr_lru_init(&context->cache, &(whr_lru_hooks){release_program, unbind_dropped, context},
                &limits);
   whr_registry_add(context);
+  whr_exit_note_context(context->devices[0]);
   *out_context = context;
   return WHR_OK;
 }

@@ -9,7 +9,8 @@
 struct whr_platform {
   whr_tag tag;
   whr_platform_info info;
-  const whr_platform_info *identity; ///< the plugin's own struct
+  const whr_platform_info *identity;  ///< the plugin's own struct
+  atomic_bool had_context, had_build; ///< see exit.c
   whr_platform *next;
 };
 

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "runtime/device.h"
+#include "runtime/exit.h"
 #include "runtime/identity.h"
 #include "runtime/stats.h"
 
@@ -144,6 +145,7 @@ static whr_status skip_missing(const whr_selector_term *term) {
 static whr_status discover(void) {
   WHR_TRY(whr_settings_load());
   WHR_TRY(whr_stats_prepare());
+  whr_backend_distrust_caller();
   whr_identity_prepare();
   WHR_TRY(whr_backend_find_all(&found.backends));
   const whr_setting *setting = whr_setting_get(WHR_SETTING_DEVICE_SELECTOR);
@@ -157,6 +159,7 @@ static whr_status discover(void) {
   for (size_t i = 0; i < selector.term_count && !status; i++)
     status = skip_missing(&selector.terms[i]);
   whr_selector_free(&selector);
+  whr_exit_note_drivers();
   return status;
 }
 

@@ -37,7 +37,8 @@ struct whr_kernel {
   const whr_placement *placements;
 
   // Of an image's own.
-  whr_lock lock; // guards `specialized`
+  atomic_bool was_borrowed; ///< a driver has made a kernel of it
+  whr_lock lock;            // guards `specialized`
   whr_specialized *specialized;
   UT_hash_handle hh;
 };
@@ -49,7 +50,7 @@ typedef struct whr_image_origin {
   bool unrepeatable;   ///< what it builds to depends on more than its bytes, so nothing is shared
 } whr_image_origin;
 
-/// All but the counts and the registration is fixed at creation.
+/// All but the atomics and the registration is fixed at creation.
 struct whr_image {
   whr_tag tag;
   whr_refs users; ///< handles to it and its kernels; together they are one of `refs`
@@ -62,6 +63,7 @@ struct whr_image {
   size_t kernel_count;
   whr_kernel *kernels, *kernels_by_name;
 
+  atomic_bool was_built;
   atomic_bool registered; // written, like the links, under the lock of the registered images
   whr_image *prev, *next;
 };

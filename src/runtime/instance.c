@@ -1,4 +1,5 @@
 // From a kernel to its program, and lending that program's driver kernels.
+#include "runtime/exit.h"
 #include "runtime/linker.h"
 #include "runtime/program.h"
 #include "runtime/variant.h"
@@ -116,6 +117,7 @@ whr_status whr_instance_borrow(whr_context *context, whr_device *device, const w
   WHR_TRY(whr_context_check_alive(context));
   if (kernel->bundle && kernel->placements->program->context != context)
     return whr_fail(WHR_ERROR_INVALID_HANDLE, "its bundle is of another context");
+  if (!kernel->origin->was_borrowed) WHR_TRY(whr_exit_check_new_kernel(device));
   location where;
   whr_lru_entry *entry;
   WHR_TRY(acquire(context, device, kernel, pin, &where, &entry));
@@ -129,6 +131,7 @@ whr_status whr_instance_borrow(whr_context *context, whr_device *device, const w
     whr_lru_release(&context->cache, entry);
     return status;
   }
+  kernel->origin->was_borrowed = true;
   instance->entry = entry;
   instance->kernel_id = kernel->id;
   instance->epoch = 0;

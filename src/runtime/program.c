@@ -2,6 +2,7 @@
 #include "runtime/program.h"
 
 #include "base/log.h"
+#include "runtime/exit.h"
 #include "runtime/registry.h"
 
 #include <stdlib.h>
@@ -36,6 +37,18 @@ static whr_status call_driver(const build_job *job, whr_driver_program *out_prog
                      whr_format_name(plan->members->variant->format), WHR_DEVICE_ARGS(job->device));
 }
 
+static whr_status build_unless_exiting(const build_job *job, whr_driver_program *out_program) {
+  const whr_plan *plan = job->plan;
+  bool is_repeat = true;
+  for (size_t m = 0; m < plan->count; m++) is_repeat &= plan->members[m].image->was_built;
+  WHR_TRY(whr_exit_begin_build(job->device, is_repeat));
+  whr_status status = call_driver(job, out_program);
+  whr_exit_end_build(job->device);
+  for (size_t m = 0; status == WHR_OK && m < plan->count; m++)
+    plan->members[m].image->was_built = true;
+  return status;
+}
+
 static whr_status build(void *argument, whr_lru_product *product) {
   const build_job *job = argument;
   whr_program_destroy_abandoned(job->context);
@@ -48,7 +61,7 @@ static whr_status build(void *argument, whr_lru_product *product) {
   program = calloc(1, sizeof *program + job->plan->kernel_count * sizeof(whr_instance *));
   if (!program) return whr_fail_no_memory();
   *program = (whr_program){.refs = 1, job->context, job->device, job->plan, job->flags};
-  whr_status status = call_driver(job, &program->driver);
+  whr_status status = build_unless_exiting(job, &program->driver);
   if (status != WHR_OK) {
     free(program);
     return status;

@@ -132,6 +132,18 @@ static whr_status locate(whr_compiler *compiler) {
   return whr_fail(WHR_ERROR_UNSUPPORTED, "wherry-c++ is not installed with this libwherry");
 }
 
+// Drops the empty and relative entries of a search path, which depend on the working folder.
+static void keep_absolute(char *folders) {
+  char *to = folders;
+  for (char *rest = folders, *entry; (entry = strsep(&rest, ":"));) {
+    if (*entry != '/') continue;
+    if (to != folders) *to++ = ':';
+    size_t length = strlen(entry);
+    to = (char *)memmove(to, entry, length) + length;
+  }
+  *to = '\0';
+}
+
 // The compiler sees no other variables: LD_PRELOAD, CPATH and their like are meant for others.
 static whr_status pass_on(whr_compiler *compiler, const char *variable) {
   const char *value = secure_getenv(variable);
@@ -139,7 +151,12 @@ static whr_status pass_on(whr_compiler *compiler, const char *variable) {
   while (*end) end++;
   if (!value) return WHR_OK;
   if (asprintf(&setting, "%s=%s", variable, value) < 0) return whr_fail_no_memory();
-  *end = setting;
+  char *folders = setting + strlen(variable) + 1;
+  if (strstr(variable, "PATH")) keep_absolute(folders);
+  if (*folders)
+    *end = setting;
+  else
+    free(setting);
   return WHR_OK;
 }
 

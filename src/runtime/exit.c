@@ -17,12 +17,11 @@ typedef enum exit_stage { WHOLE, NO_COMPILERS, NO_DRIVERS } exit_stage;
 
 static _Atomic exit_stage stage;
 static atomic_bool has_drivers;
-static atomic_bool gave_up; // one wait has run out, so no handler waits again
 static _Thread_local bool is_exiting;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; // guards all below, and writes of `stage`
 static pthread_cond_t progressed = PTHREAD_COND_INITIALIZER;
-static size_t builds, watched_builds;
+static uint64_t builds_begun, builds_ended;
 static bool finishing;      // a thread is waiting for the devices
 static struct timespec end; // by when the process should be gone, once `stage` has moved
 
@@ -87,23 +86,33 @@ static bool await_devices(const struct timespec *deadline) {
 
 static bool await_builds(const struct timespec *deadline) {
   pthread_mutex_lock(&mutex);
-  while (builds && whr_wait_until(&progressed, &mutex, deadline)) continue;
-  bool ended = !builds;
+  uint64_t begun = builds_begun;
+  while (builds_ended < begun && whr_wait_until(&progressed, &mutex, deadline)) continue;
+  bool ended = builds_ended >= begun;
   pthread_mutex_unlock(&mutex);
   return ended;
 }
 
 // Each kind of work can lead to the next.
-static void settle(void) {
-  if (whr_forked || !has_drivers || gave_up) return;
+static struct work {
+  const char *name;
+  bool (*await)(const struct timespec *deadline);
+  atomic_bool given_up; // so that no later handler waits again
+} works[] = {{.name = "a host task, or a command behind one,", whr_workers_await},
+             {.name = "a build", await_builds},
+             {.name = "a device's work", await_devices}};
+
+static void await_first(size_t count) {
+  if (whr_forked || !has_drivers) return;
   struct timespec deadline = new_deadline();
-  const char *left = !whr_workers_await(&deadline) ? "a host task, or a command behind one,"
-                     : !await_builds(&deadline)    ? "a build"
-                     : !await_devices(&deadline)   ? "a device's work"
-                                                   : NULL;
-  gave_up = left != NULL;
-  if (left) whr_log(WHR_LOG_WARNING, "%s is unfinished at exit (see WHERRY_EXIT_WAIT)", left);
+  for (struct work *each = works; each < works + count; each++) {
+    if (each->given_up || each->await(&deadline)) continue;
+    each->given_up = true;
+    whr_log(WHR_LOG_WARNING, "%s is unfinished at exit (see WHERRY_EXIT_WAIT)", each->name);
+  }
 }
+
+static void settle(void) { await_first(sizeof works / sizeof *works); }
 
 static void stop_shortcuts(whr_context *context, void *unused) {
   (void)unused;
@@ -138,15 +147,11 @@ __attribute__((constructor)) static void watch_main_thread(void) {
   static _Thread_local bool watched;
   if (watched || gettid() != getpid()) return;
   watched = true;
-  register_thread_destructor(at_start_of_exit, NULL, &builds);
+  register_thread_destructor(at_start_of_exit, NULL, &mutex);
 }
 
 // For the host tasks of destructors that ran after the last handler.
-__attribute__((destructor)) static void at_end_of_exit(void) {
-  if (whr_forked || !has_drivers || gave_up) return;
-  struct timespec deadline = new_deadline();
-  (void)whr_workers_await(&deadline);
-}
+__attribute__((destructor)) static void at_end_of_exit(void) { await_first(1); }
 
 // If a handler cannot be registered, the exit is only less safe.
 void whr_exit_note_drivers(void) {
@@ -189,7 +194,7 @@ whr_status whr_exit_begin_build(const whr_device *device, bool is_repeat) {
   pthread_mutex_lock(&mutex);
   bool refused = stage != WHOLE &&
                  device->desc.flags & (is_repeat ? WHR_PLUGIN_DEVICE_STOPS_AT_EXIT : fragile);
-  builds += !refused;
+  builds_begun += !refused;
   pthread_mutex_unlock(&mutex);
   if (!refused) return WHR_OK;
   whr_exit_step_aside();
@@ -202,9 +207,9 @@ void whr_exit_end_build(const whr_device *device) {
   pthread_mutex_lock(&mutex);
   if (is_first)
     (void)atexit(before_compilers_end);
-  else if (watched_builds++ < MAX_WATCHED_BUILDS)
+  else if (builds_ended < MAX_WATCHED_BUILDS)
     (void)atexit(settle);
-  builds--;
+  builds_ended++;
   pthread_cond_broadcast(&progressed);
   pthread_mutex_unlock(&mutex);
 }

@@ -37,7 +37,7 @@ struct whr_kernel {
   const whr_placement *placements;
 
   // Of an image's own.
-  atomic_bool was_borrowed; ///< a driver has made a kernel of it
+  atomic_bool was_launched;
   whr_lock lock;            // guards `specialized`
   whr_specialized *specialized;
   UT_hash_handle hh;

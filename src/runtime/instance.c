@@ -112,26 +112,32 @@ static whr_status take(whr_program *program, location where, whr_instance **out_
   return instance ? WHR_OK : create_instance(program, where, home, out_instance);
 }
 
+// A driver may put off compiling a kernel until now.
+static whr_status take_first(whr_program *program, location where, whr_instance **out_instance) {
+  WHR_TRY(whr_exit_begin_build(program->device, false));
+  whr_status status = take(program, where, out_instance);
+  whr_exit_end_build(program->device);
+  return status;
+}
+
 whr_status whr_instance_borrow(whr_context *context, whr_device *device, const whr_kernel *kernel,
                                bool pin, whr_instance **out_instance) {
   WHR_TRY(whr_context_check_alive(context));
   if (kernel->bundle && kernel->placements->program->context != context)
     return whr_fail(WHR_ERROR_INVALID_HANDLE, "its bundle is of another context");
-  if (!kernel->origin->was_borrowed) WHR_TRY(whr_exit_check_new_kernel(device));
   location where;
   whr_lru_entry *entry;
   WHR_TRY(acquire(context, device, kernel, pin, &where, &entry));
 
   whr_program *program = entry->value;
   whr_instance *instance;
-  whr_status status = take(program, where, &instance);
+  whr_status status = (kernel->origin->was_launched ? take : take_first)(program, where, &instance);
   if (status != WHR_OK) {
     whr_program_filter filter = {.device = device, .plan = program->plan};
     if (pin) whr_lru_unpin(&context->cache, whr_program_matches, &filter);
     whr_lru_release(&context->cache, entry);
     return status;
   }
-  kernel->origin->was_borrowed = true;
   instance->entry = entry;
   instance->kernel_id = kernel->id;
   instance->epoch = 0;

@@ -179,7 +179,7 @@ private:
   // A command that ended in failure has left that with its queue. If the wait itself failed, the
   // command has not ended, and nobody else knows.
   [[gnu::cold]] void keep_failure(whr_status status) const {
-    if (status == WHR_ERROR_RECORDING) detail::check(status);
+    detail::check_refusal(status);
     std::string cause = whr_last_error();
     bool ended = false;
     if (whr_event_query(handle_, &ended) == WHR_OK || !ended)

@@ -47,6 +47,10 @@ struct queue_state final : self_counted<queue_state> {
     whr_queue_retain(made);
   }
   [[gnu::cold]] ~queue_state() {
+    if (whr_process_check() != WHR_OK) { // the errors are the parent's to report
+      errors->retain();
+      return;
+    }
     if (errors->collect(handle)) errors->report_from_destructor();
     errors->leave_to(handle);
     whr_queue_release(handle);
@@ -121,7 +125,7 @@ public:
   void wait() const {
     whr_status status = whr_queue_wait(state_->handle);
     if (status == WHR_OK) return;
-    if (status == WHR_ERROR_RECORDING) detail::check(status);
+    detail::check_refusal(status);
     state_->errors->add(status);
   }
   void wait_and_throw() const {

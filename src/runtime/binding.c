@@ -1,5 +1,6 @@
 #include "runtime/binding.h"
 
+#include "runtime/exit.h"
 #include "runtime/variant.h"
 
 #include <stdlib.h>
@@ -59,6 +60,7 @@ whr_status whr_binding_refresh(whr_queue *queue, whr_instance *instance) {
   WHR_TRY(whr_slab_view_update(&queue->slabs, context, queue->device));
   // After the epoch was read: a loss moves that last, so it cannot slip between the two.
   WHR_TRY(whr_context_check_alive(context));
+  WHR_TRY(whr_exit_check_launch(queue->device));
   bool lists = instance->checker.signature->indirect &&
                (queue->device->desc.flags & WHR_PLUGIN_DEVICE_LISTS_ALLOCATIONS);
   WHR_CALL(context, kernel_set_allocations, instance->handle, lists ? queue->slabs.count : 0,
@@ -108,13 +110,22 @@ static whr_status bind(whr_queue *queue, const whr_launch *launch, whr_instance 
   return *out_instance ? WHR_OK : whr_fail_no_memory();
 }
 
+// Under the queue's lock, so that `exit` either stops the launch or waits for it.
+static whr_status admit(const whr_queue *queue, whr_kernel *kernel) {
+  if (kernel->was_launched) return WHR_OK;
+  WHR_TRY(whr_exit_check_new_kernel(queue->device));
+  kernel->was_launched = true;
+  return WHR_OK;
+}
+
 whr_status whr_binding_get(whr_queue *queue, const whr_launch *launch,
                            whr_instance **out_instance) {
   for (;;) {
     whr_instance *instance = whr_binding_find(queue, launch->kernel->id);
     bool was_bound = instance != NULL;
     if (!was_bound) WHR_TRY(bind(queue, launch, &instance));
-    whr_status status = whr_binding_refresh(queue, instance);
+    whr_status status = was_bound ? WHR_OK : admit(queue, launch->kernel->origin);
+    if (status == WHR_OK) status = whr_binding_refresh(queue, instance);
     if (status == WHR_OK && instance->epoch) {
       if (was_bound) whr_binding_hit(queue, instance);
       *out_instance = instance;

@@ -163,11 +163,8 @@ void whr_buffer_release(whr_buffer *buffer) {
 __attribute__((noinline)) static whr_status find_address(whr_buffer *buffer, whr_queue *queue,
                                                          void **out_address) {
   WHR_CLEAR_OUT(out_address);
-  WHR_CHECK_TAG(buffer, BUFFER);
-  if (queue)
-    WHR_CHECK_HANDLE(queue, QUEUE);
-  else
-    WHR_CHECK_PROCESS();
+  WHR_CHECK_HANDLE(buffer, BUFFER);
+  if (queue) WHR_CHECK_HANDLE(queue, QUEUE);
   if (!buffer->size) return WHR_OK;
   whr_replica *replica;
   whr_lock_take(&buffer->lock);
@@ -180,7 +177,7 @@ __attribute__((noinline)) static whr_status find_address(whr_buffer *buffer, whr
 }
 
 whr_status whr_buffer_get_address(whr_buffer *buffer, whr_queue *queue, void **out_address) {
-  if (!whr_is(buffer, WHR_TAG_BUFFER) || !whr_is(queue, WHR_TAG_QUEUE) || !out_address)
+  if (!whr_has_tag(buffer, WHR_TAG_BUFFER) || !whr_is(queue, WHR_TAG_QUEUE) || !out_address)
     return find_address(buffer, queue, out_address);
   const whr_replica *latest = atomic_load_explicit(&buffer->latest, memory_order_acquire);
   if (!latest || !whr_replica_serves(latest, queue))

@@ -110,7 +110,7 @@ void whr_event_release(whr_event *event) {
 
 whr_status whr_event_get_queue(whr_event *event, whr_queue **out_queue) {
   WHR_CLEAR_OUT(out_queue);
-  WHR_CHECK_HANDLE(event, EVENT);
+  WHR_CHECK_TAG(event, EVENT);
   *out_queue = event->queue;
   return WHR_OK;
 }
@@ -118,7 +118,7 @@ whr_status whr_event_get_queue(whr_event *event, whr_queue **out_queue) {
 // Needs the queue's lock, and drops it while the driver waits.
 static whr_status wait_locked(whr_event *event) {
   whr_queue *queue = event->queue;
-  while (event->parked) whr_signal_wait(&queue->unparked, &queue->lock);
+  if (event->parked) WHR_TRY(whr_parking_await(event));
   if (!event->stream) return whr_failure_raise(&event->failure);
   if (whr_event_is_finished(event)) return WHR_OK;
   WHR_TRY(whr_event_expose(event));

@@ -25,18 +25,11 @@ static uint64_t builds_begun, builds_ended;
 static bool finishing;      // a thread is waiting for the devices
 static struct timespec end; // by when the process should be gone, once `stage` has moved
 
-static struct timespec new_deadline(void) {
-  return whr_in_seconds(whr_setting_get(WHR_SETTING_EXIT_WAIT)->number);
-}
+static struct timespec new_deadline(void) { return whr_in_seconds(5); }
 
 // `exit` may have been called by a signal handler, in the middle of a call that holds the lock.
-static bool try_lock(whr_lock *lock) {
-  unsigned expected = WHR_LOCK_FREE;
-  return atomic_compare_exchange_strong(&lock->state, &expected, WHR_LOCK_HELD);
-}
-
 static bool is_idle(whr_queue *queue) {
-  if (!try_lock(&queue->lock)) return false;
+  if (!whr_lock_try(&queue->lock)) return false;
   bool idle = true;
   for (size_t i = 0; i < queue->stream_count; i++) idle &= whr_stream_is_idle(&queue->streams[i]);
   whr_lock_drop(&queue->lock);
@@ -44,7 +37,7 @@ static bool is_idle(whr_queue *queue) {
 }
 
 static void look_for_work(whr_context *context, void *any) {
-  bool idle = try_lock(&context->queues_lock);
+  bool idle = whr_lock_try(&context->queues_lock);
   if (idle) {
     for (whr_queue *queue = context->queues; queue; queue = queue->next) idle &= is_idle(queue);
     whr_lock_drop(&context->queues_lock);

@@ -29,6 +29,7 @@ static void each_lock(void (*apply)(whr_lock *lock)) {
   apply(&whr_units_lock);
   apply(&whr_images_lock);
   apply(&whr_callbacks_lock);
+  apply(whr_gates_lock);
 }
 
 // Once a driver is loaded this takes nothing, so a fork never waits for a build or a device.

@@ -1,5 +1,6 @@
 // Launching a kernel: a shortcut for the warm, plain case, and the general path behind it.
 #include "runtime/binding.h"
+#include "runtime/exit.h"
 #include "runtime/steps.h"
 
 static whr_status issue(whr_queue *queue, whr_stream *stream, const whr_command *command,
@@ -56,6 +57,7 @@ WHR_COLD static whr_status recover(whr_status status, whr_queue *queue, const wh
   if (whr_context_made_room(queue->context, status))
     status = launch_once(queue, launch, *deps, out_event);
   if (status == WHR_OK) return status;
+  if (status == WHR_ERROR_EXITING) whr_exit_step_aside();
   return whr_fail_in(status, WHR_KERNEL_FORMAT, WHR_KERNEL_ARGS(launch->kernel));
 }
 
@@ -71,7 +73,7 @@ __attribute__((noinline)) static whr_status launch_generally(whr_queue *queue,
     WHR_READ_STRUCT(resized, launch);
     launch = &resized;
   }
-  WHR_CHECK_HANDLE(launch->kernel, KERNEL);
+  WHR_CHECK_TAG(launch->kernel, KERNEL);
   whr_status status = launch_once(queue, launch, *deps, out_event);
   return status == WHR_OK ? status : recover(status, queue, launch, deps, out_event);
 }

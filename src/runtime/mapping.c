@@ -92,8 +92,10 @@ static whr_status await_turn(whr_mapping *mapping, const whr_access *access, pie
   whr_failure_keep(&failure, status);
   for (size_t i = 0; i < before.count; i++) {
     if (!before.items[i]) continue;
-    whr_status waited = whr_event_wait(before.items[i]);
-    if (i < for_data) whr_failure_keep(&failure, waited);
+    // A host task may read what it has written so far.
+    bool is_own = access->mode == WHR_ACCESS_READ && whr_parking_is_own(before.items[i]);
+    whr_status waited = is_own ? WHR_OK : whr_event_wait(before.items[i]);
+    if (i < for_data || waited == WHR_ERROR_DEADLOCK) whr_failure_keep(&failure, waited);
     whr_event_release(before.items[i]);
   }
   whr_list_free(&before);

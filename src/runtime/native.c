@@ -69,7 +69,7 @@ whr_status whr_queue_get_native(whr_queue *queue, uint64_t flags, void **out_han
 
 static whr_status find_driver_event(whr_event *event, whr_plugin_event **out_event) {
   whr_queue *queue = event->queue;
-  while (event->parked) whr_signal_wait(&queue->unparked, &queue->lock);
+  WHR_TRY(whr_parking_await(event));
   WHR_TRY(whr_failure_raise(&event->failure));
   whr_stream *stream = event->stream ? event->stream : queue->streams;
   if (event->stream && !whr_event_is_finished(event)) WHR_TRY(whr_event_expose(event));

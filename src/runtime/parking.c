@@ -28,15 +28,45 @@ void whr_parking_add_hold(whr_queue *queue, whr_hold *hold) {
   DL_APPEND(queue->parked->prev->holds, hold);
 }
 
-void whr_parking_wait(whr_queue *queue) {
-  for (uint64_t end = queue->parked_total; queue->parked && queue->parked->serial < end;)
+static _Thread_local const whr_parked *own_task; // the one that this thread is running
+
+static whr_status fail_deadlock(const char *what) {
+  return whr_fail(WHR_ERROR_DEADLOCK, "a host task cannot wait for %s: that would never end", what);
+}
+
+whr_status whr_parking_wait(whr_queue *queue) {
+  for (uint64_t end = queue->parked_total; queue->parked && queue->parked->serial < end;) {
+    if (own_task && own_task->queue == queue) return fail_deadlock("its own queue");
     whr_signal_wait(&queue->unparked, &queue->lock);
+  }
+  return WHR_OK;
+}
+
+whr_status whr_parking_await(whr_event *event) {
+  whr_queue *queue = event->queue;
+  const whr_parked *parked = event->parked;
+  if (parked && own_task && own_task->queue == queue) {
+    if (parked == own_task) return fail_deadlock("itself");
+    bool in_order = !(queue->flags & WHR_QUEUE_OUT_OF_ORDER) || parked->command.is_barrier;
+    if (in_order && parked->serial > own_task->serial)
+      return fail_deadlock("a command that follows it in its queue");
+  }
+  while (event->parked) whr_signal_wait(&queue->unparked, &queue->lock);
+  return WHR_OK;
+}
+
+bool whr_parking_is_own(const whr_event *event) {
+  if (!own_task || own_task->queue != event->queue) return false;
+  whr_lock_take(&event->queue->lock);
+  bool is_own = event->parked == own_task;
+  whr_lock_drop(&event->queue->lock);
+  return is_own;
 }
 
 void whr_parking_settle(whr_queue *queue) {
   for (const whr_parked *parked = queue->parked; parked; parked = parked->next)
     if (parked->needs_host) return;
-  whr_parking_wait(queue);
+  (void)whr_parking_wait(queue); // with no task among them, it cannot fail
 }
 
 void whr_parking_forget_event(whr_parked *parked) { parked->event = NULL; }
@@ -116,7 +146,11 @@ static whr_status run_task(whr_parked *parked) {
   uint64_t start = host_time();
   whr_native_task native = {.queue = parked->queue};
   whr_native_task_begin(&native);
+  own_task = parked;
   const char *reason = task->run(task->argument);
+  own_task = NULL;
+  // The task has forked, and this is its child, which has nothing to go back to.
+  if (whr_forked) pthread_exit(NULL);
   whr_status status =
       reason ? whr_fail(WHR_ERROR_HOST_TASK, "a host task failed: %s", reason) : WHR_OK;
   whr_status ended = whr_native_task_end(&native);
@@ -260,6 +294,7 @@ whr_status whr_parking_add(whr_queue *queue, const whr_command *command, const w
 // Gates are events of a queue that has no context, so to every real queue they are foreign work.
 static whr_queue gates;
 static whr_parked closed;
+whr_lock *const whr_gates_lock = &gates.lock;
 
 whr_status whr_gate_create(whr_event **out_gate) {
   whr_lock_take(&gates.lock);

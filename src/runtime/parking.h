@@ -17,13 +17,18 @@ whr_status whr_parking_add(whr_queue *queue, const whr_command *command, const w
 /// Starts `hold` when every command that is parked now has left.
 void whr_parking_add_hold(whr_queue *queue, whr_hold *hold);
 
-/// Waits until every command that is parked now has left. Drops the lock meanwhile.
-void whr_parking_wait(whr_queue *queue);
+/// These wait until every command that is parked now has left, or the event's, and drop the lock
+/// meanwhile. They fail if the calling thread's own host task is in the way.
+whr_status whr_parking_wait(whr_queue *queue);
+whr_status whr_parking_await(whr_event *event);
 
-/// The same, unless one of them waits for what only the host can end.
+/// As the first, unless one of them waits for what only the host can end.
 void whr_parking_settle(whr_queue *queue);
 
 void whr_parking_forget_event(whr_parked *parked);
+
+/// Whether it is the event of the host task that the calling thread is running. Needs no lock.
+bool whr_parking_is_own(const whr_event *event);
 
 /// An event of no context, which finishes when the host opens it. These two need no lock, and the
 /// caller keeps a reference until it has opened it.

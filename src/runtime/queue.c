@@ -192,7 +192,8 @@ void whr_queue_release(whr_queue *queue) {
 }
 
 whr_status whr_queue_get_info(whr_queue *queue, whr_queue_info *out_info) {
-  WHR_CHECK_HANDLE(queue, QUEUE);
+  if (WHR_UNLIKELY(!whr_is(queue, WHR_TAG_QUEUE)) && !whr_has_tag(queue, WHR_TAG_INHERITED_QUEUE))
+    WHR_CHECK_HANDLE(queue, QUEUE);
   whr_queue_info info = {sizeof info, queue->context, queue->device, queue->flags};
   return whr_write_struct(out_info, info);
 }
@@ -246,8 +247,8 @@ whr_status whr_queue_wait(whr_queue *queue) {
   if (WHR_UNLIKELY(queue->recording))
     return whr_fail(WHR_ERROR_RECORDING, "a queue cannot be waited for while it records a graph");
   whr_lock_take(&queue->lock);
-  whr_parking_wait(queue);
-  whr_status status = queue->shared ? whr_stream_admit_native(queue) : WHR_OK;
+  whr_status status = queue->parked ? whr_parking_wait(queue) : WHR_OK;
+  if (status == WHR_OK && queue->shared) status = whr_stream_admit_native(queue);
   if (status == WHR_OK) status = whr_queue_finish(queue);
   whr_lock_drop(&queue->lock);
   WHR_TRY(status);

@@ -29,7 +29,7 @@ static whr_status prepare_sibling(whr_event *event, bool *must_park) {
 }
 
 static whr_status prepare_one(whr_queue *queue, whr_event *event, bool *must_park) {
-  WHR_CHECK_HANDLE(event, EVENT);
+  WHR_CHECK_TAG(event, EVENT);
   if (WHR_UNLIKELY(event->recorded)) return whr_graph_spread(queue, event);
   if (event->queue == queue) return WHR_OK;
   if (event->queue->context == queue->context) return prepare_sibling(event, must_park);

@@ -20,7 +20,7 @@ static whr_replica *find_settled(const whr_access *access, const whr_queue *queu
 // It takes the lock only if that is free, so the order of the buffers does not matter.
 static whr_replica *claim(const whr_access *access, const whr_queue *queue) {
   whr_buffer *buffer = access->buffer;
-  if (!whr_is(buffer, WHR_TAG_BUFFER) || access->offset || access->size != buffer->size ||
+  if (!whr_has_tag(buffer, WHR_TAG_BUFFER) || access->offset || access->size != buffer->size ||
       access->on_host || access->mode < WHR_ACCESS_READ || access->mode > WHR_ACCESS_OVERWRITE ||
       !whr_lock_try(&buffer->lock))
     return NULL;

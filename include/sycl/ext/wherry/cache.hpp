@@ -24,11 +24,14 @@ struct cache_limits {
 };
 
 inline cache_stats get_cache_stats(const context &owner) {
-  return sycl::detail::describe(whr_context_get_cache_stats, sycl::detail::handles::of(owner));
+  auto now = sycl::detail::sized<cache_stats>();
+  sycl::detail::check(whr_context_get_cache_stats(sycl::detail::handles::of(owner), &now));
+  return now;
 }
 
 inline cache_limits get_cache_limits(const context &owner) {
-  auto now = sycl::detail::describe(whr_context_get_cache_limits, sycl::detail::handles::of(owner));
+  auto now = sycl::detail::sized<whr_cache_limits>();
+  sycl::detail::check(whr_context_get_cache_limits(sycl::detail::handles::of(owner), &now));
   return {now.max_programs, now.max_bytes};
 }
 

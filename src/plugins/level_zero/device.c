@@ -295,7 +295,8 @@ whr_plugin_device *lz_device_create(lz_driver *driver, ze_device_handle_t handle
                                           .handle = device,
                                           .platform = &driver->platform,
                                           .info = &device->info,
-                                          .flags = WHR_PLUGIN_DEVICE_EXCLUSIVE_STREAMS};
+                                          .flags = WHR_PLUGIN_DEVICE_EXCLUSIVE_STREAMS |
+                                                   WHR_PLUGIN_DEVICE_COMPILES_NOTHING_NEW_AT_EXIT};
   bool usable = read_identity(device) && read_limits(device) && read_code_features(device) &&
                 read_memory_kinds(device) && read_memory_size(device) && read_engine(device);
   if (!usable) return device;

@@ -69,6 +69,21 @@ static whr_status pass_own(whr_mapping *mapping, const whr_access *access, whr_l
   return WHR_OK;
 }
 
+// Likewise a host task may read what it has written so far. Any other wait that it cannot make must
+// fail now, while the record still has the commands that the mapping would replace.
+static whr_status pass_own_task(const whr_access *access, whr_list *before) {
+  for (size_t i = 0; i < before->count; i++) {
+    bool is_own = false;
+    whr_status status =
+        before->items[i] ? whr_parking_check_wait(before->items[i], &is_own) : WHR_OK;
+    if (is_own && access->mode == WHR_ACCESS_READ)
+      before->items[i] = NULL;
+    else
+      WHR_TRY(status);
+  }
+  return WHR_OK;
+}
+
 // Takes the mapping's place among the buffer's accesses, then waits for those before it. With
 // `pieces` the bytes stay where they are.
 static whr_status await_turn(whr_mapping *mapping, const whr_access *access, piece_list *pieces) {
@@ -82,6 +97,7 @@ static whr_status await_turn(whr_mapping *mapping, const whr_access *access, pie
   size_t for_data = before.count;
   if (status == WHR_OK) status = whr_access_gather(access, false, &before);
   if (status == WHR_OK) status = pass_own(mapping, access, &before, for_data);
+  if (status == WHR_OK) status = pass_own_task(access, &before);
   if (status != WHR_OK) before.count = 0;
   for (size_t i = 0; i < before.count; i++) whr_event_retain(before.items[i]);
   if (status == WHR_OK) whr_access_record(access, NULL, mapping->gate);
@@ -92,10 +108,8 @@ static whr_status await_turn(whr_mapping *mapping, const whr_access *access, pie
   whr_failure_keep(&failure, status);
   for (size_t i = 0; i < before.count; i++) {
     if (!before.items[i]) continue;
-    // A host task may read what it has written so far.
-    bool is_own = access->mode == WHR_ACCESS_READ && whr_parking_is_own(before.items[i]);
-    whr_status waited = is_own ? WHR_OK : whr_event_wait(before.items[i]);
-    if (i < for_data || waited == WHR_ERROR_DEADLOCK) whr_failure_keep(&failure, waited);
+    whr_status waited = whr_event_wait(before.items[i]);
+    if (i < for_data) whr_failure_keep(&failure, waited);
     whr_event_release(before.items[i]);
   }
   whr_list_free(&before);

@@ -42,25 +42,29 @@ whr_status whr_parking_wait(whr_queue *queue) {
   return WHR_OK;
 }
 
+static whr_status check_wait(const whr_parked *parked) {
+  if (!parked || !own_task || own_task->queue != parked->queue) return WHR_OK;
+  if (parked == own_task) return fail_deadlock("itself");
+  bool in_order = !(parked->queue->flags & WHR_QUEUE_OUT_OF_ORDER) || parked->command.is_barrier;
+  return in_order && parked->serial > own_task->serial
+             ? fail_deadlock("a command that follows it in its queue")
+             : WHR_OK;
+}
+
 whr_status whr_parking_await(whr_event *event) {
-  whr_queue *queue = event->queue;
-  const whr_parked *parked = event->parked;
-  if (parked && own_task && own_task->queue == queue) {
-    if (parked == own_task) return fail_deadlock("itself");
-    bool in_order = !(queue->flags & WHR_QUEUE_OUT_OF_ORDER) || parked->command.is_barrier;
-    if (in_order && parked->serial > own_task->serial)
-      return fail_deadlock("a command that follows it in its queue");
-  }
-  while (event->parked) whr_signal_wait(&queue->unparked, &queue->lock);
+  WHR_TRY(check_wait(event->parked));
+  while (event->parked) whr_signal_wait(&event->queue->unparked, &event->queue->lock);
   return WHR_OK;
 }
 
-bool whr_parking_is_own(const whr_event *event) {
-  if (!own_task || own_task->queue != event->queue) return false;
+whr_status whr_parking_check_wait(const whr_event *event, bool *out_is_own) {
+  *out_is_own = false;
+  if (!own_task || own_task->queue != event->queue) return WHR_OK;
   whr_lock_take(&event->queue->lock);
-  bool is_own = event->parked == own_task;
+  *out_is_own = event->parked == own_task;
+  whr_status status = check_wait(event->parked);
   whr_lock_drop(&event->queue->lock);
-  return is_own;
+  return status;
 }
 
 void whr_parking_settle(whr_queue *queue) {

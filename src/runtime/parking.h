@@ -27,8 +27,9 @@ void whr_parking_settle(whr_queue *queue);
 
 void whr_parking_forget_event(whr_parked *parked);
 
-/// Whether it is the event of the host task that the calling thread is running. Needs no lock.
-bool whr_parking_is_own(const whr_event *event);
+/// Fails as `whr_parking_await` would, and says whether the event is the calling thread's own host
+/// task. It needs no lock.
+whr_status whr_parking_check_wait(const whr_event *event, bool *out_is_own);
 
 /// An event of no context, which finishes when the host opens it. These two need no lock, and the
 /// caller keeps a reference until it has opened it.

@@ -22,11 +22,10 @@ foreach(twin startup submit)
   target_link_libraries(wherry-bench-${twin}-opencl PRIVATE OpenCL::OpenCL)
 endforeach()
 
-wherry_add_plugin(null SOURCES null_plugin.c LIBRARIES wherry_image
-                  TEST_DIR "${CMAKE_CURRENT_BINARY_DIR}/plugins")
+wherry_add_plugin(null SOURCES null_plugin.c TEST_DIR "${CMAKE_CURRENT_BINARY_DIR}/plugins")
 set_target_properties(wherry_plugin_null PROPERTIES EXCLUDE_FROM_ALL ON)
 target_compile_options(wherry_plugin_null PRIVATE -Wno-unused-parameter)
-target_link_options(wherry_plugin_null PRIVATE LINKER:--exclude-libs,ALL)
+target_include_directories(wherry_plugin_null PRIVATE "${WHERRY_SPIRV_HEADERS_DIR}")
 
 if(NOT TARGET wherry_cxx)
   return()

@@ -3,10 +3,9 @@
 // On null:0 a command has finished once it is submitted, and threads share nothing. On null:1 no
 // command finishes until somebody waits, which finishes them all. Copies and fills are done at
 // once.
-#include "image/fatbin.h"
-
 #include <wherry/plugin.h>
 
+#include <spirv/unified1/spirv.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,8 +16,8 @@ struct whr_plugin_device {
 };
 
 struct whr_plugin_program {
-  size_t module_count;
-  whr_fatbin modules[];
+  size_t size; ///< in words
+  uint32_t code[];
 };
 
 static const whr_plugin_host *host;
@@ -46,46 +45,42 @@ static whr_status memory_alloc(whr_plugin_context *context, whr_plugin_device *d
 
 static void memory_free(whr_plugin_context *context, void *pointer) { free(pointer); }
 
-static void program_destroy(whr_plugin_program *program) {
-  for (size_t i = 0; i < program->module_count; i++) whr_fatbin_free(&program->modules[i]);
-  free(program);
-}
-
-// The modules are read only to learn how many arguments each kernel has.
 static whr_status program_build(whr_plugin_context *context, whr_plugin_device *device,
                                 const whr_plugin_build *build, whr_plugin_program **out_program,
                                 size_t *out_size) {
-  whr_plugin_program *program =
-      calloc(1, sizeof *program + build->module_count * sizeof(whr_fatbin));
+  if (build->module_count > 1)
+    return host->fail(WHR_ERROR_UNSUPPORTED, "the null device cannot link");
+  whr_plugin_program *program = *out_program = malloc(sizeof *program + build->modules->size);
   if (!program) return no_memory();
-  for (; program->module_count < build->module_count; program->module_count++) {
-    const whr_plugin_module *module = &build->modules[program->module_count];
-    if (whr_fatbin_read(module->data, module->size, &program->modules[program->module_count])) {
-      program_destroy(program);
-      return host->fail(WHR_ERROR_BUILD, "cannot read the SPIR-V");
-    }
-  }
-  *out_program = program;
+  program->size = build->modules->size / sizeof *program->code;
+  memcpy(program->code, build->modules->data, build->modules->size);
   return WHR_OK;
 }
+
+static void program_destroy(whr_plugin_program *program) { free(program); }
 
 static whr_status program_get_binary(whr_plugin_program *program, void **out_data,
                                      size_t *out_size) {
   return host->fail(WHR_ERROR_UNSUPPORTED, "the null device has no binaries");
 }
 
+// Only counts the kernel's parameters. The runtime has checked the module's form.
 static whr_status kernel_create(whr_plugin_program *program, const char *name,
                                 whr_plugin_kernel **out_kernel, whr_plugin_kernel_info *out_info) {
-  for (size_t i = 0; i < program->module_count; i++) {
-    const whr_variant *module = program->modules[i].variants;
-    for (size_t k = 0; k < module->kernel_count; k++) {
-      if (strcmp(module->kernels[k].name, name) != 0) continue;
-      out_info->arg_count = module->kernels[k].param_count;
-      out_info->max_group_size = 1024;
-      out_info->preferred_group_multiple = 1;
-      *out_kernel = (whr_plugin_kernel *)program;
-      return WHR_OK;
-    }
+  enum { HEADER_WORDS = 5 };
+  uint32_t wanted = 0, function = 0;
+  for (const uint32_t *at = program->code + HEADER_WORDS; at < program->code + program->size;
+       at += *at >> SpvWordCountShift) {
+    const uint32_t op = *at & SpvOpCodeMask;
+    if (op == SpvOpEntryPoint && strcmp((const char *)&at[3], name) == 0) wanted = at[2];
+    if (op == SpvOpFunction) function = at[2];
+    if (!wanted || function != wanted) continue;
+    out_info->arg_count += op == SpvOpFunctionParameter;
+    if (op != SpvOpFunctionEnd) continue;
+    out_info->max_group_size = 1024;
+    out_info->preferred_group_multiple = 1;
+    *out_kernel = (whr_plugin_kernel *)program;
+    return WHR_OK;
   }
   return host->fail(WHR_ERROR_NO_KERNEL, "the program has no kernel '%s'", name);
 }

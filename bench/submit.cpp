@@ -139,19 +139,14 @@ public:
   }
 
   void warm_up() {
-    for (int i = 0; i < BENCH_WARM_UP || done < 2 * operations.all.size(); i++)
-      batch([&] { operations.turn(BENCH_BATCH); });
+    for (int i = 0; i < BENCH_WARM_UP || done < 2 * operations.all.size(); i++) batch();
+    submit.clear();
   }
 
   void measure() {
     cpu = -bench_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     start = bench_nanoseconds(CLOCK_MONOTONIC);
-    for (int i = 0; i < given.batches; i++)
-      batch([&] {
-        const double before = bench_nanoseconds(CLOCK_MONOTONIC);
-        bench_measured(operations);
-        submit.push_back((bench_nanoseconds(CLOCK_MONOTONIC) - before) / BENCH_BATCH);
-      });
+    for (int i = 0; i < given.batches; i++) batch();
     end = bench_nanoseconds(CLOCK_MONOTONIC);
     cpu += bench_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
   }
@@ -209,10 +204,12 @@ private:
       });
   }
 
-  template <class Body> void batch(Body body) {
+  void batch() {
     auto submit_all = [&] {
       (given.chosen->make == allocate ? launches : operations).turn(given.unfinished);
-      body();
+      const double before = bench_nanoseconds(CLOCK_MONOTONIC);
+      bench_measured(operations);
+      submit.push_back((bench_nanoseconds(CLOCK_MONOTONIC) - before) / BENCH_BATCH);
     };
     if (given.gate) {
       std::promise<void> gate; // whose end opens it

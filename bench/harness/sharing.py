@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .process import Command, Failure, run
@@ -12,8 +12,8 @@ LINE_SIZE = 64
 SWITCH = re.compile(r"SCHED\[(\d+)\]: +acquired lock")
 
 
-def shared_lines(trace: Iterable[str]) -> set[int]:
-    """Those that one thread writes and another touches, between their marks."""
+def shared_lines(trace: Iterable[str]) -> Iterator[set[int]]:
+    """For each case of two threads: what one writes and the other touches, between their marks."""
     users: defaultdict[int, set[str]] = defaultdict(set)
     written: set[int] = set()
     measuring: dict[str, bool] = {}
@@ -32,15 +32,18 @@ def shared_lines(trace: Iterable[str]) -> set[int]:
                 thread = switch[1]
             elif "bench: " in line:
                 measuring[thread] = "bench: start" in line
+            if len(measuring) == 2 and not any(measuring.values()):
+                yield {index * LINE_SIZE for index in written if len(users[index]) > 1}
+                users, written, measuring = defaultdict(set), set(), {}
             on = measuring.get(thread, False)
-    if len(measuring) < 2:
-        raise Failure("the trace lacks the marks of two threads: are valgrind's headers installed?")
-    return {index * LINE_SIZE for index in written if len(users[index]) > 1}
 
 
-def count_shared_lines(command: Command) -> int:
+def count_shared_lines(command: Command, cases: int) -> list[int]:
     with tempfile.TemporaryDirectory(prefix="wherry-bench-") as folder:
         options = ["--tool=lackey", "--trace-mem=yes", "--trace-sched=yes", "--fair-sched=yes"]
         run(command.under("valgrind", *options, f"--log-file={folder.replace('%', '%%')}/trace"))
         with Path(folder, "trace").open(errors="replace") as trace:
-            return len(shared_lines(trace))
+            counts = list(map(len, shared_lines(trace)))
+    if len(counts) != cases:
+        raise Failure("the trace lacks the threads' marks: are valgrind's headers installed?")
+    return counts

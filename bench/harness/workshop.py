@@ -22,6 +22,10 @@ def newest(paths: Iterable[Path]) -> float:
     return max(path.stat().st_mtime for path in paths if path.is_file())
 
 
+def without(*prefixes: str) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith(prefixes)}
+
+
 def activated(prefix: Path) -> dict[str, str]:
     """The environment after conda's activation, whose own time is thus in no figure."""
     script = 'for f in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$f" >&2; done; env -0'
@@ -48,7 +52,9 @@ class Workshop:
         if not cxx.exists():
             raise Failure(f"{cxx} is missing: it needs LLVM 22, which scripts/setup installs")
         changed = newest([cxx, *(ROOT / "include").rglob("*")])
-        self.compilers = {WHERRY: Compiler(Command([cxx, "-O2"]), self.folder / "wherry", changed)}
+        command = Command([cxx, "-O2"], without("WHERRY_HEADER_CACHE", "SOURCE_DATE_EPOCH"))
+        command = command.setting(WHERRY_HEADER_CACHE_DIR=str(self.folder / "headers"))
+        self.compilers = {WHERRY: Compiler(command, self.folder / "wherry", changed)}
         if dpcpp:
             icpx = dpcpp / "bin/icpx"
             # Its default model is a fast one. This is the one that clang, and so Wherry, has.
@@ -82,11 +88,8 @@ class Workshop:
 
     def on_driver(self, program: Path) -> Command:
         """All get one environment, in which both runtimes keep what they build on disk."""
-        variables = {
-            name: value
-            for name, value in os.environ.items()
-            if not self.driver or not name.startswith(("WHERRY_", "SYCL_", "ONEAPI_", "OCL_ICD_"))
-        }
+        settings = ("WHERRY_", "SYCL_", "ONEAPI_", "OCL_ICD_")
+        variables = without(*settings) if self.driver else dict(os.environ)
         folders = [str(prefix / "lib") for prefix in (self.driver, self.dpcpp) if prefix]
         folders.append(os.environ.get("LD_LIBRARY_PATH", ""))
         variables["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))

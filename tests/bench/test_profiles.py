@@ -89,19 +89,19 @@ START, END = "**7** bench: start", "**7** bench: end"
 class Sharing(unittest.TestCase):
     def test_a_line_is_shared_if_one_thread_writes_and_another_touches_it(self) -> None:
         trace = [
-            *turn(1, START, "I  00001000,4", " S 1000,8", " L 2000,8", " M 3000,4", " S 407c,8"),
-            *turn(2, START, "I  00003000,4", " L 1038,8", " L 2000,8", " S 3040,4", " L 4080,1"),
+            *turn(1, START, "I  1000,4", " S 1000,8", " L 2000,8", " M 3000,4", " S 407c,8", END),
+            *turn(2, START, "I  3000,4", " L 1038,8", " L 2000,8", " S 3040,4", " L 4080,1", END),
         ]
-        self.assertEqual(shared_lines(trace), {0x1000, 0x4080})
+        self.assertEqual(list(shared_lines(trace)), [{0x1000, 0x4080}])
 
     def test_only_what_lies_between_a_threads_own_marks_counts(self) -> None:
         trace = [
             *turn(1, START, " S 1000,8"),
             *turn(2, " S 1000,8", START, " S 2000,8", END, " S 1000,8"),
-            *turn(1, " L 2000,8", END),
+            *turn(1, " L 2000,8", END, START, " L 2000,8", END),
+            *turn(2, START, " L 2000,8", END),
         ]
-        self.assertEqual(shared_lines(trace), {0x2000})
+        self.assertEqual(list(shared_lines(trace)), [{0x2000}, set()])
 
     def test_a_trace_of_one_thread_proves_nothing(self) -> None:
-        with self.assertRaisesRegex(Failure, "two threads"):
-            shared_lines(turn(1, START, " S 1000,8", END))
+        self.assertEqual(list(shared_lines(turn(1, START, " S 1000,8", END))), [])

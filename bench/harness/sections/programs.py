@@ -69,8 +69,21 @@ def compile_time(shop: Workshop) -> list[Table]:
     """the time to compile and link startup.cpp"""
     rounds = shop.rounds(5)
     with tempfile.TemporaryDirectory(prefix="wherry-bench-") as scratch:
-        words = (SOURCES / "startup.cpp", "-o", Path(scratch, "program"))
-        outcomes = race(rounds, {n: c.command.plus(*words) for n, c in shop.compilers.items()})
+        words, headers = (
+            (SOURCES / "startup.cpp", "-o", Path(scratch, "a")),
+            Path(scratch, "headers"),
+        )
+        commands = {name: each.command.plus(*words) for name, each in shop.compilers.items()}
+        ours = commands[WHERRY]
+        first = ours.setting(WHERRY_HEADER_CACHE_DIR=str(headers))
+        entrants = {
+            "Wherry, from its header cache": lambda: run(ours),
+            "Wherry, filling that cache": emptying(headers, first),
+            "Wherry, with that cache off": lambda: run(ours.setting(WHERRY_HEADER_CACHE="0")),
+        }
+        if shop.dpcpp:
+            entrants[DPCPP] = lambda: run(commands[DPCPP])
+        outcomes = in_turns(rounds, entrants)
     cpu = {name: [outcome.cpu for outcome in each] for name, each in outcomes.items()}
     table = Table(f"Compiling startup.cpp, median of {rounds} rounds", "Compiler", ["CPU, s"])
     for name, each in outcomes.items():

@@ -1,7 +1,7 @@
 """Threads that each have a queue in one context, on the null plugin."""
 
 from ..figures import Figure, Table, at_least, at_most, median, ratio
-from ..process import CORES, race, side_by_side
+from ..process import CORES, race
 from ..sharing import count_shared_lines
 from ..workshop import WHERRY, Workshop
 from .warm import MODES, TARGETED, with_cases
@@ -44,9 +44,8 @@ def scaling(shop: Workshop) -> list[Table]:
 def sharing(shop: Workshop) -> list[Table]:
     """cache lines that one thread writes and another touches"""
     program = shop.on_null(shop.program(WHERRY, "submit"))
-    modes = LAUNCHES[:1] if shop.quick else LAUNCHES
-    commands = [with_cases(program, [f"{mode} threads=2"], 2) for mode in modes]
+    command = with_cases(program, [f"{mode} threads=2" for mode in LAUNCHES], 2)
     table = Table("Cache lines that one thread writes and another touches", "Operation", [])
-    for mode, lines in zip(modes, side_by_side(count_shared_lines, commands), strict=True):
+    for mode, lines in zip(LAUNCHES, count_shared_lines(command, len(LAUNCHES)), strict=True):
         table.rows[MODES[mode][0]] = {"Lines": Figure(lines, target=at_most(0))}
     return [table]

@@ -26,7 +26,10 @@ static const char ptx_extensions[] =
     "+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_order_acq_rel,"
     "+__opencl_c_atomic_scope_device,+cl_khr_fp16";
 
-const char *libclc_file(void) { return setting_or("WHERRY_LIBCLC", WHR_LIBCLC); }
+const char *libclc_file(void) {
+  static const char *const places[] = {WHR_LIBCLC, "/usr/lib/clc/nvptx64--nvidiacl.bc"};
+  return find_file("WHERRY_LIBCLC", places, COUNT(places));
+}
 
 static LLVMModuleRef run_clang(const char *target, const list *arguments) {
   list command = {0};

@@ -12,7 +12,12 @@ const char *ptx_isa(const char *gpu) {
   return matches(gpu, "sm_[0-9][0-9]") ? "+ptx78" : equal(gpu, "sm_90a") ? "+ptx80" : "+ptx88";
 }
 
-const char *libdevice_file(void) { return setting_or("WHERRY_LIBDEVICE", WHR_LIBDEVICE); }
+const char *libdevice_file(void) {
+  static const char *const places[] = {
+      WHR_LIBDEVICE, "/usr/lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc",
+      "/opt/cuda/nvvm/libdevice/libdevice.10.bc", "/usr/local/cuda/nvvm/libdevice/libdevice.10.bc"};
+  return find_file("WHERRY_LIBDEVICE", places, COUNT(places));
+}
 
 static LLVMTargetMachineRef machine_for(LLVMModuleRef module, const char *gpu) {
   ir_set_options();

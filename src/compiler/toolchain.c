@@ -14,6 +14,12 @@ const char *clang_program(void) {
   return setting_or("WHERRY_CLANG", access(WHR_CLANG, X_OK) == 0 ? WHR_CLANG : "clang-22");
 }
 
+const char *find_file(const char *variable, const char *const *candidates, size_t count) {
+  size_t i = 0;
+  while (i + 1 < count && access(candidates[i], R_OK) != 0) i++;
+  return setting_or(variable, candidates[i]);
+}
+
 // A prefix may name its folders otherwise than the build tree does.
 static const char *find_folder(const char *installed, const char *built, const char *file) {
   char *own = realpath("/proc/self/exe", NULL);

@@ -1,11 +1,10 @@
 # The driver's own tests, through the system's loader and through the newer one in the deps folder.
 
 find_library(WHERRY_ZE_TEST_LOADER ze_loader REQUIRED)
-find_program(WHERRY_ZE_TEST_CLANG NAMES clang-22 clang REQUIRED)
 
 foreach(name kernels importer exporter counter)
   add_custom_command(OUTPUT ${name}.spv DEPENDS ${name}.cl VERBATIM
-    COMMAND "${WHERRY_ZE_TEST_CLANG}" --target=spirv64v1.2 -fintegrated-objemitter -cl-std=CL2.0 -O1
+    COMMAND "${WHERRY_CLANG}" --target=spirv64v1.2 -fintegrated-objemitter -cl-std=CL2.0 -O1
             -c "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cl" -o ${name}.spv)
 endforeach()
 

@@ -50,8 +50,8 @@ WHR_API void whr_buffer_retain(whr_buffer *buffer);
 WHR_API void whr_buffer_release(whr_buffer *buffer);
 
 /// Gives the address of the buffer's first byte for commands of `queue`, or on the host if `queue`
-/// is NULL. It stays the same for the buffer's life, and the bytes there mean something only during
-/// a declared access. NULL for a buffer of size 0.
+/// is NULL. It stays the same while the buffer and that context are held, and the bytes there mean
+/// something only during a declared access. NULL for a buffer of size 0.
 WHR_API whr_status whr_buffer_get_address(whr_buffer *buffer, whr_queue *queue, void **out_address);
 
 /// An access by the calling thread; `access->on_host` is ignored. Waits for the accesses that it

@@ -38,6 +38,7 @@ add_library(wherry SHARED
   linker.c
   mapping.c
   memory.c
+  moves.c
   options.c
   native.c
   native_code.c
@@ -55,6 +56,7 @@ add_library(wherry SHARED
   reclaim.c
   registration.c
   registry.c
+  replica.c
   rounding.c
   saving.c
   selector.c

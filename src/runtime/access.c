@@ -1,6 +1,5 @@
-// What an access to a buffer must follow, and the moves that bring it its bytes.
+// What an access to a buffer must follow.
 #include "runtime/buffer.h"
-#include "runtime/steps.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -65,51 +64,36 @@ static whr_status split_at(whr_buffer *buffer, size_t offset) {
   return WHR_OK;
 }
 
-// Moves run on side queues and follow the writer alone. On a user's queue they could be stuck
-// behind unrelated parked commands, and every later access would be stuck with them.
-static whr_status move(whr_buffer *buffer, whr_segment *segment, const whr_replica *from,
-                       whr_replica *to) {
-  size_t offset = segment->offset, size = whr_segment_size(buffer, segment);
-  whr_deps deps = {.count = segment->writer != NULL, .events = &segment->writer};
-  whr_event *moved;
-  WHR_TRY(whr_list_reserve(&segment->valid, 1));
-  WHR_TRY(whr_step_copy(to->mover ? to->mover : from->mover, to->address + offset,
-                        from->address + offset, size, &deps, &moved));
-  whr_event_release(segment->writer);
-  segment->writer = moved;
-  return whr_list_push(&segment->valid, to);
-}
-
-static whr_status make_valid(whr_buffer *buffer, whr_segment *segment, whr_replica *target) {
-  if (!segment->valid.count || whr_list_has(&segment->valid, target)) return WHR_OK;
-  for (size_t i = 0; target->mover && i < segment->valid.count; i++) {
-    const whr_replica *source = segment->valid.items[i];
-    if (source->mover && source->mover->context == target->mover->context)
-      return move(buffer, segment, source, target);
-  }
-  // Between contexts the bytes go by way of the host.
-  whr_replica *host;
-  WHR_TRY(whr_buffer_replica(buffer, NULL, &host));
-  if (!whr_list_has(&segment->valid, host))
-    WHR_TRY(move(buffer, segment, segment->valid.items[0], host));
-  return target == host ? WHR_OK : move(buffer, segment, host, target);
-}
-
-// A buffer that is only ever read must not collect events for ever.
-static whr_status reserve_readers(whr_list *readers, size_t uses) {
-  if (uses <= readers->capacity - readers->count) return WHR_OK;
+void whr_segment_forget_ended_readers(whr_segment *segment) {
+  whr_list *readers = &segment->readers;
   size_t kept = 0;
   for (size_t i = 0; i < readers->count; i++) {
     bool finished = false;
-    (void)whr_event_query(readers->items[i], &finished); // a reader's failure harms no writer
-    if (finished)
+    // A reader's failure harms no writer.
+    if (whr_event_query(readers->items[i], &finished) == WHR_ERROR_DEVICE_LOST || finished)
       whr_event_release(readers->items[i]);
     else
       readers->items[kept++] = readers->items[i];
   }
   readers->count = kept;
+}
+
+whr_status whr_segment_forget_finished_writer(whr_segment *segment) {
+  bool finished = false;
+  WHR_TRY(whr_event_query(segment->writer, &finished));
+  if (!finished) return WHR_OK;
+  whr_event_release(segment->writer);
+  segment->writer = NULL;
+  return WHR_OK;
+}
+
+// A buffer that is only ever read must not collect events for ever.
+static whr_status reserve_readers(whr_segment *segment, size_t uses) {
+  whr_list *readers = &segment->readers;
+  if (uses <= readers->capacity - readers->count) return WHR_OK;
+  whr_segment_forget_ended_readers(segment);
   // With room to spare, so that the next of these passes is as far off as this one was long.
-  return whr_list_reserve(readers, kept + uses);
+  return whr_list_reserve(readers, readers->count + uses);
 }
 
 whr_status whr_access_prepare(const whr_access *access, whr_queue *queue, size_t uses) {
@@ -120,9 +104,10 @@ whr_status whr_access_prepare(const whr_access *access, whr_queue *queue, size_t
   WHR_TRY(split_at(buffer, access->offset));
   WHR_TRY(split_at(buffer, access->offset + access->size));
   for (whr_span at = whr_access_span(access); at.first < at.end; at.first++) {
-    if (access->mode != WHR_ACCESS_OVERWRITE) WHR_TRY(make_valid(buffer, at.first, target));
+    if (access->mode != WHR_ACCESS_OVERWRITE)
+      WHR_TRY(whr_segment_make_valid(buffer, at.first, target));
     if (access->mode == WHR_ACCESS_READ)
-      WHR_TRY(reserve_readers(&at.first->readers, uses));
+      WHR_TRY(reserve_readers(at.first, uses));
     else if (!at.first->valid.capacity)
       WHR_TRY(whr_list_reserve(&at.first->valid, 1));
   }
@@ -133,8 +118,10 @@ whr_status whr_access_prepare_in_place(const whr_access *access) {
   if (!access->size) return WHR_OK;
   WHR_TRY(split_at(access->buffer, access->offset));
   WHR_TRY(split_at(access->buffer, access->offset + access->size));
-  for (whr_span at = whr_access_span(access); at.first < at.end; at.first++)
-    WHR_TRY(reserve_readers(&at.first->readers, 1));
+  for (whr_span at = whr_access_span(access); at.first < at.end; at.first++) {
+    whr_segment_undo_failed_moves(at.first);
+    WHR_TRY(reserve_readers(at.first, 1));
+  }
   return WHR_OK;
 }
 
@@ -144,11 +131,29 @@ static whr_status add_event(whr_list *events, whr_event *event) {
   return whr_list_push(events, event);
 }
 
-whr_status whr_access_gather(const whr_access *access, bool for_data, whr_list *events) {
+// An access does not need a move to another replica, and so does not fail with it.
+static whr_event *find_needed(const whr_access *access, const whr_queue *queue,
+                              const whr_segment *segment) {
+  if (access->mode == WHR_ACCESS_OVERWRITE) return NULL;
+  if (segment->valid.count < 2) return segment->writer;
+  if (access->on_host)
+    return whr_segment_arrival(segment, whr_segment_source(access->buffer, segment));
+  for (size_t i = 0; i < segment->valid.count; i++)
+    if (whr_replica_serves(segment->valid.items[i], queue))
+      return whr_segment_arrival(segment, segment->valid.items[i]);
+  return segment->writer;
+}
+
+whr_status whr_access_gather(const whr_access *access, const whr_queue *queue, bool for_data,
+                             whr_list *events) {
+  if (!for_data && access->mode == WHR_ACCESS_READ) return WHR_OK;
   for (whr_span at = whr_access_span(access); at.first < at.end; at.first++) {
-    if (for_data == (access->mode != WHR_ACCESS_OVERWRITE))
-      WHR_TRY(add_event(events, at.first->writer));
-    if (for_data || access->mode == WHR_ACCESS_READ) continue;
+    whr_event *needed = find_needed(access, queue, at.first);
+    if (for_data) {
+      WHR_TRY(add_event(events, needed));
+      continue;
+    }
+    if (at.first->writer != needed) WHR_TRY(add_event(events, at.first->writer));
     for (size_t i = 0; i < at.first->readers.count; i++)
       WHR_TRY(add_event(events, at.first->readers.items[i]));
   }

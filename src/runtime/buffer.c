@@ -1,58 +1,14 @@
-// A buffer's life and its replicas.
+// A buffer's life.
 #include "runtime/buffer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static whr_status add_device_replica(whr_buffer *buffer, whr_queue *queue,
-                                     whr_replica **out_replica) {
-  whr_replica *replica = calloc(1, sizeof *replica);
-  if (!replica) return whr_fail_no_memory();
-  void *address = NULL;
-  whr_status status = whr_queue_get_side(queue, &replica->mover);
-  if (status == WHR_OK)
-    status = whr_memory_alloc(queue->context, queue->device, WHR_MEMORY_DEVICE, buffer->size,
-                              buffer->alignment, &address);
-  if (status != WHR_OK) {
-    whr_queue_release(replica->mover);
-    free(replica);
-    return status;
-  }
-  replica->address = address;
-  LL_PREPEND(buffer->host.next, replica);
-  *out_replica = replica;
-  return WHR_OK;
-}
-
-whr_status whr_buffer_replica(whr_buffer *buffer, whr_queue *queue, whr_replica **out_replica) {
-  if (queue) {
-    for (*out_replica = buffer->host.next; *out_replica; *out_replica = (*out_replica)->next)
-      if (whr_replica_serves(*out_replica, queue)) return WHR_OK;
-    return add_device_replica(buffer, queue, out_replica);
-  }
-  if (!buffer->host.address) {
-    void *address;
-    if (posix_memalign(&address, buffer->alignment, buffer->size) != 0)
-      return whr_fail(WHR_ERROR_OUT_OF_HOST_MEMORY,
-                      "the host has no memory for a buffer of %zu bytes", buffer->size);
-    buffer->host.address = address;
-    buffer->owns_host = true;
-  }
-  *out_replica = &buffer->host;
-  return WHR_OK;
-}
-
 static void destroy(whr_buffer *buffer) {
   for (size_t i = 0; i < buffer->segment_count; i++) whr_segment_free(&buffer->segments[i]);
   free(buffer->segments);
-  whr_replica *replica, *next;
-  LL_FOREACH_SAFE (buffer->host.next, replica, next) {
-    whr_memory_free(replica->mover->context, replica->address);
-    whr_queue_release(replica->mover);
-    free(replica);
-  }
-  if (buffer->owns_host) free(buffer->host.address);
+  whr_buffer_free_replicas(buffer);
   free(buffer);
 }
 

@@ -82,7 +82,8 @@ __attribute__((noinline)) static void end_generally(whr_event *event) {
   if (was_last) whr_queue_release(queue);
 }
 
-// Likewise, for a command that the driver was given, on a queue that goes on and does not profile.
+// Likewise, for a command that the driver was given, on a user's queue that goes on and does not
+// profile.
 static void end_plainly(whr_queue *queue, whr_event *event) {
   whr_stream *stream = event->stream;
   whr_plugin_event *handle = event->handle;
@@ -101,7 +102,8 @@ void whr_event_release(whr_event *event) {
   if (!whr_is(event, WHR_TAG_EVENT) || !whr_refs_drop_owned(&event->refs)) return;
   whr_queue *queue = event->queue;
   whr_lock_take(&queue->lock);
-  if (WHR_UNLIKELY(!event->stream || event->first || (queue->flags & WHR_QUEUE_PROFILING) ||
+  if (WHR_UNLIKELY(!event->stream || event->first ||
+                   (queue->flags & (WHR_QUEUE_PROFILING | WHR_QUEUE_SIDE)) ||
                    queue->kept_by_events || queue->spare_count >= MAX_SPARE_EVENTS))
     end_generally(event);
   else
@@ -116,16 +118,22 @@ whr_status whr_event_get_queue(whr_event *event, whr_queue **out_queue) {
 }
 
 // Needs the queue's lock, and drops it while the driver waits.
-static whr_status wait_locked(whr_event *event) {
+static whr_status wait_in_driver(whr_event *event) {
   whr_queue *queue = event->queue;
-  if (event->parked) WHR_TRY(whr_parking_await(event));
-  if (!event->stream) return whr_failure_raise(&event->failure);
   if (whr_event_is_finished(event)) return WHR_OK;
   WHR_TRY(whr_event_expose(event));
   whr_lock_drop(&queue->lock);
   whr_status status = whr_call(queue->context, event_wait, event->handle);
   whr_lock_take(&queue->lock);
   if (status == WHR_OK) whr_stream_reached(queue, event->stream, event->position);
+  return status;
+}
+
+static whr_status wait_locked(whr_event *event) {
+  if (event->parked) WHR_TRY(whr_parking_await(event));
+  if (!event->stream) return whr_failure_raise(&event->failure);
+  whr_status status;
+  whr_insisting(event->queue, status, wait_in_driver(event));
   return status;
 }
 

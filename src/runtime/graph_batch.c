@@ -148,22 +148,42 @@ static whr_status issue_node(whr_context *context, whr_plugin_stream *stream,
                   node->size, out_event);
 }
 
+static whr_status refresh(whr_queue *queue, whr_graph_batch *batch) {
+  uint64_t epoch = whr_context_epoch(queue->context);
+  for (size_t i = 0; batch->epoch != epoch && i < batch->instances.count; i++)
+    WHR_TRY(whr_binding_refresh(queue, batch->instances.items[i]));
+  batch->epoch = epoch;
+  return WHR_OK;
+}
+
+// After a lack of memory the caller would try again from the start, and run the first nodes twice.
+// So the second try is made here, and its failure has a status that invites no third.
+WHR_COLD static whr_status resume(whr_status status, whr_queue *queue, whr_stream *stream,
+                                  whr_graph_batch *batch, size_t at, whr_plugin_event **out_event) {
+  whr_lock_drop(&queue->lock);
+  bool again = whr_context_made_room(queue->context, status);
+  whr_lock_take(&queue->lock);
+  if (again) {
+    status = whr_stream_close_tail(stream); // of another thread's command
+    if (status == WHR_OK) status = refresh(queue, batch);
+    if (status == WHR_OK)
+      status = issue_node(queue->context, stream->handle, &batch->nodes[at], out_event);
+  }
+  if (status == WHR_OK || status == WHR_ERROR_DEVICE_LOST) return status;
+  return whr_fail_in(WHR_ERROR_DRIVER, "a replay stopped after %zu commands", at);
+}
+
 // The stream's order stands for the edges. An empty node is never the first.
-static whr_status issue_each(whr_queue *queue, whr_stream *stream, const whr_graph_batch *batch,
+static whr_status issue_each(whr_queue *queue, whr_stream *stream, whr_graph_batch *batch,
                              whr_command_events events) {
   size_t last = batch->count - 1;
   while (!batch->nodes[last].kind) last--;
   for (size_t i = 0; i <= last; i++) {
     if (!batch->nodes[i].kind) continue;
-    whr_status status = issue_node(queue->context, stream->handle, &batch->nodes[i],
-                                   i == last ? events.last
-                                   : i       ? NULL
-                                             : events.first);
-    // After a lack of memory the caller would try again, and run the first ones twice.
+    whr_plugin_event **event = i == last ? events.last : i ? NULL : events.first;
+    whr_status status = issue_node(queue->context, stream->handle, &batch->nodes[i], event);
     if (WHR_UNLIKELY(status != WHR_OK))
-      return i && status != WHR_ERROR_DEVICE_LOST
-                 ? whr_fail_in(WHR_ERROR_DRIVER, "a replay stopped after %zu commands", i)
-                 : status;
+      WHR_TRY(i ? resume(status, queue, stream, batch, i, event) : status);
     whr_stream_advance(queue, stream);
   }
   return WHR_OK;
@@ -172,10 +192,7 @@ static whr_status issue_each(whr_queue *queue, whr_stream *stream, const whr_gra
 static whr_status issue(whr_queue *queue, whr_stream *stream, const whr_command *command,
                         whr_command_events events) {
   whr_graph_batch *batch = command->destination;
-  uint64_t epoch = whr_context_epoch(queue->context);
-  for (size_t i = 0; batch->epoch != epoch && i < batch->instances.count; i++)
-    WHR_TRY(whr_binding_refresh(queue, batch->instances.items[i]));
-  batch->epoch = epoch;
+  WHR_TRY(refresh(queue, batch));
   if (batch->handle) {
     whr_status status =
         whr_call(queue->context, stream_run_graph, stream->handle, batch->handle, events.last);

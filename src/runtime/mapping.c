@@ -35,10 +35,10 @@ static whr_status find_pieces(const whr_access *access, piece_list *pieces) {
   WHR_TRY(whr_access_prepare_in_place(access));
   pieces->items = calloc(buffer->segment_count, sizeof *pieces->items);
   if (!pieces->items) return whr_fail_no_memory();
+  buffer->reads_in_place++;
   for (whr_span at = whr_access_span(access); at.first < at.end; at.first++) {
-    const whr_list *valid = &at.first->valid;
-    if (!valid->count) continue;
-    const whr_replica *from = whr_list_has(valid, &buffer->host) ? &buffer->host : valid->items[0];
+    const whr_replica *from = whr_segment_source(buffer, at.first);
+    if (!from) continue;
     pieces->items[pieces->count++] =
         (piece){from, at.first->offset, whr_segment_size(buffer, at.first)};
   }
@@ -93,9 +93,9 @@ static whr_status await_turn(whr_mapping *mapping, const whr_access *access, pie
   whr_lock_take(&buffer->lock);
   DL_PREPEND(buffer->mappings, mapping);
   whr_status status = pieces ? find_pieces(access, pieces) : whr_access_prepare(access, NULL, 1);
-  if (status == WHR_OK) status = whr_access_gather(access, true, &before);
+  if (status == WHR_OK) status = whr_access_gather(access, NULL, true, &before);
   size_t for_data = before.count;
-  if (status == WHR_OK) status = whr_access_gather(access, false, &before);
+  if (status == WHR_OK) status = whr_access_gather(access, NULL, false, &before);
   if (status == WHR_OK) status = pass_own(mapping, access, &before, for_data);
   if (status == WHR_OK) status = pass_own_task(access, &before);
   if (status != WHR_OK) before.count = 0;
@@ -159,6 +159,31 @@ static whr_status begin_mapping(const whr_access *access, piece_list *pieces,
   return status;
 }
 
+static bool needs_move(const whr_access *access) {
+  whr_buffer *buffer = access->buffer;
+  bool needs = false;
+  whr_lock_take(&buffer->lock);
+  for (whr_span at = whr_access_span(access); at.first < at.end && !needs; at.first++) {
+    const whr_list *valid = &at.first->valid;
+    const whr_event *arrival =
+        whr_list_has(valid, &buffer->host) ? whr_segment_arrival(at.first, &buffer->host) : NULL;
+    needs = arrival ? whr_queue_is_side(arrival->queue)
+                    : valid->count && !whr_list_has(valid, &buffer->host);
+  }
+  whr_lock_drop(&buffer->lock);
+  return needs;
+}
+
+// A write that fails spoils its bytes, so they are fetched by a read, which does not.
+static whr_status fetch_for_write(whr_access access) {
+  if (access.mode != WHR_ACCESS_WRITE || !needs_move(&access)) return WHR_OK;
+  whr_mapping *mapping;
+  access.mode = WHR_ACCESS_READ;
+  WHR_TRY(begin_mapping(&access, NULL, &mapping));
+  end_mapping(mapping, WHR_OK);
+  return WHR_OK;
+}
+
 whr_status whr_buffer_map(const whr_access *access, void **out_address, whr_mapping **out_mapping) {
   WHR_CLEAR_OUT(out_mapping);
   WHR_CLEAR_OUT(out_address);
@@ -172,7 +197,8 @@ whr_status whr_buffer_map(const whr_access *access, void **out_address, whr_mapp
   on_host.on_host = true;
   void *base;
   WHR_TRY(whr_buffer_get_address(access->buffer, NULL, &base));
-  whr_status status = begin_mapping(&on_host, NULL, out_mapping);
+  whr_status status = fetch_for_write(on_host);
+  if (status == WHR_OK) status = begin_mapping(&on_host, NULL, out_mapping);
   if (status != WHR_OK) return whr_fail_in(status, "cannot map the buffer");
   *out_address = base ? (char *)base + access->offset : NULL;
   return WHR_OK;
@@ -206,6 +232,9 @@ whr_status whr_buffer_read(whr_buffer *buffer, size_t offset, size_t size, void 
   whr_status status = begin_mapping(&access, &pieces, &mapping);
   for (size_t i = 0; status == WHR_OK && i < pieces.count; i++)
     status = read_piece(&pieces.items[i], (char *)destination + (pieces.items[i].offset - offset));
+  whr_lock_take(&buffer->lock);
+  buffer->reads_in_place -= pieces.items != NULL;
+  whr_lock_drop(&buffer->lock);
   whr_buffer_unmap(mapping);
   free(pieces.items);
   return status == WHR_OK ? WHR_OK : whr_fail_in(status, "cannot read the buffer");

@@ -60,8 +60,9 @@ whr_status whr_queue_create(whr_context *context, const whr_queue_desc *desc,
   return whr_queue_open(context, desc, NULL, out_queue);
 }
 
-whr_status whr_queue_open(whr_context *context, const whr_queue_desc *desc,
-                          const whr_native_desc *native, whr_queue **out_queue) {
+static whr_status open_queue(whr_context *context, const whr_queue_desc *desc,
+                             const whr_native_desc *native, uint64_t own_flags,
+                             whr_queue **out_queue) {
   WHR_CLEAR_OUT(out_queue);
   WHR_CHECK_HANDLE(context, CONTEXT);
   whr_queue_desc wanted;
@@ -73,7 +74,7 @@ whr_status whr_queue_open(whr_context *context, const whr_queue_desc *desc,
   queue->tag = WHR_TAG_QUEUE;
   queue->context = context;
   queue->device = wanted.device;
-  queue->flags = wanted.flags;
+  queue->flags = wanted.flags | own_flags;
   queue->launch = context->plugin->stream_launch;
   queue->shared = queue->imported = native != NULL;
   queue->recent = queue->few;
@@ -95,23 +96,35 @@ whr_status whr_queue_open(whr_context *context, const whr_queue_desc *desc,
   return WHR_OK;
 }
 
+whr_status whr_queue_open(whr_context *context, const whr_queue_desc *desc,
+                          const whr_native_desc *native, whr_queue **out_queue) {
+  return open_queue(context, desc, native, 0, out_queue);
+}
+
 whr_status whr_queue_get_side(whr_queue *queue, whr_queue **out_side) {
   whr_context *context = queue->context;
   whr_lock_take(&context->queues_lock);
   whr_queue *side = context->queues;
-  while (side && !(side->is_side && side->device == queue->device)) side = side->next;
+  while (side && !(whr_queue_is_side(side) && side->device == queue->device)) side = side->next;
   // `queue` keeps the context alive, even while the side queue's last user is letting go of it.
   if (side && atomic_fetch_add(&side->refs, 1) == 0) whr_refs_add(&context->refs);
   whr_lock_drop(&context->queues_lock);
   if (!side) {
     whr_queue_desc desc = {sizeof desc, queue->device, WHR_QUEUE_OUT_OF_ORDER};
-    WHR_TRY(whr_queue_create(context, &desc, &side));
-    whr_lock_take(&context->queues_lock);
-    side->is_side = true;
-    whr_lock_drop(&context->queues_lock);
+    WHR_TRY(open_queue(context, &desc, NULL, WHR_QUEUE_SIDE, &side));
   }
   *out_side = side;
   return WHR_OK;
+}
+
+bool whr_context_is_abandoned(whr_context *context) {
+  whr_lock_take(&context->queues_lock);
+  // First, since side queues can be let go of meanwhile, and not taken up.
+  size_t others = atomic_load(&context->refs);
+  for (const whr_queue *queue = context->queues; queue; queue = queue->next)
+    others -= whr_queue_is_side(queue) && atomic_load(&queue->refs);
+  whr_lock_drop(&context->queues_lock);
+  return others == 0;
 }
 
 void whr_queue_destroy(whr_queue *queue) {
@@ -187,7 +200,7 @@ void whr_queue_release(whr_queue *queue) {
   bool was_last = !whr_queue_try_release(queue) && whr_refs_drop(&queue->refs);
   whr_lock_drop(&queue->lock);
   if (!was_last) return;
-  if (!queue->is_side) retire(queue);
+  if (!whr_queue_is_side(queue)) retire(queue);
   whr_context_release(context);
 }
 
@@ -248,7 +261,8 @@ whr_status whr_queue_wait(whr_queue *queue) {
     return whr_fail(WHR_ERROR_RECORDING, "a queue cannot be waited for while it records a graph");
   whr_lock_take(&queue->lock);
   whr_status status = queue->parked ? whr_parking_wait(queue) : WHR_OK;
-  if (status == WHR_OK && queue->shared) status = whr_stream_admit_native(queue);
+  if (status == WHR_OK && queue->shared)
+    whr_insisting(queue, status, whr_stream_admit_native(queue));
   if (status == WHR_OK) status = whr_queue_finish(queue);
   whr_lock_drop(&queue->lock);
   WHR_TRY(status);

@@ -18,6 +18,9 @@ enum { WHR_FEW_INSTANCES = 16, WHR_KNOWN_WAITS = 8 };
 /// A value of `flushed`. A mark takes no position, so it needs a flush that positions do not show.
 #define WHR_UNFLUSHED_MARK UINT64_MAX
 
+/// A flag of the runtime's own queues; see `whr_queue_get_side`.
+#define WHR_QUEUE_SIDE ((uint64_t)1 << 7)
+
 typedef struct whr_instance whr_instance;
 typedef struct whr_parked whr_parked;
 typedef struct whr_queue_error whr_queue_error;
@@ -88,7 +91,6 @@ struct whr_queue {
   whr_refs refs; ///< handles and parked commands; together they hold the context
 
   // Guarded by the context's `queues_lock`.
-  bool is_side;     ///< fixed before the first release
   unsigned waiters; ///< threads in `whr_context_finish`, for which it must stay in the list
   whr_queue *prev, *next;
 };
@@ -119,8 +121,8 @@ struct whr_event {
   };
   whr_event *next_spare;
 
-  /// The step before it in a submission that is profiled, a reference. Fixed once that is
-  /// submitted.
+  /// The step before it in a submission that is profiled, or the writer before a buffer's move. A
+  /// reference, and fixed once that is submitted.
   whr_event *previous_step;
 };
 
@@ -156,6 +158,17 @@ void whr_stream_reached(whr_queue *queue, whr_stream *stream, uint64_t position)
 
 /// Records that the last command writes to ordinary host memory.
 void whr_stream_note_host_write(whr_queue *queue, whr_stream *stream);
+
+/// A wait must not end while its command runs, since its caller goes on to free what that uses. So
+/// after one has failed, this naps without the lock and says to try again. `*tries` starts at 0. A
+/// driver that goes on refusing has lost its device, and `*status` then says so.
+WHR_COLD bool whr_queue_insist(whr_queue *queue, whr_status *status, unsigned *tries);
+
+/// Evaluates `wait` until it succeeds or the device is lost.
+#define whr_insisting(queue, status, wait)                                                         \
+  for (unsigned tries = 0;                                                                         \
+       WHR_UNLIKELY(((status) = (wait)) != WHR_OK) && whr_queue_insist(queue, &(status), &tries);) \
+  continue
 
 /// These wait for all that the driver has been given, and drop the lock meanwhile.
 whr_status whr_stream_finish(whr_queue *queue, whr_stream *stream);
@@ -202,6 +215,13 @@ void whr_queue_take_user_data(whr_queue *queue, whr_disposal *out_disposal);
 /// device. Its streams are dear, so it lasts as long as the context, which it holds only while
 /// anyone has a reference. Needs no lock.
 whr_status whr_queue_get_side(whr_queue *queue, whr_queue **out_side);
+
+static inline bool whr_queue_is_side(const whr_queue *queue) {
+  return queue->flags & WHR_QUEUE_SIDE;
+}
+
+/// True if only side queues keep the context. Needs no lock.
+bool whr_context_is_abandoned(whr_context *context);
 
 /// These two need the context's `queues_lock`, or the context to be dying.
 void whr_queue_destroy(whr_queue *queue);

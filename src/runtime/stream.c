@@ -1,6 +1,8 @@
 // Positions in streams: flushing, learning what has finished, and ending holds.
 #include "runtime/parking.h"
 
+#include <time.h>
+
 // With a mark before its last command, a stream is still flushed within the plugin ABI's 64.
 enum { CHECKPOINT_INTERVAL = 62 };
 
@@ -152,7 +154,22 @@ bool whr_queue_is_idle(const whr_queue *queue) {
   return !queue->parked;
 }
 
-whr_status whr_stream_finish(whr_queue *queue, whr_stream *stream) {
+bool whr_queue_insist(whr_queue *queue, whr_status *status, unsigned *tries) {
+  // Each nap is twice the last, which comes to 1.3 s in all.
+  enum { MAX_TRIES = 17, FIRST_NAP_NS = 10000 };
+  if (*status == WHR_ERROR_DEVICE_LOST) return false;
+  if (*tries == MAX_TRIES) {
+    *status = whr_context_note(queue->context,
+                               whr_fail_in(WHR_ERROR_DEVICE_LOST, "the driver will not wait"));
+    return false;
+  }
+  whr_lock_drop(&queue->lock);
+  nanosleep(&(struct timespec){.tv_nsec = (long)FIRST_NAP_NS << (*tries)++}, NULL);
+  whr_lock_take(&queue->lock);
+  return true;
+}
+
+static whr_status try_finish(whr_queue *queue, whr_stream *stream) {
   whr_context *context = queue->context;
   uint64_t position = stream->submitted;
   whr_plugin_event *mark = NULL;
@@ -171,10 +188,16 @@ whr_status whr_stream_finish(whr_queue *queue, whr_stream *stream) {
   return status;
 }
 
+whr_status whr_stream_finish(whr_queue *queue, whr_stream *stream) {
+  whr_status status;
+  whr_insisting(queue, status, try_finish(queue, stream));
+  return status;
+}
+
 whr_status whr_queue_finish(whr_queue *queue) {
-  // All streams start before any is waited for, so that they overlap.
+  // All streams start before any is waited for, so that they overlap. Its wait flushes one again.
   for (size_t i = 1; i < queue->stream_count; i++)
-    WHR_TRY(whr_stream_flush(queue, &queue->streams[i]));
+    (void)whr_stream_flush(queue, &queue->streams[i]);
   for (size_t i = 0; i < queue->stream_count; i++)
     if (!whr_stream_is_idle(&queue->streams[i]))
       WHR_TRY(whr_stream_finish(queue, &queue->streams[i]));

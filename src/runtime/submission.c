@@ -71,9 +71,9 @@ static whr_status gather(whr_queue *queue, const whr_submission *submission, whr
   for (size_t i = 0; i < count; i++) WHR_TRY(whr_access_prepare(&accesses[i], queue, count));
   for (size_t i = 0; i < submission->dep_count; i++)
     WHR_TRY(whr_list_push(events, submission->deps[i]));
-  for (size_t i = 0; i < count; i++) WHR_TRY(whr_access_gather(&accesses[i], true, events));
+  for (size_t i = 0; i < count; i++) WHR_TRY(whr_access_gather(&accesses[i], queue, true, events));
   size_t for_data = events->count;
-  for (size_t i = 0; i < count; i++) WHR_TRY(whr_access_gather(&accesses[i], false, events));
+  for (size_t i = 0; i < count; i++) WHR_TRY(whr_access_gather(&accesses[i], queue, false, events));
   *out_deps = (whr_deps){.count = events->count,
                          .events = (whr_event *const *)events->items,
                          .order_only = events->count - for_data,

@@ -29,12 +29,12 @@ static whr_replica *claim(const whr_access *access, const whr_queue *queue) {
   return replica;
 }
 
-// Else the upload of a buffer that is only read would keep every launch off its own shortcut.
-__attribute__((noinline)) static void forget_if_finished(whr_event **writer) {
-  bool finished = false;
-  if (whr_event_query(*writer, &finished) != WHR_OK || !finished) return;
-  whr_event_release(*writer);
-  *writer = NULL;
+// Else the upload of a buffer that is only read would keep every launch off its own shortcut. False
+// if the writer has failed, or is a move to another replica: the general path knows of those.
+__attribute__((noinline)) static bool settle_writer(whr_segment *segment, const whr_queue *queue) {
+  return whr_segment_forget_finished_writer(segment) == WHR_OK &&
+         (!segment->writer ||
+          whr_replica_serves(segment->valid.items[segment->valid.count - 1], queue));
 }
 
 /// The events whose data is needed grow down from the middle, and those that are only followed up.
@@ -45,8 +45,9 @@ typedef struct both_ends {
 
 static bool gather(const whr_access *access, const whr_queue *queue, both_ends *deps) {
   whr_segment *segment = access->buffer->segments;
-  if (segment->writer && WHR_UNLIKELY(segment->writer->queue != queue))
-    forget_if_finished(&segment->writer);
+  if (segment->writer && WHR_UNLIKELY(segment->writer->queue != queue) &&
+      !settle_writer(segment, queue))
+    return false;
   if (segment->writer && access->mode != WHR_ACCESS_OVERWRITE) *--deps->first = segment->writer;
   if (access->mode == WHR_ACCESS_READ) return true;
   size_t count = segment->readers.count;

@@ -394,13 +394,15 @@ DEFINE_TEST(replays_in_order_need_no_driver_event_and_survive_a_refusal) {
   assert_int_equal(mock->live(MOCK_EVENT), events);
   mock->inject(MOCK_STREAM_LAUNCH, 0, 1, WHR_ERROR_DRIVER);
   FAILS(whr_queue_replay(here.queue, exec, 0, NULL, NULL), DRIVER, "");
-  // A second try would run the first node twice.
+  // A second try from the start would run the first node twice.
   mock->inject(MOCK_STREAM_LAUNCH, 1, 1, WHR_ERROR_OUT_OF_DEVICE_MEMORY);
+  replay(here.queue, 1);
+  mock->inject(MOCK_STREAM_LAUNCH, 1, 2, WHR_ERROR_OUT_OF_DEVICE_MEMORY);
   FAILS(whr_queue_replay(here.queue, exec, 0, NULL, NULL), DRIVER, "stopped after 1");
   replay(other, 1);
   uint32_t total = 0;
   read_memory(&(station){.queue = other}, &total, here.slots, sizeof total);
-  assert_int_equal(total, 13);
+  assert_int_equal(total, 15);
 }
 
 static station runners[4];

@@ -46,13 +46,24 @@ public:
     return ref_ptr<async_errors>(this);
   }
 
-  [[gnu::cold, gnu::noinline]] void add(std::exception_ptr error) {
+  /// Destructors and the runtime's threads call these. With no memory to keep an error, the handler
+  /// gets a std::bad_alloc in its place.
+  [[gnu::cold, gnu::noinline]] void add(std::exception_ptr error) noexcept {
     std::lock_guard<std::mutex> hold(lock_);
-    pending_.errors_.push_back(std::move(error));
+    try {
+      if (error) return pending_.errors_.push_back(std::move(error));
+    } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch): it is noted below
+    }
+    unkept_ = true;
   }
 
-  [[gnu::cold, gnu::noinline]] void add(whr_status status, const char *cause = whr_last_error()) {
-    add(std::make_exception_ptr(exception(context_, to_errc(status), cause)));
+  [[gnu::cold, gnu::noinline]] void add(whr_status status,
+                                        const char *cause = whr_last_error()) noexcept {
+    try {
+      add(std::make_exception_ptr(exception(context_, to_errc(status), cause)));
+    } catch (const std::bad_alloc &) {
+      add(nullptr);
+    }
   }
 
   /// Takes over what the C queue holds, and says whether any error is pending.
@@ -60,13 +71,15 @@ public:
     for (whr_status status; (status = whr_queue_take_error(queue)) != WHR_OK; add(status))
       if (status == WHR_ERROR_FORKED) check(status);
     std::lock_guard<std::mutex> hold(lock_);
-    return pending_.size() != 0;
+    return unkept_ || pending_.size() != 0;
   }
 
   [[gnu::cold, gnu::noinline]] void report() {
     exception_list errors;
     {
       std::lock_guard<std::mutex> hold(lock_);
+      if (unkept_) pending_.errors_.push_back(std::make_exception_ptr(std::bad_alloc()));
+      unkept_ = false;
       errors.errors_.swap(pending_.errors_);
     }
     if (errors.size() == 0) return;
@@ -99,8 +112,9 @@ private:
 
   const context context_;
   const async_handler on_error_;
-  std::mutex lock_; // guards `pending_`
+  std::mutex lock_; // guards these two
   exception_list pending_;
+  bool unkept_ = false;
 };
 
 } // namespace sycl::detail

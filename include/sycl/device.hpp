@@ -189,6 +189,14 @@ private:
       whr_device_info about = each.describe();
       cause += std::string("\n  '") + about.name + "' (" + about.backend + ")";
     }
+    whr_skipped skipped[16];
+    std::size_t count = 0;
+    whr_skipped_list(16, skipped, &count);
+    for (std::size_t i = 0; i < count && i < 16; i++)
+      cause.append("\n  skipped ")
+          .append(skipped[i].backend)
+          .append(": ")
+          .append(skipped[i].reason);
     detail::raise(errc::runtime, cause);
   }
 

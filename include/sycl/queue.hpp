@@ -47,7 +47,7 @@ struct queue_state final : self_counted<queue_state> {
     whr_queue_retain(made);
   }
   [[gnu::cold]] ~queue_state() {
-    if (whr_process_check() != WHR_OK) { // the errors are the parent's to report
+    if (whr_process_check() == WHR_ERROR_FORKED) { // the errors are the parent's to report
       errors->retain();
       return;
     }

@@ -7,6 +7,8 @@
 #include "runtime/queue.h"
 #include "runtime/registry.h"
 
+#include <wherry/process.h>
+
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -159,6 +161,12 @@ void whr_exit_note_context(const whr_device *device) {
   watch_main_thread();
   if (device->desc.flags & fragile && !atomic_exchange(&device->info.platform->had_context, true))
     (void)atexit(before_compilers_end);
+}
+
+whr_status whr_process_check(void) {
+  WHR_CHECK_PROCESS();
+  if (stage < NO_DRIVERS) return WHR_OK;
+  return whr_fail(WHR_ERROR_EXITING, "the process is exiting, and its drivers are shutting down");
 }
 
 static whr_status refuse(const whr_device *device, const char *what, const char *way_out) {

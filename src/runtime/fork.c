@@ -19,11 +19,6 @@ void whr_fork_explain(void) {
                 "survives that: fork before the first use, or exec in the child");
 }
 
-whr_status whr_process_check(void) {
-  WHR_CHECK_PROCESS();
-  return WHR_OK;
-}
-
 // In the order in which they nest.
 static void each_lock(void (*apply)(whr_lock *lock)) {
   apply(&whr_units_lock);

@@ -5,8 +5,6 @@
 
 #include "base/lock.h"
 
-#include <wherry/process.h>
-
 /// True in such a child. It is written while the process has one thread.
 extern __attribute__((visibility("hidden"))) bool whr_forked;
 

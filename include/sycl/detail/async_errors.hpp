@@ -98,7 +98,6 @@ public:
     }
   }
 
-private:
   [[gnu::cold, gnu::noinline]] static void print(const char *occasion,
                                                  const std::exception_ptr &error) noexcept {
     try {
@@ -110,6 +109,7 @@ private:
     }
   }
 
+private:
   const context context_;
   const async_handler on_error_;
   std::mutex lock_; // guards these two

@@ -66,13 +66,18 @@ struct buffer_state final : counted {
 
   // NOLINTNEXTLINE(bugprone-exception-escape): without a queue, as the default async_handler does
   ~buffer_state() override {
-    if (whr_process_check() != WHR_OK) return; // the contents are the parent's to deliver
+    if (whr_process_check() == WHR_ERROR_FORKED) return; // it is the parent's to deliver
     try {
       deliver();
     } catch (...) {
       async_errors *sink = __atomic_load_n(&root().errors, __ATOMIC_ACQUIRE);
-      if (!sink) std::terminate();
-      sink->add(std::current_exception());
+      // A driver that has shut down first is no reason to abort a program that has ended well.
+      if (whr_process_check() == WHR_ERROR_EXITING)
+        async_errors::print("a buffer was not written back at exit", std::current_exception());
+      else if (sink)
+        sink->add(std::current_exception());
+      else
+        std::terminate();
     }
     if (parent) return;
     whr_buffer_release(handle); // waits for the commands, if they might use host memory

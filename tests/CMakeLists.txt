@@ -6,6 +6,8 @@ elseif(NOT WHERRY_SANITIZE)
   message(STATUS "The SYCL tests will not be compiled to PTX: ${WHERRY_NO_PTX}")
 endif()
 
+find_library(WHERRY_CJSON_LIBRARY cjson REQUIRED)
+
 foreach(part kernels mock opencl level_zero/driver level_zero cuda conformance image fuzz runtime source disk interop tools sycl
              sycl/ptx model)
   add_subdirectory(${part})

@@ -34,6 +34,7 @@
 #define WHERRY_PLUGIN_H
 
 #include <wherry/device.h>
+#include <wherry/log.h>
 
 #define WHR_PLUGIN_ABI_VERSION 1
 #define WHR_PLUGIN_ABI_REVISION 0
@@ -53,14 +54,6 @@ typedef struct whr_plugin_event whr_plugin_event;
 typedef struct whr_plugin_program whr_plugin_program;
 typedef struct whr_plugin_kernel whr_plugin_kernel;
 typedef struct whr_plugin_graph whr_plugin_graph;
-
-typedef enum whr_log_level {
-  WHR_LOG_OFF = 0,
-  WHR_LOG_ERROR = 1,
-  WHR_LOG_WARNING = 2,
-  WHR_LOG_INFO = 3,
-  WHR_LOG_DEBUG = 4
-} whr_log_level;
 
 /// What the runtime lends a plugin. It lasts as long as the process.
 typedef struct whr_plugin_host {

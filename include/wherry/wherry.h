@@ -20,6 +20,7 @@
 #include <wherry/graph.h>
 #include <wherry/image.h>
 #include <wherry/kernel_id.h>
+#include <wherry/log.h>
 #include <wherry/memory.h>
 #include <wherry/native.h>
 #include <wherry/print.h>

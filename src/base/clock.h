@@ -1,4 +1,4 @@
-// Deadlines, on a clock that nobody sets.
+// Times and deadlines, on a clock that nobody sets.
 #ifndef WHR_BASE_CLOCK_H
 #define WHR_BASE_CLOCK_H
 
@@ -6,6 +6,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
+
+static inline uint64_t whr_nanoseconds(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
 
 static inline struct timespec whr_in_seconds(size_t seconds) {
   struct timespec time;

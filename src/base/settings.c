@@ -106,6 +106,8 @@ static const struct {
                                          "the most unused memory that a context keeps"},
     [WHR_SETTING_STATS] = {"WHERRY_STATS", NULL, &plain, "",
                            "the file that gets the cache statistics at exit"},
+    [WHR_SETTING_TRACE] = {"WHERRY_TRACE", NULL, &plain, "",
+                           "the file that gets a timeline for Perfetto"},
     [WHR_SETTING_LOG] = {"WHERRY_LOG", NULL, &level, "off", "how much is logged to stderr"},
 };
 

@@ -37,7 +37,10 @@ static void unlock_and_release(whr_lru *lru, whr_lru_entry *dropped) {
   if (!dropped) return;
   lru->hooks.entries_dropped(lru->hooks.owner);
   whr_lru_entry *entry, *next;
-  LL_FOREACH_SAFE2 (dropped, entry, next, next_dropped) whr_lru_release(lru, entry);
+  LL_FOREACH_SAFE2 (dropped, entry, next, next_dropped) {
+    if (entry->evicted) lru->hooks.evicted(entry->value);
+    whr_lru_release(lru, entry);
+  }
 }
 
 static bool is_over_limit(const whr_lru *lru) {
@@ -61,6 +64,7 @@ static whr_lru_entry *trim(whr_lru *lru) {
     // The newest stays even if it alone is too large: else each of its launches would build.
     if (entry->state == WHR_LRU_READY && !entry->pins && entry != newest && is_over_limit(lru)) {
       drop(lru, entry, &dropped);
+      entry->evicted = true;
       lru->stats.evictions++;
     } else if (entry->state == WHR_LRU_FAILED && lru->failures > MAX_FAILURES) {
       drop(lru, entry, &dropped);
@@ -178,8 +182,10 @@ static size_t drop_matching(whr_lru *lru, whr_lru_filter filter, const void *arg
   size_t before = lru->stats.programs;
   HASH_ITER (hh, lru->entries, entry, next) {
     if (entry->state != WHR_LRU_BUILDING && !(is_eviction && entry->pins) &&
-        (!filter || filter(entry, argument)))
+        (!filter || filter(entry, argument))) {
       drop(lru, entry, &dropped);
+      entry->evicted = is_eviction && entry->state == WHR_LRU_READY;
+    }
   }
   size_t count = before - lru->stats.programs;
   if (is_eviction) lru->stats.evictions += count;

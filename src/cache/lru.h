@@ -21,6 +21,7 @@ typedef struct whr_lru_entry {
 
   // Guarded by the cache's lock.
   whr_lru_state state;
+  bool evicted;
   whr_failure failure;
   whr_signal built;
   size_t cost;
@@ -32,9 +33,10 @@ typedef struct whr_lru_entry {
   uint64_t key[];
 } whr_lru_entry;
 
-/// Both are called without the cache's lock.
+/// All are called without the cache's lock.
 typedef struct whr_lru_hooks {
   void (*destroy)(void *value);
+  void (*evicted)(const void *value);
   void (*entries_dropped)(void *owner);
   void *owner;
 } whr_lru_hooks;

@@ -36,6 +36,7 @@ add_library(wherry SHARED
   kernel_id.c
   launch.c
   linker.c
+  log_callback.c
   mapping.c
   memory.c
   moves.c
@@ -71,6 +72,7 @@ add_library(wherry SHARED
   sub_device.c
   submission.c
   submit.c
+  timeline.c
   transfer.c
   variant.c
   warm_submission.c

@@ -92,7 +92,8 @@ static whr_status reserve_readers(whr_segment *segment, size_t uses) {
   whr_list *readers = &segment->readers;
   if (uses <= readers->capacity - readers->count) return WHR_OK;
   whr_segment_forget_ended_readers(segment);
-  // With room to spare, so that the next of these passes is as far off as this one was long.
+  // With room to spare, so that the next of these passes is as far off as this one was long, and
+  // one reader on each stream needs none.
   return whr_list_reserve(readers, readers->count + uses);
 }
 

@@ -54,6 +54,7 @@ static void free_context(whr_context *context) {
 }
 
 static void release_program(void *program) { whr_program_release(program); }
+static void note_eviction(const void *program) { whr_program_note_eviction(program); }
 static void unbind_dropped(void *context) { whr_binding_sweep(context); }
 
 whr_status whr_context_create(const whr_context_desc *desc, whr_context **out_context) {
@@ -86,8 +87,8 @@ whr_status whr_context_open(const whr_context_desc *desc, const whr_native_desc 
   atomic_init(&context->refs, 1);
   atomic_init(&context->epoch, 1);
   whr_cache_limits limits = whr_cache_limits_or_defaults((whr_cache_limits){0});
-  whr_lru_init(&context->cache, &(whr_lru_hooks){release_program, unbind_dropped, context},
-               &limits);
+  whr_lru_init(&context->cache,
+               &(whr_lru_hooks){release_program, note_eviction, unbind_dropped, context}, &limits);
   whr_registry_add(context);
   whr_exit_note_context(context->devices[0]);
   *out_context = context;

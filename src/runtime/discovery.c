@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/settings.h"
+#include "base/trace.h"
 #include "runtime/device.h"
 #include "runtime/exit.h"
 #include "runtime/identity.h"
@@ -145,6 +146,7 @@ static whr_status skip_missing(const whr_selector_term *term) {
 static whr_status discover(void) {
   WHR_TRY(whr_settings_load());
   WHR_TRY(whr_stats_prepare());
+  WHR_TRY(whr_trace_open());
   whr_backend_distrust_caller();
   whr_identity_prepare();
   WHR_TRY(whr_backend_find_all(&found.backends));

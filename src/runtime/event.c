@@ -1,4 +1,5 @@
 #include "runtime/parking.h"
+#include "runtime/timeline.h"
 
 #include <stdlib.h>
 
@@ -27,6 +28,7 @@ whr_status whr_event_create(whr_queue *queue, whr_event **out_event) {
 
 void whr_event_discard(whr_event *event) {
   whr_queue *queue = event->queue;
+  if (event->timed) whr_timeline_inherit(event);
   if (event->handle) queue->context->plugin->event_destroy(event->handle);
   if (event->first) queue->context->plugin->event_destroy(event->first);
   if (event->failure.status != WHR_OK) whr_failure_clear(&event->failure);
@@ -72,7 +74,7 @@ __attribute__((noinline)) static void end_generally(whr_event *event) {
   if (event->parked) whr_parking_forget_event(event->parked);
   if (event->stream && event->stream->tail == event) {
     event->stream->tail = NULL;
-    event->stream->eager = event->needed || (queue->flags & WHR_QUEUE_PROFILING);
+    event->stream->eager = event->needed || whr_queue_is_timed(queue);
   }
   whr_event_discard(event);
   bool was_last = queue->kept_by_events && queue->spare_count == queue->event_count;
@@ -103,8 +105,8 @@ void whr_event_release(whr_event *event) {
   whr_queue *queue = event->queue;
   whr_lock_take(&queue->lock);
   if (WHR_UNLIKELY(!event->stream || event->first ||
-                   (queue->flags & (WHR_QUEUE_PROFILING | WHR_QUEUE_SIDE)) ||
-                   queue->kept_by_events || queue->spare_count >= MAX_SPARE_EVENTS))
+                   (queue->flags & (WHR_QUEUE_TIMED | WHR_QUEUE_SIDE)) || queue->kept_by_events ||
+                   queue->spare_count >= MAX_SPARE_EVENTS))
     end_generally(event);
   else
     end_plainly(queue, event);
@@ -137,12 +139,23 @@ static whr_status wait_locked(whr_event *event) {
   return status;
 }
 
-whr_status whr_event_wait(whr_event *event) {
-  WHR_CHECK_HANDLE(event, EVENT);
+static inline whr_status wait_for(whr_event *event) {
   whr_lock_take(&event->queue->lock);
   whr_status status = wait_locked(event);
   whr_lock_drop(&event->queue->lock);
   return status;
+}
+
+WHR_COLD static whr_status wait_and_trace(whr_event *event) {
+  uint64_t start = whr_nanoseconds();
+  whr_status status = wait_for(event);
+  whr_timeline_waited(event->queue->context, "wait for event", start);
+  return status;
+}
+
+whr_status whr_event_wait(whr_event *event) {
+  WHR_CHECK_HANDLE(event, EVENT);
+  return WHR_UNLIKELY(whr_tracing) ? wait_and_trace(event) : wait_for(event);
 }
 
 static whr_status query_locked(whr_event *event, bool *out_finished) {

@@ -203,7 +203,7 @@ static whr_status issue(whr_queue *queue, whr_stream *stream, const whr_command 
 }
 
 whr_command whr_graph_batch_command(whr_graph_batch *batch) {
-  return (whr_command){.issue = batch->count ? issue : NULL, .destination = batch};
+  return (whr_command){.issue = batch->count ? issue : NULL, .name = "graph", .destination = batch};
 }
 
 void whr_graph_batch_destroy(whr_graph_batch *batch) {

@@ -1,10 +1,11 @@
 #include "runtime/parking.h"
 
+#include "base/clock.h"
+#include "base/trace.h"
 #include "runtime/native.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 // One allocation, with what `command` and `deps` point to.
 struct whr_parked {
@@ -138,16 +139,10 @@ static whr_status order(whr_parked *parked, whr_stream **out_stream) {
   return status;
 }
 
-static uint64_t host_time(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 // These two are called without the lock, and return with it.
 static whr_status run_task(whr_parked *parked) {
   const whr_host_task *task = parked->command.data;
-  uint64_t start = host_time();
+  uint64_t start = whr_nanoseconds();
   whr_native_task native = {.queue = parked->queue};
   whr_native_task_begin(&native);
   own_task = parked;
@@ -158,7 +153,9 @@ static whr_status run_task(whr_parked *parked) {
   whr_status status =
       reason ? whr_fail(WHR_ERROR_HOST_TASK, "a host task failed: %s", reason) : WHR_OK;
   whr_status ended = whr_native_task_end(&native);
-  uint64_t end = host_time();
+  uint64_t end = whr_nanoseconds();
+  if (whr_tracing)
+    whr_trace_write(&(whr_trace_slice){"host", "host task", .start = start, .end = end});
   whr_lock_take(&parked->queue->lock);
   if (parked->event) {
     parked->event->task_times.start = start;
@@ -280,7 +277,7 @@ whr_status whr_parking_add(whr_queue *queue, const whr_command *command, const w
   parked->needs_host = command->is_host_task || deps->must_park;
   parked->event = event;
   if (event) event->parked = parked;
-  if (event && command->is_host_task) event->task_times.submit = host_time();
+  if (event && command->is_host_task) event->task_times.submit = whr_nanoseconds();
 
   bool out_of_order = queue->flags & WHR_QUEUE_OUT_OF_ORDER;
   if (queue->parked && (!out_of_order || command->is_barrier))

@@ -1,7 +1,9 @@
 // Building programs into a context's cache, and telling which ones to drop.
 #include "runtime/program.h"
 
+#include "base/clock.h"
 #include "base/log.h"
+#include "base/trace.h"
 #include "runtime/exit.h"
 #include "runtime/registry.h"
 
@@ -49,6 +51,23 @@ static whr_status build_unless_exiting(const build_job *job, whr_driver_program 
   return status;
 }
 
+static void trace(const whr_program *program, const char *name, uint64_t start, uint64_t end) {
+  const whr_member *member = program->plan->members;
+  const whr_variant *variant = member->variant;
+  whr_trace_write(&(whr_trace_slice){
+      "cache", name, .start = start, .end = end,
+      .args = {{"image", member->image->name},
+               {"first kernel", variant->kernel_count ? variant->kernels->name : ""},
+               {"device", program->device->info.name},
+               {"bytes", NULL, program->driver.size}}});
+}
+
+void whr_program_note_eviction(const whr_program *program) {
+  whr_log(WHR_LOG_INFO, "evicted a program of '%s' for " WHR_DEVICE_FORMAT,
+          program->plan->members->image->name, WHR_DEVICE_ARGS(program->device));
+  if (whr_tracing) trace(program, "eviction", whr_nanoseconds(), 0);
+}
+
 static whr_status build(void *argument, whr_lru_product *product) {
   const build_job *job = argument;
   whr_program_destroy_abandoned(job->context);
@@ -61,7 +80,12 @@ static whr_status build(void *argument, whr_lru_product *product) {
   program = calloc(1, sizeof *program + job->plan->kernel_count * sizeof(whr_instance *));
   if (!program) return whr_fail_no_memory();
   *program = (whr_program){.refs = 1, job->context, job->device, job->plan, job->flags};
+  uint64_t start = whr_nanoseconds();
   whr_status status = build_unless_exiting(job, &program->driver);
+  const char *outcome = status != WHR_OK            ? "failed build"
+                        : program->driver.from_disk ? "disk hit"
+                                                    : "build";
+  if (whr_tracing) trace(program, outcome, start, whr_nanoseconds());
   if (status != WHR_OK) {
     free(program);
     return status;

@@ -57,6 +57,9 @@ whr_status whr_program_acquire(whr_context *context, whr_device *device, whr_pla
 /// Its context must be alive. Accepts NULL.
 void whr_program_release(whr_program *program);
 
+/// Tells the log and the trace.
+void whr_program_note_eviction(const whr_program *program);
+
 /// Destroys the programs that closing a library has left.
 void whr_program_destroy_abandoned(whr_context *context);
 

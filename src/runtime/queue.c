@@ -1,6 +1,8 @@
 // A queue's life, and the calls on a whole queue.
+#include "base/log.h"
 #include "runtime/binding.h"
 #include "runtime/parking.h"
+#include "runtime/timeline.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,6 +16,7 @@ struct whr_queue_error {
 };
 
 void whr_queue_keep_error(whr_queue *queue, whr_status status) {
+  whr_log(WHR_LOG_ERROR, "%s", whr_error_message());
   whr_queue_error *error = queue->error_count < MAX_KEPT_ERRORS ? calloc(1, sizeof *error) : NULL;
   if (!error) {
     queue->unkept_error = status;
@@ -75,6 +78,9 @@ static whr_status open_queue(whr_context *context, const whr_queue_desc *desc,
   queue->context = context;
   queue->device = wanted.device;
   queue->flags = wanted.flags | own_flags;
+  if ((wanted.flags & WHR_QUEUE_PROFILING) ||
+      (whr_tracing && !native && (wanted.device->info.features & WHR_FEATURE_PROFILING)))
+    queue->flags |= WHR_QUEUE_TIMED;
   queue->launch = context->plugin->stream_launch;
   queue->shared = queue->imported = native != NULL;
   queue->recent = queue->few;
@@ -207,7 +213,8 @@ void whr_queue_release(whr_queue *queue) {
 whr_status whr_queue_get_info(whr_queue *queue, whr_queue_info *out_info) {
   if (WHR_UNLIKELY(!whr_is(queue, WHR_TAG_QUEUE)) && !whr_has_tag(queue, WHR_TAG_INHERITED_QUEUE))
     WHR_CHECK_HANDLE(queue, QUEUE);
-  whr_queue_info info = {sizeof info, queue->context, queue->device, queue->flags};
+  whr_queue_info info = {sizeof info, queue->context, queue->device,
+                         queue->flags & ~WHR_QUEUE_TIMED};
   return whr_write_struct(out_info, info);
 }
 
@@ -259,12 +266,14 @@ whr_status whr_queue_wait(whr_queue *queue) {
   WHR_CHECK_HANDLE(queue, QUEUE);
   if (WHR_UNLIKELY(queue->recording))
     return whr_fail(WHR_ERROR_RECORDING, "a queue cannot be waited for while it records a graph");
+  uint64_t start = WHR_UNLIKELY(whr_tracing) ? whr_nanoseconds() : 0;
   whr_lock_take(&queue->lock);
   whr_status status = queue->parked ? whr_parking_wait(queue) : WHR_OK;
   if (status == WHR_OK && queue->shared)
     whr_insisting(queue, status, whr_stream_admit_native(queue));
   if (status == WHR_OK) status = whr_queue_finish(queue);
   whr_lock_drop(&queue->lock);
+  if (WHR_UNLIKELY(start)) whr_timeline_waited(queue->context, "wait for queue", start);
   WHR_TRY(status);
   whr_memory_tend(queue->context);
   return whr_queue_take_error(queue);

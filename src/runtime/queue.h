@@ -5,6 +5,7 @@
 #ifndef WHR_RUNTIME_QUEUE_H
 #define WHR_RUNTIME_QUEUE_H
 
+#include "base/trace.h"
 #include "base/workers.h"
 #include "runtime/callbacks.h"
 #include "runtime/context.h"
@@ -20,10 +21,13 @@ enum { WHR_FEW_INSTANCES = 16, WHR_KNOWN_WAITS = 8 };
 
 /// A flag of the runtime's own queues; see `whr_queue_get_side`.
 #define WHR_QUEUE_SIDE ((uint64_t)1 << 7)
+/// Another: its streams profile, for the program or for the trace.
+#define WHR_QUEUE_TIMED ((uint64_t)1 << 6)
 
 typedef struct whr_instance whr_instance;
 typedef struct whr_parked whr_parked;
 typedef struct whr_queue_error whr_queue_error;
+typedef struct whr_timed whr_timed;
 
 /// Which launches may skip the general path.
 typedef enum whr_path { WHR_PATH_GENERAL, WHR_PATH_IN_ORDER, WHR_PATH_OUT_OF_ORDER } whr_path;
@@ -46,6 +50,8 @@ typedef struct whr_stream {
   struct whr_known_wait {
     uint64_t stream_id, position;
   } waits[WHR_KNOWN_WAITS];
+  whr_timed *timed;          ///< commands that the trace has yet to get, oldest first
+  uint64_t track, track_end; ///< there, and the end of its last slice
 } whr_stream;
 
 struct whr_queue {
@@ -120,6 +126,7 @@ struct whr_event {
     }; ///< of a recorded command
   };
   whr_event *next_spare;
+  whr_timed *timed; ///< the trace needs `handle` and `first` too
 
   /// The step before it in a submission that is profiled, or the writer before a buffer's move. A
   /// reference, and fixed once that is submitted.
@@ -196,9 +203,9 @@ whr_status whr_queue_open(whr_context *context, const whr_queue_desc *desc,
 
 /// Needs the queue's lock.
 static inline void whr_queue_choose_path(whr_queue *queue) {
-  queue->path = queue->parked || queue->recording || queue->shared ? WHR_PATH_GENERAL
-                : queue->flags & WHR_QUEUE_OUT_OF_ORDER            ? WHR_PATH_OUT_OF_ORDER
-                                                                   : WHR_PATH_IN_ORDER;
+  queue->path = queue->parked || queue->recording || queue->shared || whr_tracing ? WHR_PATH_GENERAL
+                : queue->flags & WHR_QUEUE_OUT_OF_ORDER ? WHR_PATH_OUT_OF_ORDER
+                                                        : WHR_PATH_IN_ORDER;
 }
 
 /// Gives up a reference, unless that would end the queue. Needs the lock. Events take none, which
@@ -215,6 +222,10 @@ void whr_queue_take_user_data(whr_queue *queue, whr_disposal *out_disposal);
 /// device. Its streams are dear, so it lasts as long as the context, which it holds only while
 /// anyone has a reference. Needs no lock.
 whr_status whr_queue_get_side(whr_queue *queue, whr_queue **out_side);
+
+static inline bool whr_queue_is_timed(const whr_queue *queue) {
+  return queue->flags & WHR_QUEUE_TIMED;
+}
 
 static inline bool whr_queue_is_side(const whr_queue *queue) {
   return queue->flags & WHR_QUEUE_SIDE;

@@ -1,5 +1,6 @@
 // Positions in streams: flushing, learning what has finished, and ending holds.
 #include "runtime/parking.h"
+#include "runtime/timeline.h"
 
 #include <time.h>
 
@@ -8,7 +9,7 @@ enum { CHECKPOINT_INTERVAL = 62 };
 
 whr_status whr_stream_open(whr_queue *queue, const whr_native_desc *native) {
   whr_context *context = queue->context;
-  uint64_t flags = queue->flags & WHR_QUEUE_PROFILING ? WHR_PLUGIN_STREAM_PROFILING : 0;
+  uint64_t flags = whr_queue_is_timed(queue) ? WHR_PLUGIN_STREAM_PROFILING : 0;
   whr_stream *stream = &queue->streams[queue->stream_count];
   whr_plugin_device *device = queue->device->desc.handle;
   if (native)
@@ -44,6 +45,7 @@ void whr_streams_close(whr_queue *queue) {
   for (size_t i = 0; i < queue->stream_count; i++) {
     whr_stream *stream = &queue->streams[i];
     drop_fence(queue, stream);
+    if (stream->timed) whr_timeline_close(queue, stream);
     plugin->stream_destroy(stream->handle);
     whr_stream_reached(queue, stream, stream->submitted);
   }
@@ -69,6 +71,7 @@ void whr_stream_checkpoint(whr_queue *queue, whr_stream *stream) {
   stream->budget = CHECKPOINT_INTERVAL;
   // The command was taken, so this failure is not its own. The next wait flushes again and sees it.
   (void)whr_stream_flush(queue, stream);
+  if (stream->timed) whr_timeline_poll(queue, stream);
   whr_queue_poll(queue);
 }
 
@@ -89,6 +92,7 @@ static void end_holds(whr_queue *queue) {
 void whr_stream_reached(whr_queue *queue, whr_stream *stream, uint64_t position) {
   if (position <= stream->finished) return;
   stream->finished = position;
+  if (WHR_UNLIKELY(stream->timed)) whr_timeline_reached(queue, stream);
   if (stream->fence_position <= position) drop_fence(queue, stream);
   if (stream->host_write && stream->host_write <= position) {
     stream->host_write = 0;

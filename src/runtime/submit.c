@@ -2,6 +2,7 @@
 
 #include "runtime/graph.h"
 #include "runtime/parking.h"
+#include "runtime/timeline.h"
 
 whr_status whr_deps_judge(const whr_deps *deps, size_t index, whr_status status) {
   if (status == WHR_OK) return status;
@@ -144,13 +145,10 @@ whr_status whr_submit_order(whr_queue *queue, const whr_command *command, const 
 whr_status whr_submit_issue(whr_queue *queue, whr_stream *stream, const whr_command *command,
                             whr_event *event) {
   WHR_TRY(whr_stream_close_tail(stream));
-  whr_command_events events = {0};
-  // A later mark would cover the program's own work too.
-  if (event && (stream->eager || queue->shared)) events.last = &event->handle;
-  if (event && (queue->flags & WHR_QUEUE_PROFILING)) events.first = &event->first;
-
+  whr_command_events events = whr_submit_events(queue, stream, event);
   if (command->issue) {
-    WHR_TRY(command->issue(queue, stream, command, events));
+    WHR_TRY(WHR_UNLIKELY(whr_tracing) ? whr_timeline_issue(queue, stream, command, event)
+                                      : command->issue(queue, stream, command, events));
   } else if (events.last) {
     WHR_TRY(whr_stream_mark(queue, stream, events.last));
     whr_stream_advance(queue, stream);

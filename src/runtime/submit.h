@@ -13,11 +13,20 @@ typedef struct whr_command_events {
   whr_plugin_event **first; ///< set only by a command that is several to the driver
 } whr_command_events;
 
+/// Those that `event`, which may be NULL, should have with its command.
+static inline whr_command_events whr_submit_events(const whr_queue *queue, const whr_stream *stream,
+                                                   whr_event *event) {
+  // A later mark would cover the program's own work too.
+  return (whr_command_events){event && (stream->eager || queue->shared) ? &event->handle : NULL,
+                              event && whr_queue_is_timed(queue) ? &event->first : NULL};
+}
+
 struct whr_command {
   /// Gives the command to the driver under the queue's lock, and advances the stream for each
   /// driver command. NULL for an empty command.
   whr_status (*issue)(whr_queue *queue, whr_stream *stream, const whr_command *command,
                       whr_command_events events);
+  const char *name; ///< for the trace, unless it is a launch
   bool is_barrier, is_host_task;
   bool reads_host, writes_host; ///< ordinary host memory
 

@@ -34,6 +34,7 @@ whr_status whr_step_copy(whr_queue *queue, void *destination, const void *source
     return whr_fail(WHR_ERROR_INVALID_VALUE, "a copy of %zu bytes from %p to %p overlaps itself",
                     size, source, destination);
   whr_command command = {.issue = issue_copy,
+                         .name = "copy",
                          .reads_host = from.kind == WHR_MEMORY_UNKNOWN,
                          .writes_host = to.kind == WHR_MEMORY_UNKNOWN,
                          .destination = destination,
@@ -121,6 +122,7 @@ whr_status whr_step_fill(whr_queue *queue, void *destination, const void *patter
                     destination, WHR_DEVICE_ARGS(queue->device));
   size_t period = driver_pattern_size(queue->device, destination, pattern, pattern_size);
   whr_command command = {.issue = period ? issue_fill : issue_doubling,
+                         .name = "fill",
                          .data_size = period ? period : pattern_size,
                          .data = pattern,
                          .destination = destination,

@@ -1,5 +1,7 @@
 #include "tools/json.h"
 
+#include "base/json_text.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -26,21 +28,6 @@ void json_close(char bracket) {
   follows_item = true;
 }
 
-// The length of the character at `at`, or 0 if it is cut, overlong, a surrogate or past U+10FFFF.
-static int utf8_length(const unsigned char *at) {
-  static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-  if (*at < 0x80) return 1;
-  if (*at < 0xc0 || *at >= 0xf8) return 0;
-  int length = *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
-  uint32_t code = *at & (0x7fU >> length);
-  for (int i = 1; i < length; i++) {
-    if ((at[i] & 0xc0) != 0x80) return 0;
-    code = code << 6 | (at[i] & 0x3fU);
-  }
-  bool surrogate = code >= 0xd800 && code < 0xe000;
-  return code < smallest[length] || code > 0x10ffff || surrogate ? 0 : length;
-}
-
 void json_string(const char *key, const char *text) {
   begin_item(key);
   if (!text) {
@@ -48,14 +35,8 @@ void json_string(const char *key, const char *text) {
     return;
   }
   putchar('"');
-  for (const unsigned char *at = (const unsigned char *)text; *at;) {
-    int length = utf8_length(at);
-    if (!length || *at < 0x20)
-      printf("\\u%04x", length ? *at : 0xfffd);
-    else
-      printf("%s%.*s", *at == '"' || *at == '\\' ? "\\" : "", length, (const char *)at);
-    at += length ? length : 1;
-  }
+  for (char piece[256]; *text; (void)fputs(piece, stdout))
+    text = whr_json_escape(text, piece, sizeof piece);
   putchar('"');
 }
 

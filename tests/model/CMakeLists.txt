@@ -9,6 +9,9 @@ wherry_add_rig_test(cache_model COMMAND model_cache_test RIGS "^mock$")
 wherry_add_rig_test(scheduler_model COMMAND model_scheduler_test
                     RIGS "^(mock.*|pocl|discrete|intel|ze-1.3-old-loader|ze-current-new-loader|cuda|system)$")
 
+wherry_add_rig_test(scheduler_model_traced COMMAND model_scheduler_test RIGS "^mock$"
+                    ENV WHERRY_TRACE=scheduler-trace.json WHERRY_TEST_SEEDS=1-4)
+
 # add_fake_cuda_test(<name> <program>): the test fake-cuda.<name>. It is no rig, as it runs no kernel.
 function(add_fake_cuda_test name program)
   if(NOT TARGET wherry_fake_cuda)

@@ -40,3 +40,8 @@ wherry_add_rig_test(commands_on_device_1 COMMAND runtime_commands_test RIGS "^mo
                     ENV WHERRY_DEVICE_SELECTOR=mock:1)
 wherry_add_rig_test(graphs_on_device_1 COMMAND runtime_graph_test RIGS "^mock$"
                     ENV WHERRY_DEVICE_SELECTOR=mock:1)
+
+wherry_add_test_program(runtime_trace_test SOURCES trace_test.c
+                        LIBRARIES runtime_test_support wherry_image ${WHERRY_CJSON_LIBRARY})
+wherry_add_rig_test(trace COMMAND runtime_trace_test
+                    RIGS "^(mock.*|pocl|intel|ze-current-new-loader|cuda|system)$")

@@ -28,7 +28,6 @@ target_compile_options(wherry_samples PRIVATE -fno-sanitize=all)
 wherry_add_kernels(wherry_samples SOURCES sample.cl FORMATS spirv opencl-c)
 wherry_add_kernels(wherry_samples NAME sample_source SOURCES sample.cl FORMATS opencl-c)
 
-find_library(WHERRY_CJSON_LIBRARY cjson REQUIRED)
 add_library(wherry_test_shell STATIC shell.c)
 target_include_directories(wherry_test_shell PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_compile_definitions(wherry_test_shell PUBLIC VERSION="${PROJECT_VERSION}")

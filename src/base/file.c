@@ -42,7 +42,7 @@ static whr_status read_to_end(int file, const char *path, char **data, size_t *s
 whr_status whr_file_read(const char *path, void **out_data, size_t *out_size) {
   *out_data = NULL;
   *out_size = 0;
-  int file = open(path, O_RDONLY | O_CLOEXEC);
+  int file = TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC));
   if (file < 0) return fail_io("read", path);
   char *data = NULL;
   whr_status status = read_to_end(file, path, &data, out_size);
@@ -55,7 +55,7 @@ whr_status whr_file_read(const char *path, void **out_data, size_t *out_size) {
 }
 
 static bool write_all(const char *path, int flags, const char *data, size_t size) {
-  int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+  int file = TEMP_FAILURE_RETRY(open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666));
   if (file < 0) return false;
   while (size) {
     ssize_t put = write(file, data, size);

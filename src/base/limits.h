@@ -20,7 +20,7 @@ enum {
   WHR_MAX_ENTRIES = 65536,       ///< of a fat binary
   WHR_MAX_KERNELS = 65536,       ///< of a module
   WHR_MAX_PARAMS = 4096,         ///< of a kernel
-  WHR_MAX_CONSTANTS = 1 << 20,   ///< places of a module that hold a specialization constant
+  WHR_MAX_CONSTANTS = 262144,    ///< places of a module that hold a specialization constant
   WHR_MAX_ID_BOUND = 4194303,    ///< SPIR-V's own universal limit
   WHR_MAX_INCLUDE_FILES = 16384, ///< that come with a source in memory
 

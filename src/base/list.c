@@ -17,6 +17,7 @@ static whr_status copy(const whr_list *list, size_t capacity, whr_list *out_list
 
 whr_status whr_list_reserve(whr_list *list, size_t more) {
   if (more <= list->capacity - list->count) return WHR_OK;
+  if (more > SIZE_MAX / 2 - list->count) return whr_fail_no_memory();
   return copy(list, 2 * (list->count + more), list);
 }
 

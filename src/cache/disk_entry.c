@@ -1,5 +1,6 @@
 // Reading and writing one entry: the payload, the label with its NUL, then a trailer. With the
 // payload in front, the buffer that is read is also the one that is handed out.
+#include "base/limits.h"
 #include "base/log.h"
 #include "cache/disk.h"
 #include "cache/disk_folder.h"
@@ -13,7 +14,6 @@
 #include <unistd.h>
 
 enum { MAX_LABEL = 1024 };
-#define MAX_ENTRY ((uint64_t)1 << 30)
 
 // Little-endian.
 typedef struct trailer {
@@ -75,8 +75,8 @@ static whr_status check(const char *entry, size_t size, const whr_disk_key *key,
 
 static whr_status load(int file, uint64_t size, const whr_disk_key *key, char **entry,
                        size_t *out_payload_size) {
-  if (size < sizeof(trailer) || size > MAX_ENTRY)
-    return whr_fail(WHR_ERROR_IO, "it is too %s", size > MAX_ENTRY ? "large" : "short");
+  if (size < sizeof(trailer) || size > WHR_MAX_DISK_ENTRY)
+    return whr_fail(WHR_ERROR_IO, "it is too %s", size > WHR_MAX_DISK_ENTRY ? "large" : "short");
   *entry = malloc(size);
   if (!*entry) return whr_fail_no_memory();
   // Not mapped: a file that shrinks, or that another machine replaces, would raise SIGBUS.
@@ -134,7 +134,7 @@ static bool publish(int folder, const whr_disk_key *key, char *entry, size_t siz
 }
 
 static bool fits(uint64_t size) {
-  return whr_disk_may_write(size) && size <= MAX_ENTRY && size <= whr_disk_limit();
+  return whr_disk_may_write(size) && size <= WHR_MAX_DISK_ENTRY && size <= whr_disk_limit();
 }
 
 void whr_disk_put(const whr_disk_key *key, const char *label, const void *data, size_t size) {

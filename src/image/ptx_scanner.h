@@ -18,8 +18,15 @@ static inline bool is_word(char c) {
   return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '$';
 }
 
+// Not memmem, which a sanitizer has look at all the rest of the text each time.
+static inline const char *find_text(const char *from, const char *end, const char *text) {
+  for (; (from = memchr(from, *text, (size_t)(end - from))); from++)
+    if ((size_t)(end - from) >= strlen(text) && memcmp(from, text, strlen(text)) == 0) break;
+  return from;
+}
+
 static inline void skip_past(scanner *in, const char *from, const char *closer) {
-  const char *found = memmem(from, (size_t)(in->end - from), closer, strlen(closer));
+  const char *found = find_text(from, in->end, closer);
   in->at = found ? found + strlen(closer) : in->end;
   if (!found && *closer != '\n') in->unterminated = true;
 }

@@ -90,7 +90,7 @@ whr_status whr_ptx_read_constants(whr_variant *variant) {
   enum { DIGITS = 8 };
   static const char mark[] = "; // whr.constant ";
   const char *code = variant->code;
-  for (const char *at = code; (at = strstr(at, mark)); at++) {
+  for (const char *at = code; (at = find_text(at, code + variant->size, mark)); at++) {
     const char *number = at + strlen(mark), *value = at - code >= DIGITS + 2 ? at - DIGITS : NULL;
     unsigned long long id = strtoull(number, NULL, 10);
     if (!value || value[-1] != 'x' || strspn(value, "0123456789abcdefABCDEF") != DIGITS ||

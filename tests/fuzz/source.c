@@ -16,6 +16,12 @@ int __wrap_stat(const char *path, struct stat *out_status) {
   return -1;
 }
 
+// And here, so that a run is the same in any folder.
+char *__real_getcwd(char *out_path, size_t size);
+char *__wrap_getcwd(char *out_path, size_t size) {
+  return in_target ? memcpy(out_path, "/home", sizeof "/home") : __real_getcwd(out_path, size);
+}
+
 static bool read_source(const char *text, char *options, whr_fatbin *out_fatbin) {
   const whr_variant like = {.format = WHR_FORMAT_OPENCL_C, .options = options};
   return fuzz_read_code(&like, text, strlen(text), out_fatbin);

@@ -40,7 +40,7 @@ target_compile_definitions(image_test_support PUBLIC "KERNELS=\"${kernels}/\""
                                                      "MODULES=\"${CMAKE_CURRENT_BINARY_DIR}/\"")
 add_dependencies(image_test_support image_test_modules)
 
-foreach(name container damage native ptx siblings source spirv spirv_words symbols tools)
+foreach(name container damage limits native ptx siblings source spirv spirv_words symbols text tools)
   wherry_add_test_program(image_${name}_test SOURCES ${name}_test.c LIBRARIES image_test_support)
   if(NOT name STREQUAL "tools")
     add_test(NAME image.${name} COMMAND image_${name}_test)

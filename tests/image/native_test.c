@@ -51,8 +51,19 @@ static void a_damaged_cubin_is_read_or_refused(void **state) {
   assert_in_range(refused, 50, sizeof file - 1);
 }
 
+static void a_kernel_of_a_cubin_needs_a_name_and_a_whole_group_size(void **state) {
+  (void)state;
+  cubin file = make_cubin();
+  file.required_size[2] = 0;
+  expect_refusal(PACK(native(&file, sizeof file)), WHR_ERROR_INVALID_IMAGE, "size has a zero");
+  file = make_cubin();
+  file.symbols[1].st_name = 0;
+  expect_refusal(PACK(native(&file, sizeof file)), WHR_ERROR_INVALID_IMAGE, "has no name");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_kernel_of_a_cubin_needs_a_name_and_a_whole_group_size),
       cmocka_unit_test(a_cubin_has_its_own_table_of_kernels),
       cmocka_unit_test(a_cubin_takes_what_it_can_from_its_ptx),
       cmocka_unit_test(other_native_code_needs_a_sibling),

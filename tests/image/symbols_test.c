@@ -1,6 +1,7 @@
 // Symbols, renaming and merging. With an argument, which is ptxas, merged PTX is also assembled.
 #include "support.h"
 
+#include "image/agreement.h"
 #include "image/constants.h"
 #include "image/symbols.h"
 
@@ -191,10 +192,48 @@ static void merged_ptx_assembles(void **state) {
   free(text);
 }
 
+// Whichever one differs, and in whichever order they are asked for.
+static void each_of_many_definitions_gets_its_own_verdict(void **state) {
+  (void)state;
+  enum { FUNCTIONS = 10 };
+  bytes text =
+      bytes_repeat(HEAD("7.0", "sm_70"), ".visible .func f%1$zu() { ret; }\n", FUNCTIONS, "");
+  const whr_variant *a = ptx((char *)text.data);
+  for (size_t odd = 0; odd < FUNCTIONS; odd++) {
+    char name[] = {'f', (char)('0' + odd), '\0'},
+         *body = strchr(strstr((char *)text.data, name), '{');
+    body[1] = ';';
+    const whr_variant *b = ptx((char *)text.data);
+    body[1] = ' ';
+    whr_agreements known = {0};
+    for (size_t i = 0; i < 3 * (size_t)FUNCTIONS; i++) {
+      size_t asked = (i < FUNCTIONS ? i : 7 * i) % FUNCTIONS;
+      name[1] = (char)('0' + asked);
+      bool agree;
+      assert_int_equal(whr_definitions_agree(&known, a, b, name, &agree), WHR_OK);
+      assert_int_equal(agree, asked != odd);
+    }
+    whr_agreements_free(&known);
+  }
+}
+
+static void renaming_ptx_spares_its_header(void **state) {
+  (void)state;
+  const whr_variant *variant = ptx(HEAD("7.0", "sm_70, debug") ".global .u32 debug;");
+  char *text;
+  size_t size;
+  assert_int_equal(whr_symbols_rename(variant, variant->code, (bool[]){1}, "_2", &text, &size),
+                   WHR_OK);
+  assert_string_equal(text, HEAD("7.0", "sm_70, debug") ".global .u32 debug_2;");
+  free(text);
+}
+
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(ptx_lists_what_it_defines_and_what_no_driver_provides),
       cmocka_unit_test(compilers_spirv_imports_no_built_in),
+      cmocka_unit_test(each_of_many_definitions_gets_its_own_verdict),
+      cmocka_unit_test(renaming_ptx_spares_its_header),
       cmocka_unit_test(renaming_ptx_spares_an_opcode_of_the_same_name),
       cmocka_unit_test(renamed_spirv_has_the_same_kernels_under_new_names),
       cmocka_unit_test(linkage_with_a_word_between_its_name_and_its_kind_is_refused),

@@ -8,7 +8,7 @@
 #include <string.h>
 
 typedef struct assembler {
-  uint32_t words[512];
+  uint32_t words[1024];
   size_t count;
   size_t latest; ///< where the latest instruction starts
   uint32_t next_id;

@@ -15,7 +15,7 @@
 
 // A file in memory, a real one, or a source that is neither.
 typedef struct file_id {
-  const whr_include *memory;
+  size_t memory; // its index plus 1
   dev_t device;
   ino_t inode;
 } file_id;
@@ -191,9 +191,11 @@ static whr_status find_include(const inliner *self, const char *includer, const 
              ? asprintf(&path, "%s/%s", settings->folders[place - IN_FOLDERS], name)
              : asprintf(&path, "%.*s%s", place == IN_CURRENT ? 0 : kept, includer, name)) < 0)
       return whr_fail_no_memory();
-    whr_status status = whr_inline_find(settings, path, &out_id->memory);
-    if (status == WHR_OK && (out_id->memory || ((place != IN_CURRENT || searches_current) &&
-                                                is_real_file(path, out_id)))) {
+    const whr_include *memory;
+    whr_status status = whr_inline_find(settings, path, &memory);
+    if (memory) out_id->memory = (size_t)(memory - settings->files) + 1;
+    if (status == WHR_OK &&
+        (memory || ((place != IN_CURRENT || searches_current) && is_real_file(path, out_id)))) {
       *out_path = path;
       return WHR_OK;
     }
@@ -223,8 +225,8 @@ static whr_status load(const inliner *self, const char *path, file_id id, char *
                        size_t *out_size) {
   const whr_inline_settings *settings = self->settings;
   if (id.memory) {
-    *out_size = strlen(id.memory->text);
-    *out_text = strdup(id.memory->text);
+    *out_size = strlen(settings->files[id.memory - 1].text);
+    *out_text = strdup(settings->files[id.memory - 1].text);
     return *out_text ? WHR_OK : whr_fail_no_memory();
   }
   WHR_TRY(whr_file_read(path, (void **)out_text, out_size));

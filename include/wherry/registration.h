@@ -70,9 +70,9 @@ WHR_API bool whr_unit_launches(const whr_unit *unit, whr_kernel *kernel);
 /// NULL.
 WHR_API void whr_unit_unload(whr_unit *unit);
 
-/// The same, from a destructor, and no `dispose` function of the unit's library is called after it.
-/// It leaves a unit of the main program alone: that stays mapped to the end, and other threads may
-/// still be launching its kernels.
+/// The same, from a destructor. It waits for the host tasks of the unit's library, and no `dispose`
+/// function of that library is called after it. It leaves a unit of the main program alone: that
+/// stays mapped to the end, and other threads may still be launching its kernels.
 WHR_API void whr_unit_finalize(whr_unit *unit);
 
 /// Whether `device` takes a format of each registered unit whose flags name any; without such

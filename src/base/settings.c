@@ -104,6 +104,8 @@ static const struct {
                                             "512MiB", "the most that the header cache holds"},
     [WHR_SETTING_POOL_MAX_IDLE_BYTES] = {"WHERRY_POOL_MAX_IDLE_BYTES", NULL, &size, "256MiB",
                                          "the most unused memory that a context keeps"},
+    [WHR_SETTING_EXIT_WAIT] = {"WHERRY_EXIT_WAIT", NULL, &seconds, "5",
+                               "the longest that exit waits for unfinished work"},
     [WHR_SETTING_STATS] = {"WHERRY_STATS", NULL, &plain, "",
                            "the file that gets the cache statistics at exit"},
     [WHR_SETTING_TRACE] = {"WHERRY_TRACE", NULL, &plain, "",

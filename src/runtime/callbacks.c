@@ -1,7 +1,10 @@
 #include "runtime/callbacks.h"
 
-#include "runtime/queue.h"
+#include "runtime/exit.h"
+#include "runtime/parking.h"
 #include "runtime/registry.h"
+
+#include <time.h>
 
 whr_lock whr_callbacks_lock; // guards the list and the count
 static whr_signal finished;
@@ -29,10 +32,33 @@ void whr_disposal_finish(whr_disposal *disposal) {
 typedef struct closing {
   uintptr_t start, end;
   whr_disposal found;
+  bool has_task;
 } closing;
 
 static bool is_within(const closing *code, void (*function)(void *)) {
   return (uintptr_t)function >= code->start && (uintptr_t)function < code->end;
+}
+
+static void look_for_task(whr_context *context, void *argument) {
+  closing *code = argument;
+  whr_lock_take(&context->queues_lock);
+  for (whr_queue *queue = context->queues; queue; queue = queue->next) {
+    whr_lock_take(&queue->lock);
+    code->has_task |= whr_parking_has_task_in(queue, code->start, code->end);
+    whr_lock_drop(&queue->lock);
+  }
+  whr_lock_drop(&context->queues_lock);
+}
+
+// It polls, since a task may need any lock. At exit nothing is unmapped, and tasks have had their
+// time.
+static void await_tasks(closing *code) {
+  while (!whr_exit_has_begun()) {
+    code->has_task = false;
+    whr_registry_visit(look_for_task, code);
+    if (!code->has_task) return;
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+  }
 }
 
 static void take_one(whr_context *context, void *argument) {
@@ -56,6 +82,7 @@ static bool is_any_before(uint64_t serial) {
 
 void whr_callbacks_close(uintptr_t start, uintptr_t end) {
   closing code = {.start = start, .end = end};
+  await_tasks(&code);
   // One at a time, since a disposal may release a context.
   do {
     code.found.dispose = NULL;

@@ -21,8 +21,8 @@ void whr_disposal_begin(whr_disposal *disposal, void (*dispose)(void *data), voi
 /// Makes the call. The caller holds no lock.
 void whr_disposal_finish(whr_disposal *disposal);
 
-/// For code between these addresses that is about to go: disposes of the queues' user data that
-/// needs it, and waits for the disposals that other threads have begun.
+/// For code between these addresses that is about to go: waits for its host tasks, disposes of the
+/// queues' user data that needs it, and waits for the disposals that other threads have begun.
 void whr_callbacks_close(uintptr_t start, uintptr_t end);
 
 #endif

@@ -18,7 +18,7 @@ enum { MAX_WATCHED_BUILDS = 64 };
 typedef enum exit_stage { WHOLE, NO_COMPILERS, NO_DRIVERS } exit_stage;
 
 static _Atomic exit_stage stage;
-static atomic_bool has_drivers;
+static atomic_bool has_drivers, has_begun;
 static _Thread_local bool is_exiting;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; // guards all below, and writes of `stage`
@@ -27,7 +27,9 @@ static uint64_t builds_begun, builds_ended;
 static bool finishing;      // a thread is waiting for the devices
 static struct timespec end; // by when the process should be gone, once `stage` has moved
 
-static struct timespec new_deadline(void) { return whr_in_seconds(5); }
+static struct timespec new_deadline(void) {
+  return whr_in_seconds(whr_setting_get(WHR_SETTING_EXIT_WAIT)->number);
+}
 
 // `exit` may have been called by a signal handler, in the middle of a call that holds the lock.
 static bool is_idle(whr_queue *queue) {
@@ -97,7 +99,10 @@ static struct work {
              {.name = "a build", await_builds},
              {.name = "a device's work", await_devices}};
 
+bool whr_exit_has_begun(void) { return has_begun; }
+
 static void await_first(size_t count) {
+  has_begun = true;
   if (whr_forked || !has_drivers) return;
   struct timespec deadline = new_deadline();
   for (struct work *each = works; each < works + count; each++) {

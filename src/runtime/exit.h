@@ -9,6 +9,8 @@
 void whr_exit_note_drivers(void);
 void whr_exit_note_context(const whr_device *device);
 
+bool whr_exit_has_begun(void);
+
 /// These fail if exit handlers have destroyed what the device needs for any launch, or for the
 /// first of a kernel.
 whr_status whr_exit_check_launch(const whr_device *device);

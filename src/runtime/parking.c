@@ -74,6 +74,16 @@ void whr_parking_settle(whr_queue *queue) {
   (void)whr_parking_wait(queue); // with no task among them, it cannot fail
 }
 
+bool whr_parking_has_task_in(const whr_queue *queue, uintptr_t start, uintptr_t end) {
+  for (const whr_parked *parked = queue->parked; parked; parked = parked->next) {
+    const whr_host_task *task = parked->command.is_host_task ? parked->command.data : NULL;
+    if (task && ((uintptr_t)task->run - start < end - start ||
+                 (uintptr_t)task->dispose - start < end - start))
+      return true;
+  }
+  return false;
+}
+
 void whr_parking_forget_event(whr_parked *parked) { parked->event = NULL; }
 
 static whr_parked *copy_command(const whr_command *command, const whr_deps *deps) {

@@ -25,6 +25,9 @@ whr_status whr_parking_await(whr_event *event);
 /// As the first, unless one of them waits for what only the host can end.
 void whr_parking_settle(whr_queue *queue);
 
+/// Whether an unfinished host task has a function between these addresses.
+bool whr_parking_has_task_in(const whr_queue *queue, uintptr_t start, uintptr_t end);
+
 void whr_parking_forget_event(whr_parked *parked);
 
 /// Fails as `whr_parking_await` would, and says whether the event is the calling thread's own host

@@ -7,6 +7,7 @@
 #include "compiler/device.h"
 #include "compiler/embed.h"
 #include "compiler/externals.h"
+#include "compiler/precompiled.h"
 #include "compiler/process.h"
 #include "compiler/toolchain.h"
 
@@ -29,16 +30,26 @@ typedef struct job {
   const char *device_ir, *device_log, *device_dependencies;
 } job;
 
-static pid_t start(const job *work, const list *command, const char *log) {
-  if (work->given->verbose) {
-    LIST_EACH (const char *, word, command) (void)fprintf(stderr, " %s", word);
-    (void)fputc('\n', stderr);
-  }
-  return start_program(command, log);
+static void show(const job *work, const list *command) {
+  if (!work->given->verbose) return;
+  LIST_EACH (const char *, word, command) (void)fprintf(stderr, " %s", word);
+  (void)fputc('\n', stderr);
 }
 
 static int run_step(const job *work, const list *command) {
-  return wait_for(start(work, command, NULL));
+  show(work, command);
+  return run(command);
+}
+
+static pid_t start_pass(const job *work, unsigned step, const list *command, const char *log) {
+  show(work, command);
+  if (!equal(work->language, "c++") || work->given->before_cxx17 || work->has_no_host)
+    return start_program(command, log);
+  const char *title = format("%s, %s", work->name, step == FOR_HOST ? "host" : "device");
+  return start_parse(&(parse){.command = command,
+                              .log = log,
+                              .has_traps = !work->has_attributes,
+                              .title = work->given->verbose ? title : NULL});
 }
 
 // What clang would call the output, had it no steps between.
@@ -155,7 +166,7 @@ static void start_device_pass(job *work) {
   }
   list command = device_front_end(work, work->device_dependencies, work->device_ir);
   add_attribute_traps(&command);
-  work->device_pass = start(work, &command, work->device_log);
+  work->device_pass = start_pass(work, FOR_DEVICE, &command, work->device_log);
 }
 
 // Its messages are held back in `log`, since it starts anew if it meets a kernel attribute.
@@ -170,7 +181,7 @@ static pid_t start_host_pass(const job *work, const list *plain, const char *log
     excuse_attributes(&command);
   else
     add_attribute_traps(&command);
-  return start(work, &command, log);
+  return start_pass(work, FOR_HOST, &command, log);
 }
 
 static int finish_host_pass(job *work, const list *command, pid_t pass, const char *log) {
@@ -316,7 +327,7 @@ static void compare_captures(const job *work) {
     list command = front_end(work, steps[i], temporary("unused.d"));
     list_add_each(&command, "-w", "-g2", "-fstandalone-debug");
     stop_at_ir(&command, "-S", paths[i]);
-    passes[i] = start(work, &command, log);
+    passes[i] = start_pass(work, steps[i], &command, log);
   }
   // This is an extra: a source that clang cannot describe to a debugger is still a good one.
   int host_status = wait_for(passes[0]);

@@ -61,6 +61,7 @@ const char *macro_name(const front_option *option) {
 
 // A survey would find these out. Presuming them only saves a second one.
 static bool surely_shapes_headers(const front_option *option) {
+  if (!option->value) return option->role != ROLE_OUTPUT;
   if (option->role == ROLE_MACRO) return matches(macro_name(option), "_* NDEBUG WHR_SYCL_*");
   if (option->role == ROLE_FOLDER)
     return access(format("%s/" SYCL_HEADER, option->value), F_OK) == 0;

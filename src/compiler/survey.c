@@ -114,19 +114,19 @@ static bool was_written_since(const char *path, const struct timespec *since) {
   return !is_before(status.st_ctim, *since) && !is_before(now, status.st_ctim);
 }
 
-// A '1' or a '0' for each name.
+// 'y' or 'n' for each name.
 static const char *presence(const survey *of, const char *path) {
-  char *marks = memset(allocate(of->names.count, 1), '0', of->names.count);
+  char *marks = memset(allocate(of->names.count, 1), 'n', of->names.count);
   int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
   struct stat status;
   for (size_t i = 0; folder >= 0 && i < of->names.count; i++)
     if (fstatat(folder, of->names.items[i], &status, 0) == 0 && !S_ISDIR(status.st_mode))
-      marks[i] = '1';
+      marks[i] = 'y';
   if (folder >= 0) close(folder);
   return marks;
 }
 
-bool has_name_in(const survey *of, const char *folder) { return strchr(presence(of, folder), '1'); }
+bool has_name_in(const survey *of, const char *folder) { return strchr(presence(of, folder), 'y'); }
 
 static bool find_state(const survey *of, const invocation *given, const struct timespec *since,
                        whr_disk_key *out_state) {
@@ -221,3 +221,6 @@ survey survey_from_bytes(const char *data, size_t size) {
   while (*(field = whr_fields_take(&rest))) list_add(&result.names, field);
   return result;
 }
+
+// NOLINTNEXTLINE(bugprone-suspicious-include): the two are one unit
+#include "compiler/precompiled.c"

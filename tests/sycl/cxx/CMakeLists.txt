@@ -36,3 +36,8 @@ add_dependencies(sycl_driver_test wherry_cxx)
 wherry_add_rig_test(sycl_driver COMMAND sycl_driver_test RIGS "^pocl$"
                     ENV "TOOL_DIR=${WHERRY_BIN_DIR}" "HERE=${CMAKE_CURRENT_SOURCE_DIR}"
                         "BUILD=${PROJECT_BINARY_DIR}")
+
+wherry_add_test_program(sycl_precompiled_test SOURCES precompiled_test.c LIBRARIES wherry_test_shell)
+add_dependencies(sycl_precompiled_test wherry_cxx wherry_tool)
+wherry_add_rig_test(sycl_precompiled COMMAND sycl_precompiled_test RIGS "^mock$"
+                    ENV "TOOL_DIR=${WHERRY_BIN_DIR}")

@@ -16,6 +16,16 @@ static void *listener_data;
 
 static _Thread_local bool in_listener;
 
+// A child has none of the threads that held the lock, except one that forked from a callback.
+static void free_lock(void) {
+  lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+  if (in_listener) pthread_rwlock_rdlock(&lock);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+  pthread_atfork(NULL, NULL, free_lock);
+}
+
 const char *whr_log_level_name(whr_log_level level) {
   static const char *const names[] = {"off", "error", "warning", "info", "debug"};
   return (unsigned)level <= WHR_LOG_DEBUG ? names[level] : "unknown";

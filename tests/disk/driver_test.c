@@ -158,15 +158,30 @@ DEFINE_TEST(damaged_entry_is_a_miss_and_is_healed) {
   }
 }
 
+DEFINE_TEST(processes_that_start_together_leave_one_entry) {
+  pid_t programs[16];
+  const size_t count = getenv("WHERRY_TEST_FULL") ? COUNT(programs) : 2;
+  for (size_t i = 0; i < count; i++) {
+    programs[i] = start_program((char *[]){DEFAULTS, NULL});
+    if (programs[i]) continue;
+    run_stamp(1);
+    whr_disk_cache_flush();
+    end_program();
+  }
+  for (size_t i = 0; i < count; i++) expect_success(programs[i]);
+  assert_int_equal(count_files(WHR_DISK_ENTRY), 1);
+}
+
 int main(int argc, char **argv) {
   if (argc != 2) return 2;
-  corruptions = strtoul(argv[1], NULL, 10);
+  corruptions = getenv("WHERRY_TEST_FULL") ? 1000 : strtoul(argv[1], NULL, 10);
   const struct CMUnitTest tests[] = {
       FOLDER_TEST(short_program_leaves_its_entry_for_the_next),
       FOLDER_TEST(cold_and_warm_starts_see_the_same_kernels),
       FOLDER_TEST(linked_program_is_keyed_by_all_its_modules),
       FOLDER_TEST(sound_entry_that_the_driver_cannot_use_is_a_miss_and_is_healed),
       FOLDER_TEST(damaged_entry_is_a_miss_and_is_healed),
+      FOLDER_TEST(processes_that_start_together_leave_one_entry),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

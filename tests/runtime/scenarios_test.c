@@ -1,8 +1,8 @@
 // Ways in which the caches of offload runtimes have failed, on every rig. The mock gets the full
-// numbers; a real driver, whose builds are slow, gets fewer.
+// numbers; a real driver, whose builds are slow, gets fewer unless WHERRY_TEST_FULL is set.
 #include "runtime/support.h"
 
-#define BY_RIG(on_mock, on_driver) (mock ? (on_mock) : (on_driver))
+#define BY_RIG(on_mock, on_driver) (mock || getenv("WHERRY_TEST_FULL") ? (on_mock) : (on_driver))
 
 // What `malloc` may gain over a loop that must not leak. The loops are long enough that 8 bytes a
 // turn would pass it.
@@ -136,7 +136,7 @@ DEFINE_TEST(build_race_builds_once) {
   if (mock) mock->stall(MOCK_PROGRAM_BUILD, 1);
   run_threads(8, add_own_amount, mock ? use_cache_during_build : NULL);
   for (uint32_t t = 0; t < 8; t++) assert_int_equal(read_slot(&stations[t], t), 100 + t);
-  assert_int_equal(cache_of(&here).builds, BY_RIG(2, 1));
+  assert_int_equal(cache_of(&here).builds, mock ? 2 : 1);
   assert_int_equal(cache_of(&here).hits, 7);
   if (mock) assert_int_equal(mock->calls(MOCK_PROGRAM_BUILD), 2);
 }
@@ -170,6 +170,39 @@ DEFINE_TEST(evicted_program_outlives_its_launch) {
   OK(whr_context_evict_all(here.context, &count));
   assert_int_equal(count, 1);
   assert_int_equal(read_slot(&here, 0), 1);
+}
+
+DEFINE_TEST(contexts_that_come_and_go_leave_nothing) {
+  const unsigned count = BY_RIG(200U, 1U);
+  whr_kernel *kernel = kept_stamp(1);
+  size_t heap = 0, objects = mock ? mock->live(MOCK_TYPE_COUNT) : 0;
+  for (unsigned i = 0; i < count; i++) {
+    if (i == count / 2) heap = heap_in_use();
+    station brief = open_station(0, 1);
+    OK(launch_stamp(&brief, kernel, 0));
+    assert_int_equal(read_slot(&brief, 0), 1);
+    close_station(&brief);
+  }
+  // Of a real driver, its rig reports what is left.
+  if (mock) assert_true(heap_in_use() <= heap + HEAP_SLACK / 8);
+  if (mock) assert_int_equal(mock->live(MOCK_TYPE_COUNT), objects);
+}
+
+DEFINE_TEST(image_that_the_device_cannot_take_is_named_with_both_lists) {
+  whr_device_info device = info_of(here.device);
+  whr_format lacking = device.formats & WHR_FORMAT_SPIRV ? WHR_FORMAT_OPENCL_C : WHR_FORMAT_SPIRV;
+  if (device.formats & lacking) {
+    print_message("the device takes both SPIR-V and OpenCL C\n");
+    skip();
+  }
+  size_t size;
+  void *data = test_only_formats(test_basic, test_basic_size, lacking, &size);
+  whr_image *image = new_image(data, size, NULL);
+  free(data);
+  whr_kernel *add = kept(new_kernel(image, "add"));
+  whr_image_release(image);
+  FAILS(launch_add(here.queue, add, here.slots, 1, NULL, NULL), NO_VARIANT, device.name,
+        whr_format_name(lacking), "the fat binary holds", "the device takes");
 }
 
 DEFINE_TEST(two_devices_of_one_context_miss_once_each) {
@@ -210,6 +243,8 @@ int main(int argc, char **argv) {
       TEST(build_race_builds_once),
       TEST(refused_launch_is_named_and_leaks_nothing),
       TEST(evicted_program_outlives_its_launch),
+      TEST(contexts_that_come_and_go_leave_nothing),
+      TEST(image_that_the_device_cannot_take_is_named_with_both_lists),
   };
   const struct CMUnitTest two_devices[] = {
       TEST(two_devices_of_one_context_miss_once_each),

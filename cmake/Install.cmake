@@ -1,34 +1,55 @@
-# What `cmake --install` and `cpack` ship. No installed file holds the prefix, so it can be moved.
+# What `cmake --install` ships, in the components runtime, dev and compiler. No installed file holds
+# the prefix, so it can be moved.
 
-include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Wherry")
+set(made "${PROJECT_BINARY_DIR}/package")
+# GNUInstallDirs names this after the top project, and Debian after a package.
+set(doc_dir "${CMAKE_INSTALL_DATAROOTDIR}/doc/wherry")
+
+# The build tree gets the same path. Else CMake pads it there with an empty entry, and the loader
+# takes that for the working folder.
+function(wherry_set_rpath target path)
+  if(NOT CMAKE_SKIP_INSTALL_RPATH)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH "${path}" BUILD_WITH_INSTALL_RPATH ON)
+  endif()
+endfunction()
 
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-set_target_properties(wherry_tool PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-install(TARGETS wherry wherry_tool EXPORT Wherry)
-install(DIRECTORY include/ TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
-install(DIRECTORY docs/ TYPE DOC)
+set(to_library "$ORIGIN/${bin_to_lib}" "$ORIGIN/../lib")
+list(REMOVE_DUPLICATES to_library)
+wherry_set_rpath(wherry_tool "${to_library}")
+install(TARGETS wherry wherry_tool wherry_headers EXPORT WherryCore
+        RUNTIME COMPONENT runtime LIBRARY COMPONENT runtime NAMELINK_COMPONENT dev
+        INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+get_property(plugins GLOBAL PROPERTY WHERRY_PLUGINS)
+install(TARGETS ${plugins} DESTINATION "${CMAKE_INSTALL_LIBDIR}/wherry" COMPONENT runtime)
+install(FILES LICENSE DESTINATION "${doc_dir}" COMPONENT runtime)
 
-install(EXPORT Wherry NAMESPACE Wherry:: FILE WherryTargets.cmake DESTINATION "${package_dir}")
-write_basic_package_version_file("${PROJECT_BINARY_DIR}/package/WherryConfigVersion.cmake"
-                                 COMPATIBILITY SameMajorVersion)
-install(FILES "${PROJECT_BINARY_DIR}/package/WherryConfigVersion.cmake" cmake/WherryConfig.cmake
-              cmake/WherryCompile.cmake cmake/WherryEmbed.cmake cmake/WherryKernels.cmake
-              cmake/WherryKernels.h.in cmake/WherrySycl.cmake cmake/WherryToolchain.cmake
-        DESTINATION "${package_dir}")
+install(DIRECTORY include/ TYPE INCLUDE COMPONENT dev)
+install(DIRECTORY docs/ DESTINATION "${doc_dir}" COMPONENT dev)
+install(EXPORT WherryCore NAMESPACE Wherry:: FILE WherryTargets.cmake DESTINATION "${package_dir}"
+        COMPONENT dev)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file("${made}/WherryConfigVersion.cmake" COMPATIBILITY AnyNewerVersion)
+install(FILES "${made}/WherryConfigVersion.cmake" cmake/WherryConfig.cmake cmake/WherryCompile.cmake
+              cmake/WherryEmbed.cmake cmake/WherryKernels.cmake cmake/WherryKernels.h.in
+              cmake/WherrySycl.cmake cmake/WherryToolchain.cmake
+        DESTINATION "${package_dir}" COMPONENT dev)
 
-if(PROJECT_IS_TOP_LEVEL)
-  set(CPACK_PACKAGE_NAME wherry)
-  set(CPACK_PACKAGE_VENDOR Wherry)
-  set(CPACK_PACKAGE_CONTACT "The Wherry project")
-  set(CPACK_PACKAGE_FILE_NAME "wherry-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
-  set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
-  set(CPACK_GENERATOR TGZ)
-  set(CPACK_STRIP_FILES ON)
-  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_SOURCE_GENERATOR TGZ)
-  set(CPACK_SOURCE_IGNORE_FILES "/[.]git(/|$)" "/[.]deps(/|$)" "^${PROJECT_SOURCE_DIR}/build")
-  set(CPACK_VERBATIM_VARIABLES ON)
-  include(CPack)
+foreach(folder PREFIX FULL_LIBDIR FULL_INCLUDEDIR)
+  set(pc_to_${folder} "${CMAKE_INSTALL_${folder}}")
+  cmake_path(RELATIVE_PATH pc_to_${folder} BASE_DIRECTORY "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig")
+endforeach()
+configure_file(cmake/wherry.pc.in "${made}/wherry.pc" @ONLY)
+install(FILES "${made}/wherry.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig" COMPONENT dev)
+
+if(TARGET wherry-conformance)
+  install(TARGETS wherry-conformance COMPONENT dev)
+endif()
+
+if(TARGET wherry_cxx)
+  cmake_path(GET WHERRY_LLVM_LIBRARY PARENT_PATH llvm_dir)
+  wherry_set_rpath(wherry_cxx "${llvm_dir}")
+  install(EXPORT Wherry NAMESPACE Wherry:: FILE WherryCxxTargets.cmake
+          DESTINATION "${package_dir}" COMPONENT compiler)
 endif()

@@ -1,10 +1,12 @@
 # How tests are declared. A rig is one way to reach a device: a plugin, a driver, an environment.
 
-find_library(WHERRY_CMOCKA_LIBRARY cmocka REQUIRED)
 set(WHERRY_TEST_PLUGIN_DIR "${PROJECT_BINARY_DIR}/tests/plugins")
 
 # No test may touch the user's disk cache or depend on an earlier run. Those that want one say so.
-file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/NoDiskCache.cmake" CONTENT "set(ENV{WHERRY_DISK_CACHE} 0)\n")
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/NoDiskCache.cmake" @ONLY CONTENT [[
+set(ENV{WHERRY_DISK_CACHE} 0)
+set(ENV{WHERRY_HEADER_CACHE_DIR} "@PROJECT_BINARY_DIR@/tests/header-cache")
+]])
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${PROJECT_BINARY_DIR}/NoDiskCache.cmake")
 
 # wherry_add_test_program(<name> SOURCES <file>... [LIBRARIES <library>...])

@@ -2,8 +2,15 @@
 
 # Sets WHERRY_LLVM_DIR to the folder of clang 22, or to "" with the reason in WHERRY_NO_SPIRV.
 # WHERRY_NO_PTX is the same for PTX.
+# The arguments are folders to look in first. Only the first call of a run looks.
 function(_wherry_find_toolchain)
-  find_program(WHERRY_CLANG NAMES clang-22 clang HINTS /usr/lib/llvm-22/bin
+  get_property(done GLOBAL PROPERTY _wherry_found_toolchain)
+  if(done)
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY _wherry_found_toolchain TRUE)
+
+  find_program(WHERRY_CLANG NAMES clang-22 clang HINTS ${ARGN} /usr/lib/llvm-22/bin
                "${WHERRY_DEPS_DIR}/llvm/bin" DOC "clang 22, which compiles OpenCL C")
   find_file(WHERRY_LIBDEVICE libdevice.10.bc
             HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_PATH ENV CUDA_HOME
@@ -39,4 +46,35 @@ function(_wherry_find_toolchain)
   set(WHERRY_LLVM_DIR "${folder}" CACHE INTERNAL "")
   set(WHERRY_NO_SPIRV "${no_spirv}" CACHE INTERNAL "")
   set(WHERRY_NO_PTX "${no_ptx}" CACHE INTERNAL "")
+endfunction()
+
+# Sets `no_spirv` and `no_ptx` to why OpenCL C cannot be compiled to that format, or to "".
+function(_wherry_check_compiler)
+  get_property(known GLOBAL PROPERTY _wherry_no_cxx SET)
+  if(NOT known)
+    set(problem "")
+    set(folder "")
+    if(NOT TARGET Wherry::cxx)
+      set(problem "this Wherry has no wherry-c++, which needs clang 22")
+    elseif(NOT TARGET wherry_cxx)
+      # A package may have come to a machine that lacks LLVM, or its clang may be off the PATH.
+      get_target_property(compiler Wherry::cxx LOCATION)
+      execute_process(COMMAND "${compiler}" -print-prog-name=clang-22 OUTPUT_VARIABLE clang
+                      ERROR_VARIABLE log ERROR_STRIP_TRAILING_WHITESPACE)
+      cmake_path(GET clang PARENT_PATH folder)
+      if(log MATCHES "shared libraries")
+        set(problem "wherry-c++ does not start: ${log}")
+      endif()
+    endif()
+    set_property(GLOBAL PROPERTY _wherry_no_cxx "${problem}")
+    _wherry_find_toolchain(${folder})
+  endif()
+  get_property(problem GLOBAL PROPERTY _wherry_no_cxx)
+  if(problem)
+    set(no_spirv "${problem}" PARENT_SCOPE)
+    set(no_ptx "${problem}" PARENT_SCOPE)
+  else()
+    set(no_spirv "${WHERRY_NO_SPIRV}" PARENT_SCOPE)
+    set(no_ptx "${WHERRY_NO_PTX}" PARENT_SCOPE)
+  endif()
 endfunction()

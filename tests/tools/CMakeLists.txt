@@ -21,7 +21,7 @@ else()
   message(STATUS "Leaving out the test that assembles PTX: it needs PTX and CUDA's ptxas")
 endif()
 
-# The tool, the package and the set-up script, run from a shell.
+# The tool and the set-up script, run from a shell.
 add_library(wherry_samples STATIC)
 set_target_properties(wherry_samples PROPERTIES LINKER_LANGUAGE C)
 target_compile_options(wherry_samples PRIVATE -fno-sanitize=all)
@@ -39,23 +39,9 @@ set(environment
     "SOURCE=${PROJECT_SOURCE_DIR}" "BUILD=${PROJECT_BINARY_DIR}"
     "SAMPLE=${CMAKE_CURRENT_SOURCE_DIR}/sample.cl" "SAMPLE_ARCHIVE=$<TARGET_FILE:wherry_samples>"
     "SAMPLE_SPV=${CMAKE_CURRENT_BINARY_DIR}/wherry_samples.kernels/sample/1-sample.spv")
-foreach(name pack report setup package)
-  wherry_add_test_program(${name}_test SOURCES ${name}_test.c LIBRARIES wherry_test_shell)
-endforeach()
 foreach(name pack report setup)
+  wherry_add_test_program(${name}_test SOURCES ${name}_test.c LIBRARIES wherry_test_shell)
   add_test(NAME tools.${name} COMMAND ${name}_test)
   set_property(TEST tools.${name} PROPERTY ENVIRONMENT ${environment}
                "WHERRY_PLUGIN_PATH=${WHERRY_TEST_PLUGIN_DIR}" WHERRY_DEVICE_SELECTOR=mock:*)
 endforeach()
-
-if(NOT WHERRY_NO_PTX)
-  target_compile_definitions(package_test PRIVATE HAVE_PTX)
-endif()
-# What it adds to the other tests is CMake's work, which no sanitizer sees.
-if(WHERRY_SANITIZE)
-  return()
-endif()
-cmake_path(GET WHERRY_CLANG PARENT_PATH clang_dir)
-wherry_add_rig_test(package COMMAND package_test RIGS "^pocl$"
-                    ENV ${environment} "PREFIX=${CMAKE_CURRENT_BINARY_DIR}/moved prefix"
-                        "LIBDIR=${CMAKE_INSTALL_LIBDIR}" "CMAKE_PROGRAM_PATH=${clang_dir}")

@@ -36,16 +36,15 @@ static void the_prefix_has_its_files_and_no_trace_of_the_build(void **state) {
   expect(0, "cd \"$PREFIX\"; ls bin/wherry include/wherry/wherry.h include/wherry/plugin.h;"
             "cd \"$LIBDIR\"; ls libwherry.so wherry/libwherry-opencl.so;"
             "test ! -e wherry/libwherry-mock.so;"
-            "if grep -rF -e \"$SOURCE\" -e \"$BUILD\" cmake; then exit 1; fi");
+            "if grep -rF -e \"$SOURCE\" -e \"$BUILD\" cmake pkgconfig; then exit 1; fi");
   expect(0, "ldd \"$PREFIX/bin/wherry\" | grep -F \"$PREFIX\"; \"$PREFIX/bin/wherry\" devices");
   assert_holds(printed, "\nopencl:0 cpu ");
 }
 
-static void cpack_ships_what_install_does(void **state) {
+static void a_plugin_exports_its_entry_alone(void **state) {
   (void)state;
-  expect(0, "cpack --config \"$BUILD/CPackConfig.cmake\" -B \"$PWD\";"
-            "tar -tf wherry-*.tar.gz | grep -v '/$' | cut -d/ -f2- | sort >packed;"
-            "(cd \"$PREFIX\"; find . ! -type d) | cut -d/ -f2- | sort | diff - packed");
+  expect(0, "for plugin in \"$PREFIX/$LIBDIR\"/wherry/*.so; do"
+            " test \"$(nm -D --defined-only -j \"$plugin\")\" = whr_plugin_init; done");
 }
 
 static void each_header_stands_alone_in_c99_and_cxx(void **state) {
@@ -108,6 +107,26 @@ static void without_clang_only_the_source_is_embedded(void **state) {
   expect_complaint(1, NINJA "'-Dmore=FORMATS;spirv'", "FORMATS has spirv, but clang 22 was not");
 }
 
+static void ready_made_modules_need_no_clang(void **state) {
+  (void)state;
+  put_project("C", APP "wherry_add_kernels(app NAME k SOURCES ready.cl ready.spv ${more})");
+  expect(0, "cp \"$SAMPLE\" ready.cl; cp \"$SAMPLE_SPV\" ready.spv;" NINJA
+            "-DWHERRY_CLANG=OFF '-Dmore=FORMATS;spirv;opencl-c' >log;" BUILD
+            ">log;" FORMATS_OF("out/app"));
+  assert_string_equal(complained, "");
+  assert_string_equal(printed, "opencl-c spirv\n");
+  expect(0,
+         NINJA "-UWHERRY_CLANG '-Dmore=FORMATS;spirv' >log;" BUILD ">log;" FORMATS_OF("out/app"));
+  assert_string_equal(printed, "spirv\n");
+}
+
+static void the_version_is_checked(void **state) {
+  (void)state;
+  put_project("C", "find_package(Wherry ${wanted} REQUIRED)");
+  expect(0, NINJA "-Dwanted=0.1");
+  expect_complaint(1, NINJA "-Dwanted=99", "version: " VERSION);
+}
+
 static void wrong_arguments_fail_at_configure_time(void **state) {
   (void)state;
   put_project("C", APP "wherry_add_kernels(${arguments})");
@@ -155,12 +174,14 @@ static int install(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       SHELL_TEST(the_prefix_has_its_files_and_no_trace_of_the_build),
-      SHELL_TEST(cpack_ships_what_install_does),
+      SHELL_TEST(a_plugin_exports_its_entry_alone),
       SHELL_TEST(each_header_stands_alone_in_c99_and_cxx),
       SHELL_TEST(the_example_builds_outside_and_runs),
       SHELL_TEST(a_changed_include_is_rebuilt_and_nothing_else),
       SHELL_TEST(diagnostics_come_once_and_undefined_functions_by_name),
       SHELL_TEST(without_clang_only_the_source_is_embedded),
+      SHELL_TEST(ready_made_modules_need_no_clang),
+      SHELL_TEST(the_version_is_checked),
       SHELL_TEST(wrong_arguments_fail_at_configure_time),
       SHELL_TEST(a_cxx_library_of_another_folder_hides_a_ready_made_module),
 #ifdef HAVE_PTX

@@ -1,0 +1,5 @@
+#pragma once
+
+constexpr int factor = 7;
+
+int answer();

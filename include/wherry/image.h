@@ -30,6 +30,9 @@ typedef struct whr_kernel_info {
   whr_bundle *bundle; ///< that it came from, or NULL; neither is retained
   uint32_t required_sub_group; ///< the sub-group size that the kernel demands, or 0
   uint64_t aspects; ///< those that a SYCL kernel's device_has lists: bit n is `sycl::aspect` n
+  /// For people: a SYCL kernel's name type, its functor, or "lambda in main at app.cpp:12"; else
+  /// `name`. It lasts as long, need not be unique, and its wording may change.
+  const char *readable_name;
 } whr_kernel_info;
 
 typedef struct whr_arg_info {
@@ -80,7 +83,7 @@ WHR_API void whr_image_unregister(whr_image *image);
 WHR_API whr_status whr_image_get_info(whr_image *image, whr_image_info *out_info);
 
 /// Gives the kernel called `name`, which the caller releases. It serves every context, device and
-/// thread, so look it up once and keep it.
+/// thread, so look it up once and keep it. A `readable_name` will do if just one kernel has it.
 WHR_API whr_status whr_image_get_kernel(whr_image *image, const char *name,
                                         whr_kernel **out_kernel);
 

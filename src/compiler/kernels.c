@@ -55,6 +55,10 @@ static const char *name_of(const kernel *of) {
   return between(of->spelling, "[Name = ", ", User = ");
 }
 
+const char *spelled_name(const kernel *of) {
+  return equal(name_of(of), unnamed) ? functor_of(of) : name_of(of);
+}
+
 const char *file_of_lambda(const kernel *of) {
   const char *functor = functor_of(of), *file = between(functor, "(lambda at ", ":");
   return file == functor ? NULL : file;

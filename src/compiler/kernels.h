@@ -27,6 +27,9 @@ void check_members(kernel *of, LLVMValueRef describe);
 /// Fails if the kernel's layout names its captures, and an implicit `this` is among them.
 void refuse_implicit_this(const kernel *of);
 
+/// The type that names the kernel, or else its functor, as clang prints it.
+const char *spelled_name(const kernel *of);
+
 /// The file that holds the kernel's lambda, or NULL.
 const char *file_of_lambda(const kernel *of);
 

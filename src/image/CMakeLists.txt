@@ -7,7 +7,7 @@ wherry_write_spirv_grammar("${WHERRY_SPIRV_HEADERS_DIR}/spirv/unified1/spirv.cor
 
 add_library(wherry_image STATIC
   agreement.c constants.c container.c cubin.c detect.c fatbin.c reader.c siblings.c symbols.c
-  text.c writer.c
+  text.c titles.c writer.c
   ptx.c ptx_rewrite.c ptx_symbols.c
   source/directives.c source/expression.c source/kernels.c source/macros.c source/options.c
   source/includes.c source/lines.c source/pass.c source/tokens.c source/types.c

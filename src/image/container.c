@@ -10,7 +10,8 @@
 const char *const whr_key_names[WHR_KEY_COUNT] = {
     "wherry.checksum",  "triple",           "arch",
     "wherry.format",    "wherry.unit",      "wherry.options",
-    "wherry.following", "wherry.constants", "wherry.aspects"};
+    "wherry.following", "wherry.constants", "wherry.aspects",
+    "wherry.titles"};
 
 typedef struct walker {
   whr_budget *budget;

@@ -50,6 +50,7 @@ enum {
   WHR_KEY_FOLLOWING,
   WHR_KEY_CONSTANTS, ///< the checksum covers it only if it is there
   WHR_KEY_ASPECTS,   ///< likewise
+  WHR_KEY_TITLES,    ///< likewise
   WHR_KEY_COUNT
 };
 

@@ -4,6 +4,7 @@
 #include "image/container.h"
 #include "image/symbols.h"
 #include "image/text.h"
+#include "image/titles.h"
 #include "image/writer.h"
 
 #include <stdlib.h>
@@ -103,10 +104,12 @@ static whr_status add_variant(collector *all, const whr_entry *entry, whr_format
   WHR_TRY(copy_value(entry, WHR_KEY_UNIT, "", &variant->unit));
   WHR_TRY(copy_value(entry, WHR_KEY_OPTIONS, "", &variant->options));
   WHR_TRY(copy_value(entry, WHR_KEY_CONSTANTS, "", &variant->constants));
+  WHR_TRY(copy_value(entry, WHR_KEY_TITLES, "", &variant->titles));
   WHR_TRY(read_aspects(entry->values[WHR_KEY_ASPECTS], &variant->aspects));
 
   if (format == WHR_FORMAT_SPIRV) WHR_TRY(whr_spirv_read(variant, &all->budget));
   if (format == WHR_FORMAT_PTX) WHR_TRY(whr_ptx_read(variant));
+  WHR_TRY(whr_titles_read(variant));
   variant->digest = digest_of(variant);
   whr_symbols_sort(variant);
   return whr_specs_complete(variant, &all->budget);

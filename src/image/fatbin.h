@@ -14,6 +14,7 @@ typedef struct whr_param {
 
 typedef struct whr_signature {
   char *name;
+  const char *title; ///< NULL if it has none; see titles.h
   size_t param_count;
   whr_param *params;
   size_t required_local[3];    ///< zeros if any group size will do
@@ -75,6 +76,7 @@ typedef struct whr_variant {
   char *unit;      ///< never NULL; variants compiled from one source share a name here
   char *options;   ///< never NULL; for the driver's compiler
   char *constants; ///< never NULL; the table of `whr_pack_item`
+  char *titles;    ///< likewise
 
   uint64_t features;      ///< the `whr_feature`s that the module needs
   uint64_t aspects;       ///< the SYCL aspects that its kernels demand, a bit each
@@ -92,6 +94,8 @@ typedef struct whr_variant {
   size_t slot_count, spec_count;
   whr_slot *slots;
   whr_spec *specs;
+  size_t title_count;
+  char **title_index; ///< sorted names, each with its title after its NUL, in one allocation
 } whr_variant;
 
 typedef struct whr_fatbin {

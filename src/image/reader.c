@@ -68,6 +68,8 @@ void whr_variant_free(whr_variant *variant) {
   free(variant->unit);
   free(variant->options);
   free(variant->constants);
+  free(variant->titles);
+  free(variant->title_index);
 }
 
 whr_status whr_signature_add_param(whr_signature *kernel, whr_param param) {
@@ -84,6 +86,7 @@ whr_status whr_signature_copy(whr_signature *to, const whr_signature *from) {
   memcpy(to->required_local, from->required_local, sizeof to->required_local);
   to->required_sub_group = from->required_sub_group;
   to->count_unknown = from->count_unknown;
+  to->title = from->title;
   return WHR_OK;
 }
 

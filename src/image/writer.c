@@ -76,6 +76,7 @@ static size_t write_item(const whr_pack_item *item, size_t following, unsigned c
   entry.values[WHR_KEY_OPTIONS] = text_or(item->options, "");
   entry.values[WHR_KEY_CONSTANTS] = text_or(item->constants, "");
   entry.values[WHR_KEY_ASPECTS] = text_or(aspects, "");
+  entry.values[WHR_KEY_TITLES] = text_or(item->titles, "");
   entry.values[WHR_KEY_FOLLOWING] = text_or(count, "");
   whr_checksum checksum = blob ? whr_entry_checksum(&entry) : (whr_checksum){0};
   entry.values[WHR_KEY_CHECKSUM] = (whr_entry_text){checksum.digits, sizeof checksum.digits - 1};
@@ -83,9 +84,9 @@ static size_t write_item(const whr_pack_item *item, size_t following, unsigned c
 }
 
 whr_pack_item whr_pack_item_of(const whr_variant *variant) {
-  return (whr_pack_item){variant->format,  variant->code,      variant->size,
-                         variant->triple,  variant->arch,      variant->unit,
-                         variant->options, variant->constants, variant->aspects};
+  return (whr_pack_item){variant->format,  variant->code,  variant->size,    variant->triple,
+                         variant->arch,    variant->unit,  variant->options, variant->constants,
+                         variant->aspects, variant->titles};
 }
 
 whr_status whr_fatbin_write(size_t count, const whr_pack_item *items, void **out_data,

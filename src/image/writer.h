@@ -12,7 +12,8 @@ typedef struct whr_pack_item {
   /// A line "<first id> <size> <name>" for each named specialization constant, or NULL. Its bytes
   /// are 32-bit scalars with consecutive ids, the last padded; the code need not have them all.
   const char *constants;
-  uint64_t aspects; ///< as in `whr_variant`
+  uint64_t aspects;   ///< as in `whr_variant`
+  const char *titles; ///< a line "<name><tab><title>" for each mangled name, or NULL
 } whr_pack_item;
 
 /// What would be read back as `variant`, and points into it.

@@ -69,17 +69,15 @@ static lookup find_or_claim(whr_context *context, whr_device *device, const whr_
 }
 
 static void write_label(const whr_device *device, const whr_plugin_build *build,
-                        char out_label[WHR_SAVING_MAX_LABEL]) {
-  char kernel[WHR_SAVING_MAX_LABEL / 2];
-  whr_expected_kernels_first(build, kernel, sizeof kernel);
-  (void)snprintf(out_label, WHR_SAVING_MAX_LABEL, "%s with %s, for %s (%s)",
-                 whr_format_name(build->modules->format), *kernel ? kernel : "no kernel",
+                        const char *subject, char out_label[WHR_SAVING_MAX_LABEL]) {
+  (void)snprintf(out_label, WHR_SAVING_MAX_LABEL, "%s with %.*s, for %s (%s)",
+                 whr_format_name(build->modules->format), WHR_SAVING_MAX_LABEL / 2, subject,
                  device->info.name, device->info.backend);
 }
 
 whr_status whr_driver_program_create(whr_context *context, whr_device *device,
                                      const whr_plugin_build *build, bool cacheable,
-                                     whr_driver_program *out_program) {
+                                     const char *subject, whr_driver_program *out_program) {
   whr_saving_request request = {.plugin = context->plugin, .context = context->handle};
   cacheable = cacheable && make_key(device, build, &request);
   // After a refusal, look again: that takes the claim, or finds what another process has healed.
@@ -93,7 +91,7 @@ whr_status whr_driver_program_create(whr_context *context, whr_device *device,
     return status;
   }
   request.program = out_program->handle;
-  write_label(device, build, request.label);
+  write_label(device, build, subject, request.label);
   whr_saving_start(&request);
   return WHR_OK;
 }

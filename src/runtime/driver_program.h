@@ -10,11 +10,12 @@ typedef struct whr_driver_program {
   bool from_disk;
 } whr_driver_program;
 
-/// `cacheable` is false if `build` does not hold all that decides the code. `out_program` must stay
-/// at its address until it is destroyed. The caller holds no lock.
+/// `cacheable` is false if `build` does not hold all that decides the code. `subject` tells a
+/// person what is in it. `out_program` must stay at its address until it is destroyed. The caller
+/// holds no lock.
 whr_status whr_driver_program_create(whr_context *context, whr_device *device,
                                      const whr_plugin_build *build, bool cacheable,
-                                     whr_driver_program *out_program);
+                                     const char *subject, whr_driver_program *out_program);
 
 /// Its kernels must be gone.
 void whr_driver_program_destroy(whr_context *context, whr_driver_program *program);

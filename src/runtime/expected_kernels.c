@@ -2,7 +2,6 @@
 
 #include "image/spirv_module.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /// Gives false to end the walk.
@@ -79,20 +78,4 @@ whr_status whr_expected_kernels_check(const whr_plugin *plugin, whr_plugin_progr
   probe self = {plugin, program, build->modules->format == WHR_FORMAT_OPENCL_C, WHR_OK};
   WHR_TRY(visit_all(build, try_kernel, &self));
   return self.status;
-}
-
-typedef struct room {
-  char *text;
-  size_t capacity;
-} room;
-
-static bool copy_first(const char *name, void *user) {
-  room *first = user;
-  if (!*first->text) (void)snprintf(first->text, first->capacity, "%s", name);
-  return false;
-}
-
-void whr_expected_kernels_first(const whr_plugin_build *build, char *out_name, size_t capacity) {
-  *out_name = '\0';
-  (void)visit_all(build, copy_first, &(room){out_name, capacity});
 }

@@ -8,7 +8,4 @@
 whr_status whr_expected_kernels_check(const whr_plugin *plugin, whr_plugin_program *program,
                                       const whr_plugin_build *build);
 
-/// Writes the name of the first kernel, cut to fit; "" if there is none.
-void whr_expected_kernels_first(const whr_plugin_build *build, char *out_name, size_t capacity);
-
 #endif

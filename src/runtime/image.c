@@ -186,11 +186,25 @@ whr_status whr_image_get_kernel_at(whr_image *image, size_t index, whr_kernel **
   return WHR_OK;
 }
 
+static whr_status find_by_title(const whr_image *image, const char *title,
+                                const whr_kernel **out_kernel) {
+  for (size_t k = 0; k < image->kernel_count; k++) {
+    if (strcmp(whr_kernel_title(&image->kernels[k]), title) != 0) continue;
+    if (*out_kernel)
+      return whr_fail(WHR_ERROR_AMBIGUOUS_KERNEL,
+                      "'%s' has several kernels '%s': give the exact name, such as '%s'",
+                      image->name, title, (*out_kernel)->name);
+    *out_kernel = &image->kernels[k];
+  }
+  return WHR_OK;
+}
+
 whr_status whr_image_get_kernel(whr_image *image, const char *name, whr_kernel **out_kernel) {
   WHR_CLEAR_OUT(out_kernel);
   WHR_CHECK_HANDLE(image, IMAGE);
   WHR_CHECK_POINTER(name);
   const whr_kernel *kernel = whr_image_find_kernel(image, name);
+  if (!kernel) WHR_TRY(find_by_title(image, name, &kernel));
   if (kernel) return whr_image_get_kernel_at(image, (size_t)(kernel - image->kernels), out_kernel);
 
   whr_error_set("'%s' has no kernel '%s'", image->name, name);

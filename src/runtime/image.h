@@ -38,7 +38,7 @@ struct whr_kernel {
 
   // Of an image's own.
   atomic_bool was_launched;
-  whr_lock lock;            // guards `specialized`
+  whr_lock lock; // guards `specialized`
   whr_specialized *specialized;
   UT_hash_handle hh;
 };
@@ -96,8 +96,10 @@ void whr_kernels_list(size_t count, const whr_kernel *kernels);
 /// adds one more rival.
 void whr_kernel_blame_rivals(const char *name, const whr_kernel *first, const whr_kernel *rival);
 
+const char *whr_kernel_title(const whr_kernel *kernel);
+
 /// Names a kernel in a message.
 #define WHR_KERNEL_FORMAT "kernel '%s' of '%s'"
-#define WHR_KERNEL_ARGS(kernel) (kernel)->name, (kernel)->image->name
+#define WHR_KERNEL_ARGS(kernel) whr_kernel_title(kernel), (kernel)->image->name
 
 #endif

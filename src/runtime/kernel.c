@@ -1,4 +1,5 @@
 // Handles to kernels: finding, keeping and describing them.
+#include "image/titles.h"
 #include "runtime/program.h"
 #include "runtime/registration.h"
 #include "runtime/specialize.h"
@@ -19,6 +20,10 @@ whr_kernel whr_kernel_derive(whr_kernel *origin, uint64_t id) {
       .tag = WHR_TAG_KERNEL, id, origin->name, origin->image, origin->definitions, origin};
 }
 
+const char *whr_kernel_title(const whr_kernel *kernel) {
+  return whr_signature_title(kernel->definitions->signature);
+}
+
 whr_status whr_kernel_check_own(const whr_kernel *kernel) {
   WHR_CHECK_HANDLE(kernel, KERNEL);
   if (kernel->origin == kernel) return WHR_OK;
@@ -31,7 +36,7 @@ void whr_kernels_list(size_t count, const whr_kernel *kernels) {
   enum { MAX_LISTED = 16 };
   whr_error_append(": it has%s", count ? "" : " none");
   for (size_t k = 0; k < count && k < MAX_LISTED; k++)
-    whr_error_append("%s '%s'", k ? "," : "", kernels[k].name);
+    whr_error_append("%s '%s'", k ? "," : "", whr_kernel_title(&kernels[k]));
   if (count > MAX_LISTED) whr_error_append(" and %zu more", count - MAX_LISTED);
 }
 
@@ -126,6 +131,7 @@ whr_status whr_kernel_get_info(whr_kernel *kernel, whr_kernel_info *out_info) {
   WHR_CHECK_TAG(kernel, KERNEL);
   const whr_definition *best = kernel->definitions;
   whr_kernel_info info = {.name = kernel->name,
+                          .readable_name = whr_kernel_title(kernel),
                           .image = kernel->image,
                           .arg_count = best->signature->param_count,
                           .features = best->variant->features,

@@ -1,5 +1,6 @@
 // An index of the units' catalogs. It is made when an id is first asked for, so a program that asks
 // for none pays nothing.
+#include "base/text.h"
 #include "runtime/image.h"
 #include "runtime/units.h"
 
@@ -180,15 +181,30 @@ static int nearness(const record *candidate, const whr_unit *caller) {
   return candidate->mentions->unit->library == caller->library;
 }
 
+// Only a C++ program asks by a mangled key, and it has brought this.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ ABI's name
+__attribute__((weak)) char *__cxa_demangle(const char *name, char *to, size_t *size, int *status);
+
+static whr_status fail_unknown(const char *key) {
+  static const char wrapper[] = "sycl::detail::named<";
+  char *type = __cxa_demangle ? __cxa_demangle(key, NULL, NULL, NULL) : NULL;
+  whr_text name = whr_text_of(key);
+  if (type && strncmp(type, wrapper, strlen(wrapper)) == 0) {
+    type[strlen(type) - 1] = '\0';
+    name = whr_text_of(type + strlen(wrapper));
+  }
+  whr_error_set("no kernel is called '%.*s': its launch must be in a function that is compiled "
+                "by wherry-c++ and linked into the program",
+                name.size, name.data);
+  free(type);
+  return WHR_ERROR_NO_KERNEL;
+}
+
 static whr_status find(const whr_unit *caller, const char *key, record **out_record) {
   WHR_TRY(update_index());
   bucket *home;
   HASH_FIND_STR(buckets, key, home);
-  if (!home || !home->records)
-    return whr_fail(WHR_ERROR_NO_KERNEL,
-                    "no kernel is called '%s': its launch must be in a function that is compiled "
-                    "by wherry-c++ and linked into the program",
-                    key);
+  if (!home || !home->records) return fail_unknown(key);
   record *best = home->records;
   bool tied = false;
   for (record *each = best->next; each; each = each->next) {

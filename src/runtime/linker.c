@@ -2,6 +2,7 @@
 
 #include "image/reader.h"
 #include "image/symbols.h"
+#include "image/titles.h"
 #include "runtime/registration.h"
 #include "runtime/variant.h"
 
@@ -87,8 +88,9 @@ static whr_status refuse_unusable(const search *s) {
                                      "it is not there as %s: build both "
                                      "for the same targets",
                                      whr_format_name(format));
-  return whr_fail_in(status, "the symbol '%s', which '%s' imports from '%s'", s->name,
-                     s->importer->image->name, blamed->image->name);
+  return whr_fail_in(status, "the symbol '%s', which '%s' imports from '%s'",
+                     whr_title_of(s->importer->variant, s->name), s->importer->image->name,
+                     blamed->image->name);
 }
 
 // Of modules that do the same, the digest picks one, so that every run makes the same program.
@@ -208,7 +210,8 @@ static whr_status search_registry(linker *l, search *s) {
   if (s->count || s->status != WHR_OK) return WHR_OK;
   return whr_fail(WHR_ERROR_LINK,
                   "the symbol '%s', which '%s' imports, is defined by no registered image%s",
-                  s->name, importer->name, l->offer->count ? " and no input of the link" : "");
+                  whr_title_of(s->importer->variant, s->name), importer->name,
+                  l->offer->count ? " and no input of the link" : "");
 }
 
 static whr_status resolve(linker *l, const whr_module *importer, const char *name) {

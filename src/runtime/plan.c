@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/list.h"
 #include "image/symbols.h"
+#include "image/titles.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,8 +47,8 @@ whr_status whr_check_same_definition(whr_agreements *known, const whr_module *a,
   WHR_TRY(whr_definitions_agree(known, a->variant, b->variant, name, &agree));
   if (agree) return WHR_OK;
   return whr_fail(WHR_ERROR_LINK,
-                  "the symbol '%s' has two different definitions, in '%s' and in '%s'", name,
-                  a->image->name, b->image->name);
+                  "the symbol '%s' has two different definitions, in '%s' and in '%s'",
+                  whr_title_of(a->variant, name), a->image->name, b->image->name);
 }
 
 typedef struct definition {

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/trace.h"
+#include "image/titles.h"
 #include "runtime/exit.h"
 #include "runtime/registry.h"
 
@@ -17,6 +18,11 @@ typedef struct build_job {
   whr_program *spare;
   uint64_t flags;
 } build_job;
+
+static const char *first_kernel(const whr_plan *plan) {
+  const whr_variant *variant = plan->members->variant;
+  return variant->kernel_count ? whr_signature_title(variant->kernels) : "no kernel";
+}
 
 static whr_status call_driver(const build_job *job, whr_driver_program *out_program) {
   const whr_plan *plan = job->plan;
@@ -32,7 +38,8 @@ static whr_status call_driver(const build_job *job, whr_driver_program *out_prog
       whr_plan_get_code(plan, job->device->desc.flags & WHR_PLUGIN_DEVICE_LINKS_PTX, &code);
   whr_plugin_build desc = {sizeof desc, code.count, code.modules, plan->options, job->flags};
   if (status == WHR_OK)
-    status = whr_driver_program_create(job->context, job->device, &desc, cacheable, out_program);
+    status = whr_driver_program_create(job->context, job->device, &desc, cacheable,
+                                       first_kernel(plan), out_program);
   whr_plan_free_code(plan, &code);
   if (status == WHR_OK) return status;
   return whr_fail_in(status, "cannot build its %s for " WHR_DEVICE_FORMAT,
@@ -53,13 +60,11 @@ static whr_status build_unless_exiting(const build_job *job, whr_driver_program 
 
 static void trace(const whr_program *program, const char *name, uint64_t start, uint64_t end) {
   const whr_member *member = program->plan->members;
-  const whr_variant *variant = member->variant;
-  whr_trace_write(&(whr_trace_slice){
-      "cache", name, .start = start, .end = end,
-      .args = {{"image", member->image->name},
-               {"first kernel", variant->kernel_count ? variant->kernels->name : ""},
-               {"device", program->device->info.name},
-               {"bytes", NULL, program->driver.size}}});
+  whr_trace_write(&(whr_trace_slice){"cache", name, .start = start, .end = end,
+                                     .args = {{"image", member->image->name},
+                                              {"first kernel", first_kernel(program->plan)},
+                                              {"device", program->device->info.name},
+                                              {"bytes", NULL, program->driver.size}}});
 }
 
 void whr_program_note_eviction(const whr_program *program) {

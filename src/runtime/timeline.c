@@ -1,5 +1,7 @@
 #include "runtime/timeline.h"
 
+#include "image/titles.h"
+
 #include "runtime/program.h"
 
 #include <inttypes.h>
@@ -24,7 +26,7 @@ static whr_trace_slice describe(const whr_command *command) {
   const whr_range *range = command->data;
   uint64_t items = 1;
   for (uint32_t d = 0; d < range->dimensions; d++) items *= range->global[d];
-  return (whr_trace_slice){"kernel", command->instance->checker.signature->name,
+  return (whr_trace_slice){"kernel", whr_signature_title(command->instance->checker.signature),
                            .args = {{"work-items", NULL, items}}};
 }
 

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/names.h"
 #include "image/reader.h"
+#include "image/titles.h"
 #include "tools/json.h"
 #include "tools/scan.h"
 #include "tools/tool.h"
@@ -35,8 +36,8 @@ static const char *param_kind_name(whr_param param) {
 
 static void print_kernel(const whr_signature *kernel) {
   printf("    kernel ");
-  tool_print_text(stdout, kernel->name);
-  putchar('(');
+  tool_print_text(stdout, whr_signature_title(kernel));
+  printf(kernel->title ? " (" : "(");
   for (size_t i = 0; i < kernel->param_count; i++) {
     printf("%s%s", i ? ", " : "", param_kind_name(kernel->params[i]));
     if (kernel->params[i].size) printf(":%u", kernel->params[i].size);
@@ -78,6 +79,7 @@ static void print_finding(const char *path, const finding *item) {
 static void json_kernel(const whr_signature *kernel) {
   json_open(NULL, '{');
   json_string("name", kernel->name);
+  json_string("readable_name", whr_signature_title(kernel));
   json_open("arguments", '[');
   for (size_t i = 0; i < kernel->param_count; i++) {
     json_open(NULL, '{');

@@ -142,7 +142,7 @@ static whr_status link_unit(const mock_code *code, mock_unit *unit) {
 static whr_status read_module(const whr_plugin_module *module, whr_fatbin *out_fatbin) {
   const char *error = module->format == WHR_FORMAT_OPENCL_C ? strstr(module->data, "#error") : NULL;
   if (error) return whr_fail(WHR_ERROR_BUILD, "%.*s", (int)strcspn(error, "\n"), error);
-  whr_pack_item item = {module->format, module->data, module->size, "", "", "", "", "", 0};
+  whr_pack_item item = {module->format, module->data, module->size, .unit = ""};
   void *packed;
   size_t size;
   whr_status status = whr_fatbin_write(1, &item, &packed, &size);

@@ -17,7 +17,7 @@ inline void check_aspects(const whr_kernel_info &kernel, whr_queue *queue) {
   char text[512];
   std::snprintf(text, sizeof text,
                 "kernel '%.250s': '%.150s' lacks aspect %d, which its device_has lists",
-                kernel.name, device.name, missing);
+                kernel.readable_name, device.name, missing);
   raise(errc::kernel_not_supported, text);
 }
 

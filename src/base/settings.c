@@ -82,7 +82,8 @@ static const struct {
 } table[WHR_SETTING_COUNT] = {
     [WHR_SETTING_DEVICE_SELECTOR] = {"WHERRY_DEVICE_SELECTOR", "ONEAPI_DEVICE_SELECTOR", &plain, "",
                                      "the devices that a program sees"},
-    [WHR_SETTING_PLUGIN_PATH] = {"WHERRY_PLUGIN_PATH", NULL, &plain, "", "more plugin folders"},
+    [WHR_SETTING_PLUGIN_PATH] = {"WHERRY_PLUGIN_PATH", NULL, &plain, "",
+                                 "more plugin folders, as absolute paths joined by ':'"},
     [WHR_SETTING_CACHE_MAX_PROGRAMS] = {"WHERRY_CACHE_MAX_PROGRAMS", NULL, &count_limit, "1024",
                                         "the most programs that a context caches"},
     [WHR_SETTING_CACHE_MAX_BYTES] = {"WHERRY_CACHE_MAX_BYTES",
@@ -90,16 +91,18 @@ static const struct {
                                      "the most code that a context caches"},
     [WHR_SETTING_DISK_CACHE] = {"WHERRY_DISK_CACHE", "SYCL_CACHE_PERSISTENT", &on_or_off, "on",
                                 "whether built programs are kept on disk"},
-    [WHR_SETTING_DISK_CACHE_DIR] = {"WHERRY_DISK_CACHE_DIR", "SYCL_CACHE_DIR", &plain, "",
-                                    "the disk cache's folder"},
+    [WHR_SETTING_DISK_CACHE_DIR] =
+        {"WHERRY_DISK_CACHE_DIR", "SYCL_CACHE_DIR", &plain, "",
+         "the disk cache's folder, in the place of $XDG_CACHE_HOME/wherry or ~/.cache/wherry"},
     [WHR_SETTING_DISK_CACHE_MAX_BYTES] = {"WHERRY_DISK_CACHE_MAX_BYTES", NULL, &size_limit, "1GiB",
                                           "the most that the disk cache holds"},
     [WHR_SETTING_DISK_CACHE_WAIT] = {"WHERRY_DISK_CACHE_WAIT", NULL, &seconds, "20",
                                      "the longest wait for another process's build"},
     [WHR_SETTING_HEADER_CACHE] = {"WHERRY_HEADER_CACHE", NULL, &on_or_off, "on",
                                   "whether wherry-c++ keeps <sycl/sycl.hpp> precompiled"},
-    [WHR_SETTING_HEADER_CACHE_DIR] = {"WHERRY_HEADER_CACHE_DIR", NULL, &plain, "",
-                                      "the header cache's folder"},
+    [WHR_SETTING_HEADER_CACHE_DIR] =
+        {"WHERRY_HEADER_CACHE_DIR", NULL, &plain, "",
+         "the header cache's folder, in the place of wherry-c++ beside the other's default"},
     [WHR_SETTING_HEADER_CACHE_MAX_BYTES] = {"WHERRY_HEADER_CACHE_MAX_BYTES", NULL, &size_limit,
                                             "512MiB", "the most that the header cache holds"},
     [WHR_SETTING_POOL_MAX_IDLE_BYTES] = {"WHERRY_POOL_MAX_IDLE_BYTES", NULL, &size, "256MiB",
@@ -112,6 +115,11 @@ static const struct {
                            "the file that gets a timeline for Perfetto"},
     [WHR_SETTING_LOG] = {"WHERRY_LOG", NULL, &level, "off", "how much is logged to stderr"},
 };
+
+whr_setting_about whr_setting_describe(whr_setting_id id) {
+  return (whr_setting_about){table[id].variable, table[id].default_text, table[id].help,
+                             table[id].fallback, table[id].type->expected};
+}
 
 whr_status whr_setting_parse(whr_setting_id id, const char *variable, const char *text,
                              size_t *out_number) {

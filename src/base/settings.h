@@ -37,6 +37,14 @@ whr_status whr_settings_load(void);
 /// Valid once `whr_settings_load` has succeeded.
 const whr_setting *whr_setting_get(whr_setting_id id);
 
+/// What the table says of a setting, for help texts.
+typedef struct whr_setting_about {
+  const char *variable, *default_text, *help;
+  const char *fallback, *expected; ///< may be NULL
+} whr_setting_about;
+
+whr_setting_about whr_setting_describe(whr_setting_id id);
+
 /// The `number` that `text` stands for, or a failure that names `variable`.
 whr_status whr_setting_parse(whr_setting_id id, const char *variable, const char *text,
                              size_t *out_number);

@@ -1,7 +1,6 @@
 #include "runtime/timeline.h"
 
 #include "image/titles.h"
-
 #include "runtime/program.h"
 
 #include <inttypes.h>

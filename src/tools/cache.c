@@ -216,10 +216,8 @@ static int trim(contents *all) {
 }
 
 static int run(int argc, char **argv) {
-  static const struct option options[] = {{"json", no_argument, NULL, 'j'},
-                                          {"headers", no_argument, NULL, 'H'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
+  static const struct option options[] = {
+      {"json", no_argument, NULL, 'j'}, {"headers", no_argument, NULL, 'H'}, TOOL_COMMON_OPTIONS};
   static const struct {
     const char *name;
     int (*run)(contents *);

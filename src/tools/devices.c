@@ -194,10 +194,8 @@ static int report(listing *all, bool json, bool verbose) {
 }
 
 static int run(int argc, char **argv) {
-  static const struct option options[] = {{"json", no_argument, NULL, 'j'},
-                                          {"verbose", no_argument, NULL, 'v'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
+  static const struct option options[] = {
+      {"json", no_argument, NULL, 'j'}, {"verbose", no_argument, NULL, 'v'}, TOOL_COMMON_OPTIONS};
   bool json = false, verbose = false;
   int code = TOOL_OK;
   for (int option; (option = tool_next_option(argc, argv, ":hv", options, &code)) != -1;) {

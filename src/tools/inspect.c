@@ -150,8 +150,7 @@ static int inspect(const char *path, bool json) {
 }
 
 static int run(int argc, char **argv) {
-  static const struct option options[] = {
-      {"json", no_argument, NULL, 'j'}, {"help", no_argument, NULL, 'h'}, {0}};
+  static const struct option options[] = {{"json", no_argument, NULL, 'j'}, TOOL_COMMON_OPTIONS};
   bool json = false;
   int code = TOOL_OK;
   for (int option; (option = tool_next_option(argc, argv, ":h", options, &code)) != -1;) {

@@ -6,6 +6,7 @@
 #include "image/text.h"
 #include "image/writer.h"
 #include "tools/agree.h"
+#include "tools/json.h"
 #include "tools/scan.h"
 #include "tools/tool.h"
 
@@ -24,7 +25,7 @@ typedef struct input {
 } input;
 
 typedef struct job {
-  bool trust_siblings;
+  bool trust_siblings, json;
   const char *output, *depfile, *unit, *options;
   whr_inline_settings source;
   size_t input_count;
@@ -170,6 +171,13 @@ static whr_status pack(job *self) {
   if (status == WHR_OK && self->depfile)
     status = whr_file_write(self->depfile, self->rule_text, self->rule_size);
   if (status == WHR_OK) status = whr_file_write(self->output, data, size);
+  if (status == WHR_OK && self->json) {
+    json_open(NULL, '{');
+    json_string("file", self->output);
+    json_number("size", size);
+    json_number("variants", self->item_count);
+    json_close('}');
+  }
   free(data);
   return status;
 }
@@ -179,7 +187,7 @@ static int parse_and_pack(job *self, int argc, char **argv) {
       {"output", required_argument, NULL, 'o'},  {"options", required_argument, NULL, 'O'},
       {"native", required_argument, NULL, 'n'},  {"unit", required_argument, NULL, 'u'},
       {"depfile", required_argument, NULL, 'd'}, {"trust-siblings", no_argument, NULL, 't'},
-      {"help", no_argument, NULL, 'h'},          {0}};
+      {"json", no_argument, NULL, 'j'},          TOOL_COMMON_OPTIONS};
   int code = TOOL_OK;
   for (int option; (option = tool_next_option(argc, argv, ":ho:I:D:", options, &code)) != -1;) {
     switch (option) {
@@ -188,6 +196,7 @@ static int parse_and_pack(job *self, int argc, char **argv) {
     case 'u': self->unit = optarg; break;
     case 'd': self->depfile = optarg; break;
     case 't': self->trust_siblings = true; break;
+    case 'j': self->json = true; break;
     case 'I': self->source.folders[self->source.folder_count++] = optarg; break;
     case 'D': self->source.macros[self->source.macro_count++].text = optarg; break;
     case 'n': {
@@ -245,7 +254,8 @@ const tool_command tool_pack = {
     "  --native ARCH=FILE   add a driver's own binary; 'wherry devices --verbose' shows ARCH\n"
     "  --unit NAME          use this in place of each file's stem\n"
     "  --trust-siblings     do not compare the OpenCL C's kernels with its compiled siblings'\n"
-    "  --depfile FILE       write a Make rule that names every file read\n\n"
+    "  --depfile FILE       write a Make rule that names every file read\n"
+    "  --json               print one JSON object that tells what was written\n\n"
     "Examples:\n"
     "  wherry pack -o saxpy.fatbin saxpy.cl saxpy.spv saxpy.ptx\n"
     "  wherry pack -o blur.fatbin -I include -D RADIUS=3 --options -cl-mad-enable blur.cl\n"

@@ -13,7 +13,10 @@ static size_t group_size(const whr_device_info *device, size_t items) {
   // A CPU runs a group as one loop, so larger is better. Every GPU takes 256 of any kernel.
   size_t most = is_cpu ? 1024 : 256, least = is_cpu ? 1 : 64;
   size_t two_each = items / 2 / (device->compute_units ? device->compute_units : 1);
-  return floor_power(lesser(lesser(most, device->max_group_size), two_each | least));
+  size_t size = two_each | least;
+  // Larger still, while that leaves enough groups to balance the cores.
+  if (size > most) size = is_cpu ? lesser(8 * most, size / 8 | most) : most;
+  return floor_power(lesser(size, device->max_group_size));
 }
 
 static size_t padding(size_t global, size_t local) { return -global & (local - 1); }
@@ -35,10 +38,12 @@ whr_status whr_queue_round_range(whr_queue *queue, whr_range *range) {
       return whr_fail(WHR_ERROR_INVALID_RANGE, "the range overflows a size_t in dimension %u", d);
 
   size_t left = group_size(device, items);
+  // Dimension 0 is the one that vectorizes and coalesces, which is worth some idle work-items.
+  size_t least = device->type == WHR_DEVICE_CPU ? 128 : 16;
   for (uint32_t d = 0; d < range->dimensions; d++) {
     size_t most = lesser(left, device->max_local_size[d]);
-    // Dimension 0 is the one that vectorizes and coalesces, which is worth some idle work-items.
-    size_t local = local_size(range->global[d], most, d == 0 ? 16 : 1);
+    size_t local = local_size(range->global[d], most, least);
+    least = 1;
     range->local[d] = local;
     range->global[d] += padding(range->global[d], local);
     left /= local;

@@ -11,7 +11,7 @@ public:
   nd_item() = delete;
 
   id<Dimensions> get_global_id() const noexcept {
-    return detail::global_id<Dimensions>() + offset_;
+    return detail::shifted_global_id(offset_);
   }
   size_t get_global_id(int dimension) const noexcept { return get_global_id()[dimension]; }
   size_t get_global_linear_id() const noexcept {

@@ -116,16 +116,20 @@ public:
         device_(describe(whr_device_get_info,
                          describe(whr_queue_get_info, handler_access::queue(cgh)).device)) {}
 
-  /// Shares `count` positions among a launch. A group gets `least` of them or more.
-  whr_range share(size_t count, size_t least, work_share &result, size_t required = 0) const {
+  /// Shares `count` positions, in rows of `row`, among a launch. A group gets `least` or more.
+  whr_range share(size_t count, size_t least, work_share &result, size_t required = 0,
+                  size_t row = SIZE_MAX) const {
     size_t units = std::max<size_t>(device_.compute_units, 1);
     size_t local = std::min({size_t{256}, device_.max_group_size, device_.max_local_size[0]});
     size_t groups = units * 8;
     if (device_.type == WHR_DEVICE_CPU) {
-      // One work-item that reads in order is several times as fast as many that take turns. Short
-      // chunks balance the cores, and keep the rounding error of a long sum small.
-      local = 1;
+      // A group of one vector reads in order, several times as fast as a wider one. Short chunks
+      // balance the cores, and keep the rounding error of a long sum small.
+      size_t lanes = vector_lanes();
+      local = lanes <= local && lanes <= row ? lanes : 1;
       groups = std::max(units * 32, std::min<size_t>(count / 4096, 16384));
+    } else if (device_.formats & WHR_FORMAT_SPIRV) {
+      for (; local > 16 && local / 2 >= row; local /= 2) groups *= 2;
     }
     if (required) local = required;
     size_t chunk = divide_up(std::max(divide_up(count, groups), least), local) * local;
@@ -148,6 +152,14 @@ public:
 
 private:
   static size_t divide_up(size_t a, size_t b) { return a / b + (a % b != 0); }
+
+  /// A driver that vectorises across work-items prefers scalar source. Large results, as a span's,
+  /// would stay in memory.
+  size_t vector_lanes() const {
+    const whr_scalar_info &real = device_.scalars[WHR_SCALAR_FP32];
+    return real.preferred_width == 1 && real.native_width && partial_size_ <= 48 ? real.native_width
+                                                                                 : 1;
+  }
 
   /// Keeps within what the user's local accessors have left, and modest so that many groups fit.
   size_t reserve_slots(size_t group_size) {
@@ -210,7 +222,8 @@ WHR_SYCL_HIDDEN size_t launch_reducing(handler &cgh, reduction_planner &planner,
   work_share share;
   whr_range space = planner.share(
       count, 1, share,
-      handler_access::required_group<Name, Kernel, range_reduction_body<Kernel, D, Set>>()[2]);
+      handler_access::required_group<Name, Kernel, range_reduction_body<Kernel, D, Set>>()[2],
+      extent[D - 1]);
   size_t groups = planner.equip(set, space);
   handler_access::add_group_launch<Name, Kernel>(
       cgh, range_reduction_body<Kernel, D, Set>{kernel, set, extent, share}, space);

@@ -25,6 +25,7 @@ add_executable(wherry_cxx
   free_functions.c
   group_variables.c
   hierarchy.c
+  indices.c
   invocation.c
   ir.c
   kernels.c

@@ -49,6 +49,9 @@ void expand_intrinsics(LLVMModuleRef module);
 /// Does in 64 bits what the function does in widths such as 24, which SPIR-V lacks.
 void widen_integers(LLVMValueRef function);
 
+/// Lays bare how the function's addresses and tests follow from the ids.
+void simplify_indices(LLVMValueRef function, bool ids_may_wrap);
+
 /// Stores a constant's bytes over zeros. False if it holds an address, which only the driver knows.
 bool write_bytes(LLVMTargetDataRef target, LLVMValueRef value, unsigned char *to);
 
@@ -56,7 +59,7 @@ bool write_bytes(LLVMTargetDataRef target, LLVMValueRef value, unsigned char *to
 void mend_tables(LLVMModuleRef module);
 
 /// Rewrites what the back end or the drivers cannot take.
-void legalize(LLVMModuleRef module);
+void legalize(LLVMModuleRef module, bool ids_may_wrap);
 
 /// The `whr_feature`s of an inlined kernel.
 uint64_t optional_features(LLVMValueRef function);

@@ -77,7 +77,7 @@ void ir_set_options(void) {
   static const char *const settings[] = {
       "wherry-c++", "-replexitval=never", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1",
       "--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
-      "+SPV_KHR_linkonce_odr,"
+      "+SPV_KHR_linkonce_odr,+SPV_KHR_no_integer_wrap_decoration,"
       "+SPV_INTEL_subgroups"};
   static bool ready;
   if (!ready) LLVMParseCommandLineOptions(COUNT(settings), settings, "");

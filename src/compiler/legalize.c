@@ -49,14 +49,23 @@ static bool has_collectives(LLVMValueRef function) {
   return false;
 }
 
-void legalize(LLVMModuleRef module) {
-  // Both CPU drivers have mangled vectors that lay in memory across barriers. With the loops over
-  // their lanes unrolled, they are plain values.
+// An id or a vector stays in memory until the loops over its elements are unrolled. That hides the
+// ids from a driver's vectoriser, and both CPU drivers have mangled vectors that lay in memory
+// across barriers.
+static void unroll(LLVMValueRef function) {
+  const char *loops = has_collectives(function)
+                          ? "loop(loop-rotate,loop-unroll-full)"
+                          : "loop(loop-rotate),loop-unroll<no-partial;no-peeling;no-runtime;"
+                            "no-upperbound;full-unroll-max=4>";
+  run_on_function(function, format("%s,sroa,early-cse,instsimplify,simplifycfg,adce", loops));
+}
+
+void legalize(LLVMModuleRef module, bool ids_may_wrap) {
   list functions = ir_functions(module), parting = {0};
   LIST_EACH (LLVMValueRef, function, &functions) {
-    if (has_collectives(function))
-      run_on_function(function,
-                      "loop(loop-rotate,loop-unroll-full),sroa,instsimplify,simplifycfg,adce");
+    if (LLVMIsDeclaration(function)) continue;
+    unroll(function);
+    simplify_indices(function, ids_may_wrap);
     if (ir_is_kernel(function) && sub_groups_may_part(function)) list_add(&parting, function);
   }
   LIST_EACH (LLVMValueRef, function, &parting) add_lockstep_body(function);

@@ -113,14 +113,14 @@ static list split_kernels(LLVMModuleRef module, const list *kernels, split how) 
 
 // Leaves `module` as the first target needs it, and gives it or a copy as the GPUs need it.
 static LLVMModuleRef prepare_for(const list *targets, LLVMModuleRef module, const list *kernels,
-                                 const char *source) {
+                                 const char *source, const options *given) {
   prepare_device_code(module, kernels, source);
   bool spirv = is_spirv(targets->items[0]);
   LLVMModuleRef for_ptx = !spirv ? module : targets->count > 1 ? LLVMCloneModule(module) : NULL;
   if (for_ptx) settle_target(for_ptx, true);
   if (spirv) {
     settle_target(module, false);
-    legalize(module);
+    legalize(module, given->ids_may_wrap);
   }
   return for_ptx;
 }
@@ -128,7 +128,7 @@ static LLVMModuleRef prepare_for(const list *targets, LLVMModuleRef module, cons
 const char *show_device_code(LLVMModuleRef module, const list *kernels, const char *source,
                              const options *given) {
   list targets = list_targets(&given->targets);
-  (void)prepare_for(&targets, module, kernels, source);
+  (void)prepare_for(&targets, module, kernels, source, given);
   if (is_spirv(targets.items[0])) return LLVMPrintModuleToString(module);
   return emit_sycl_ptx(module, targets.items[0]).data;
 }
@@ -146,7 +146,7 @@ static whr_pack_item item_of(const build *done, const char *unit) {
 bytes build_fatbin(LLVMModuleRef module, const list *kernels, const char *source,
                    const options *given) {
   list targets = list_targets(&given->targets);
-  LLVMModuleRef for_ptx = prepare_for(&targets, module, kernels, source);
+  LLVMModuleRef for_ptx = prepare_for(&targets, module, kernels, source, given);
   list parts = split_kernels(module, kernels, given->split);
   // Run-time source may have no code, and is an image all the same.
   if (!parts.count) list_add(&parts, allocate(1, sizeof(part)));

@@ -164,7 +164,7 @@ static void refuse_undefined(const list *names) {
 
 static bytes make_spirv(LLVMModuleRef module, bool object) {
   inline_everything(module);
-  legalize(module);
+  legalize(module, true);
   list functions = ir_functions(module);
   LIST_EACH (LLVMValueRef, function, &functions) {
     point_to_bytes(function);

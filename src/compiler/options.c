@@ -150,6 +150,8 @@ static void note(options *parsed, const char *option) {
   parsed->has_dependency_target |= matches(option, "-M[TQ]*");
   parsed->coverage_notes |= matches(option, "--coverage -coverage -ftest-coverage");
   parsed->coverage_data |= matches(option, "--coverage -coverage -fprofile-arcs");
+  if (matches(option, "-f*sycl-id-queries-fit-in-int"))
+    parsed->ids_may_wrap = starts_with(option, "-fno-");
   parsed->verbose |= equal(option, "-v");
   parsed->help |= matches(option, "--help -help");
   parsed->version |= equal(option, "--version");

@@ -35,7 +35,8 @@ typedef struct options {
   split split;
   target_choice targets;
   bool before_cxx17, emit_llvm, device_only, verbose, dry_run, help, version;
-  bool query; ///< asks clang something, and builds nothing
+  bool query;        ///< asks clang something, and builds nothing
+  bool ids_may_wrap; ///< when they are narrowed to 32 bits for an index
   bool coverage_notes, coverage_data;
   bool write_dependencies, has_dependency_target;
   const char *dependency_file;

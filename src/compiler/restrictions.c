@@ -132,7 +132,7 @@ static void inspect_callee(inspection *look, LLVMValueRef callee) {
     inspect_function(look, callee);
   } else if (equal(name, "llvm.trap") ||
              !matches(name,
-                      EXTERNAL_PREFIX "* whr_sycl_targets_ptx whr_sycl_row_width llvm.* __spirv_* "
+                      EXTERNAL_PREFIX "* whr_sycl_targets_ptx whr_sycl_row_width whr_sycl_shift llvm.* __spirv_* "
                                       "_Z[0-9]__spirv_* _Z[0-9][0-9]__spirv_*")) {
     size_t row = 0;
     while (!matches(name, reasons[row].patterns)) row++;

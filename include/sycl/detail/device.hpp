@@ -48,6 +48,8 @@ double __spirv_AtomicFAddEXT(double *, int, int, double) noexcept;
 extern "C" [[gnu::const]] bool whr_sycl_targets_ptx() noexcept;
 /// For PTX alone. It gives `width`, which wherry-c++ then hopes is a multiple of 4.
 extern "C" [[gnu::const]] std::size_t whr_sycl_row_width(std::size_t width) noexcept;
+/// For SPIR-V alone. It gives the sum, which wherry-c++ then knows not to overflow.
+extern "C" [[gnu::const]] std::size_t whr_sycl_shift(std::size_t id, std::size_t offset) noexcept;
 
 __attribute__((opencl_global)) void *__spirv_GenericCastToPtrExplicit_ToGlobal(void *,
                                                                                int) noexcept;
@@ -82,6 +84,25 @@ WHR_SYCL_QUERY(range, local_range, WorkgroupSize, 1)
 WHR_SYCL_QUERY(range, group_range, NumWorkgroups, 1)
 #undef WHR_SYCL_QUERY
 #undef WHR_SYCL_READ
+
+inline bool targets_ptx() noexcept {
+#ifdef __SYCL_DEVICE_ONLY__
+  return whr_sycl_targets_ptx();
+#else
+  return false;
+#endif
+}
+
+template <int D> id<D> shifted_global_id(const id<D> &offset) noexcept {
+  id<D> result = global_id<D>();
+#ifdef __SYCL_DEVICE_ONLY__
+  if (!whr_sycl_targets_ptx()) {
+    for (int i = 0; i < D; i++) result[i] = whr_sycl_shift(result[i], offset[i]);
+    return result;
+  }
+#endif
+  return result + offset;
+}
 
 /// `extent` is the user's range, which the launch may have rounded up.
 template <int D> item<D> current_item(const range<D> &extent, const id<D> &offset = {}) noexcept {

@@ -3,6 +3,7 @@
 // reduction of floats gives the same result each time on one device.
 #pragma once
 
+#include <sycl/detail/collectives.hpp>
 #include <sycl/detail/kernel_bodies.hpp>
 #include <sycl/detail/kernel_entry.hpp>
 #include <sycl/nd_item.hpp>
@@ -23,6 +24,18 @@ template <class... T> using pack = indexed_pack<std::index_sequence_for<T...>, T
 
 template <size_t I, class T> T &at(pack_entry<I, T> &from) { return from.entry; }
 template <size_t I, class T> const T &at(const pack_entry<I, T> &from) { return from.entry; }
+
+template <class Variable> inline constexpr bool is_native = false;
+template <class T, class Op>
+inline constexpr bool is_native<reduction_variable<T, Op, true, no_extent>> =
+    std::is_arithmetic_v<T> && has_native_collective<memory_scope::work_group, operation_on<Op, T>>;
+
+template <class T, class Op>
+T reduce_natively(const reduction_variable<T, Op, true, no_extent> &, T value) {
+  return static_cast<T>(
+      native_collective<memory_scope::work_group, group_part::all, operation_on<Op, T>>(
+          static_cast<native_t<T>>(value)));
+}
 
 /// All the reductions of one launch, and where its groups leave their results.
 template <class Indices, class... Variables> struct reduction_set;
@@ -46,12 +59,40 @@ struct reduction_set<std::index_sequence<I...>, Variables...> {
     return gather_in(work, typename Variables::reducer_type(at<I>(variables))...);
   }
 
-  /// Every work-item of the group must call this. Two short serial passes need two barriers where
-  /// a tree would need one a level.
+  /// Every work-item of the group must call this.
   void combine_group(partials mine) const {
+    size_t self = linearize(local_id<3>(), local_range<3>());
+    if (!combine_natively(mine)) combine_in_slots(mine, self);
+    if (self != 0) return;
+    if (results)
+      results[linearize(group_id<3>(), group_range<3>())] = mine;
+    else
+      (at<I>(variables).finish(at<I>(mine)), ...);
+  }
+
+  partials sum(const partials *values, size_t first, size_t end, size_t stride) const {
+    partials total = empty();
+    for (size_t i = first; i < end; i += stride) merge(total, values[i]);
+    return total;
+  }
+
+private:
+  /// A CPU's driver does this in its vector registers.
+  bool combine_natively([[maybe_unused]] partials &mine) const {
+    if constexpr ((is_native<Variables> && ...)) {
+      if (targets_ptx()) return false;
+      ((at<I>(mine).value = reduce_natively(at<I>(variables), at<I>(mine).value)), ...);
+      return true;
+    }
+    return false;
+  }
+
+  /// Leaves the total with work-item 0. Two short serial passes need two barriers where a tree
+  /// would need one a level.
+  void combine_in_slots(partials &mine, size_t self) const {
     constexpr size_t lanes = 16;
     auto *shared = reinterpret_cast<partials *>(local_memory_base() + local_offset);
-    size_t self = linearize(local_id<3>(), local_range<3>()), size = local_range<3>().size();
+    size_t size = local_range<3>().size();
 
     for (size_t first = 0; first < size; first += slots) {
       if (self - first < slots) {
@@ -62,22 +103,9 @@ struct reduction_set<std::index_sequence<I...>, Variables...> {
     }
     if (self < lanes && self < slots) shared[self] = sum(shared, self, slots, lanes);
     synchronize();
-    if (self != 0) return;
-
-    partials total = sum(shared, 0, slots < lanes ? slots : lanes, 1);
-    if (results)
-      results[linearize(group_id<3>(), group_range<3>())] = total;
-    else
-      (at<I>(variables).finish(at<I>(total)), ...);
+    if (self == 0) mine = sum(shared, 0, slots < lanes ? slots : lanes, 1);
   }
 
-  partials sum(const partials *values, size_t first, size_t end, size_t stride) const {
-    partials total = empty();
-    for (size_t i = first; i < end; i += stride) merge(total, values[i]);
-    return total;
-  }
-
-private:
   template <class Work, class... Reducers>
   static partials gather_in(const Work &work, Reducers &&...reducers) {
     work(reducers...);
@@ -94,7 +122,8 @@ private:
 struct work_share {
   size_t count, chunk;
 
-  size_t first() const { return group_id<1>()[0] * chunk + local_id<1>()[0]; }
+  size_t begin() const { return group_id<1>()[0] * chunk; }
+  size_t first() const { return begin() + local_id<1>()[0]; }
   size_t end() const {
     size_t last = (group_id<1>()[0] + 1) * chunk;
     return last < count ? last : count;
@@ -110,23 +139,45 @@ template <class Function, int D, class Set> struct range_reduction_body {
 
   void operator()() const {
     set.combine_group(set.gather([this](auto &...reducers) {
-      size_t position = share.first(), end = share.end(), stride = work_share::stride();
-      if constexpr (D == 1) {
-        // A counted loop can be unrolled, and a GPU needs several loads in flight.
-        size_t turns = position < end ? (end - position - 1) / stride + 1 : 0;
-        for (; turns; turns--, position += stride) call(position, reducers...);
-      } else {
-        // Division is slow, so it is done once a row.
-        while (position < end) {
-          id<D> index = delinearize(position, extent);
-          do {
-            call(index, reducers...);
-            position += stride;
-            index[D - 1] += stride;
-          } while (position < end && index[D - 1] < extent[D - 1]);
-        }
-      }
+      if (targets_ptx())
+        visit_alone(reducers...);
+      else
+        visit_together(reducers...);
     }));
+  }
+
+  /// Each work-item counts for itself.
+  template <class... Reducers> void visit_alone(Reducers &...reducers) const {
+    size_t position = share.first(), end = share.end(), stride = work_share::stride();
+    if constexpr (D == 1) {
+      // A counted loop can be unrolled, and a GPU needs several loads in flight.
+      size_t turns = position < end ? (end - position - 1) / stride + 1 : 0;
+      for (; turns; turns--, position += stride) call(position, reducers...);
+    } else {
+      // Division is slow, so it is done once a row.
+      while (position < end) {
+        id<D> index = delinearize(position, extent);
+        do {
+          call(index, reducers...);
+          position += stride;
+          index[D - 1] += stride;
+        } while (position < end && index[D - 1] < extent[D - 1]);
+      }
+    }
+  }
+
+  /// The group moves along a row as one, so a vectoriser needs a mask only at the row's end.
+  template <class... Reducers> void visit_together(Reducers &...reducers) const {
+    size_t end = share.end(), stride = work_share::stride(), lane = local_id<1>()[0];
+    for (size_t position = share.begin(); position < end;) {
+      id<D> index = delinearize(position, extent);
+      size_t left = end - position, in_row = extent[D - 1] - index[D - 1];
+      if (D > 1 && in_row < left) left = in_row;
+      position += left;
+      index[D - 1] += lane;
+      for (; left >= stride; left -= stride, index[D - 1] += stride) call(index, reducers...);
+      if (lane < left) call(index, reducers...);
+    }
   }
 
   template <class... Reducers> void call(const id<D> &index, Reducers &...reducers) const {

@@ -38,6 +38,10 @@ endif()
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -fno-plt $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>
                     $<$<BOOL:${WHERRY_WERROR}>:-Werror>)
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT WHERRY_WERROR)
+  # A parent project's warnings, and its -Werror, are meant for its own code.
+  add_compile_options(-w)
+endif()
 if(WHERRY_SANITIZE)
   add_compile_options(-fsanitize=${WHERRY_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

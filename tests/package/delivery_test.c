@@ -47,7 +47,8 @@ static void a_plugin_from_outside_loads_and_conforms(void **state) {
   expect(0, PROJECTS "cp -r \"$SOURCE/src/plugins/opencl\" \"$SOURCE\"/src/plugins/*.h plugin;"
                      "cmake -S plugin -B out -G Ninja -DCMAKE_PREFIX_PATH=" PREFIX ";"
                      "cmake --build out; if ldd out/*.so | grep libwherry; then exit 1; fi");
-  expect(0, "WHERRY_PLUGIN_PATH=out WHERRY_DEVICE_SELECTOR=acme:cpu " PREFIX "/bin/wherry devices");
+  expect(0, "WHERRY_PLUGIN_PATH=$PWD/out WHERRY_DEVICE_SELECTOR=acme:cpu " PREFIX
+            "/bin/wherry devices");
   assert_holds(printed, "acme:0 cpu ");
   expect(0, PREFIX "/bin/wherry-conformance out/libwherry-acme.so");
   assert_holds(printed, "devices tested: 1, failures: 0");

@@ -33,10 +33,13 @@ static size_t count_of(const char *text, const char *part) {
 
 static void the_prefix_has_its_files_and_no_trace_of_the_build(void **state) {
   (void)state;
-  expect(0, "cd \"$PREFIX\"; ls bin/wherry include/wherry/wherry.h include/wherry/plugin.h;"
-            "cd \"$LIBDIR\"; ls libwherry.so wherry/libwherry-opencl.so;"
-            "test ! -e wherry/libwherry-mock.so;"
-            "if grep -rF -e \"$SOURCE\" -e \"$BUILD\" cmake pkgconfig; then exit 1; fi");
+  expect(0,
+         "cd \"$PREFIX\"; ls bin/wherry include/wherry/wherry.h include/wherry/plugin.h;"
+         "cd \"$LIBDIR\"; ls libwherry.so wherry/libwherry-opencl.so;"
+         "test ! -e wherry/libwherry-mock.so;"
+         "if grep -rhoE '[\"=;I]/[^\";]*' cmake pkgconfig | cut -c2- |"
+         " while read -r path; do case $path in \"$SOURCE\"* | \"$BUILD\"*) echo \"$path\";; esac;"
+         " done | grep .; then exit 1; fi");
   expect(0, "ldd \"$PREFIX/bin/wherry\" | grep -F \"$PREFIX\"; \"$PREFIX/bin/wherry\" devices");
   assert_holds(printed, "\nopencl:0 cpu ");
 }

@@ -23,7 +23,6 @@ include(cmake/Dependencies.cmake)
 include(cmake/WherryKernels.cmake)
 include(cmake/WherrySycl.cmake)
 _wherry_find_toolchain()
-set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME compiler)
 
 foreach(part base image cache runtime plugins plugins/opencl plugins/level_zero plugins/cuda tools
              compiler)

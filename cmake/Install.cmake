@@ -18,7 +18,7 @@ file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FU
 set(to_library "$ORIGIN/${bin_to_lib}" "$ORIGIN/../lib")
 list(REMOVE_DUPLICATES to_library)
 wherry_set_rpath(wherry_tool "${to_library}")
-install(TARGETS wherry wherry_tool wherry_headers EXPORT WherryCore
+install(TARGETS wherry wherry_tool wherry_headers EXPORT Wherry
         RUNTIME COMPONENT runtime LIBRARY COMPONENT runtime NAMELINK_COMPONENT dev
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 get_property(plugins GLOBAL PROPERTY WHERRY_PLUGINS)
@@ -27,7 +27,7 @@ install(FILES LICENSE DESTINATION "${doc_dir}" COMPONENT runtime)
 
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT dev)
 install(DIRECTORY docs/ DESTINATION "${doc_dir}" COMPONENT dev)
-install(EXPORT WherryCore NAMESPACE Wherry:: FILE WherryTargets.cmake DESTINATION "${package_dir}"
+install(EXPORT Wherry NAMESPACE Wherry:: FILE WherryTargets.cmake DESTINATION "${package_dir}"
         COMPONENT dev)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file("${made}/WherryConfigVersion.cmake" COMPATIBILITY AnyNewerVersion)
@@ -50,6 +50,7 @@ endif()
 if(TARGET wherry_cxx)
   cmake_path(GET WHERRY_LLVM_LIBRARY PARENT_PATH llvm_dir)
   wherry_set_rpath(wherry_cxx "${llvm_dir}")
-  install(EXPORT Wherry NAMESPACE Wherry:: FILE WherryCxxTargets.cmake
+  install(TARGETS wherry_cxx EXPORT WherryCxx COMPONENT compiler)
+  install(EXPORT WherryCxx NAMESPACE Wherry:: FILE WherryCxxTargets.cmake
           DESTINATION "${package_dir}" COMPONENT compiler)
 endif()

@@ -81,10 +81,10 @@ set_source_files_properties(sycl_ptx.c PROPERTIES OBJECT_DEPENDS "${bitcode}"
 target_include_directories(wherry_cxx SYSTEM PRIVATE "${WHERRY_LLVM_INCLUDE_DIR}")
 target_include_directories(wherry_cxx PRIVATE "${WHERRY_SPIRV_HEADERS_DIR}")
 target_link_libraries(wherry_cxx PRIVATE wherry_cache wherry_image wherry_base
-                                         "${WHERRY_LLVM_LIBRARY}" stdc++)
+                                         "${WHERRY_LLVM_LIBRARY}"
+                                         -l:libstdc++.so.6)
 set_target_properties(wherry_cxx PROPERTIES OUTPUT_NAME wherry-c++ EXPORT_NAME cxx
-                      RUNTIME_OUTPUT_DIRECTORY "${WHERRY_BIN_DIR}" INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS wherry_cxx EXPORT Wherry)
+                      RUNTIME_OUTPUT_DIRECTORY "${WHERRY_BIN_DIR}")
 
 # It finds the headers beside its own folder, here as in a prefix.
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include" SYMBOLIC)

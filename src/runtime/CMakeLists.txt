@@ -90,5 +90,6 @@ set_property(SOURCE source_compiler.c PROPERTY COMPILE_DEFINITIONS WHR_LIB_TO_BI
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(wherry PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete
                                    LINKER:-Bsymbolic-functions)
+# The ABI only grows, so the SONAME outlasts every major version.
 set_target_properties(wherry PROPERTIES LINK_DEPENDS "${exports}" VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR} LIBRARY_OUTPUT_DIRECTORY "${WHERRY_LIB_DIR}")
+                      SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY "${WHERRY_LIB_DIR}")

@@ -120,7 +120,8 @@ static void a_git_url_serves_c_without_clang_and_then_sycl(void **state) {
             ";" RUNS("out/sycl-app", "\"$PWD/out\"") RUNS("out/c-app", "\"$PWD/out\""));
   expect(0, FOLLOWS_THE_HEADER(BUILD));
   expect(0, "ctest --test-dir out -N | grep 'Total Tests: 0'; test ! -e out/compile_commands.json;"
-            "test ! -e out/CPackConfig.cmake; test ! -e out/_deps/wherry-build/examples");
+            "test ! -e out/CPackConfig.cmake; test ! -e out/_deps/wherry-build/examples;"
+            "cmake --install out --config Debug --prefix installed; test ! -e installed");
 }
 
 static void without_clang_the_tests_are_left_out_unless_asked_for(void **state) {

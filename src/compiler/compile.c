@@ -237,7 +237,8 @@ static void link_complex_functions(const job *work, LLVMModuleRef device) {
                                      "ctan* casin* cacos* catan*");
   }
   if (!needed) return;
-  static const char text[] = "#include <sycl/detail/complex_library.hpp>\n";
+  static const char text[] = "#include <sycl/detail/hide_macros.hpp>\n"
+                             "#include <sycl/detail/complex_library.hpp>\n";
   job library = *work;
   library.path = temporary("complex.cpp");
   write_file(library.path, text, strlen(text));

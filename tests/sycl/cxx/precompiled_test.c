@@ -144,21 +144,23 @@ static void the_cache_is_bounded_shown_purged_and_turned_off(void **state) {
   assert_holds(printed, "removed 2 entries");
 }
 
+// N is also the name of template parameters, in the header and in the complex functions.
 static void the_real_header_gives_the_same_object_either_way(void **state) {
   (void)state;
-  put_file("k.cpp", "#include <stdio.h>\n"
+  put_file("k.cpp", "#include <complex>\n"
                     "#include <CL/sycl.hpp>\n"
                     "void run(sycl::queue &q, sycl::buffer<float> &data, float *sum) {\n"
                     "  q.submit([&](sycl::handler &h) {\n"
                     "    sycl::accessor in(data, h);\n"
                     "    h.parallel_for(data.get_range(), [=](auto i) {\n"
                     "      assert(sum);\n"
-                    "      sum[i] = std::sin(in[i]);\n"
+                    "      sum[i] = std::exp(std::complex<float>(in[i], N)).real();\n"
                     "    });\n"
                     "  });\n"
                     "}\n");
-  expect(0, SETUP "WHERRY_HEADER_CACHE=0 wherry-c++ -c -MD k.cpp; mv k.o plain.o; mv k.d plain.d;"
-                  "wherry-c++ -v -c -MD k.cpp; cmp k.o plain.o; cmp k.d plain.d");
+  expect(0, SETUP "WHERRY_HEADER_CACHE=0 wherry-c++ -c -MD -DN=4 k.cpp;"
+                  "mv k.o plain.o; mv k.d plain.d;"
+                  "wherry-c++ -v -c -MD -DN=4 k.cpp; cmp k.o plain.o; cmp k.d plain.d");
   assert_holds(complained, "host: precompiled header made");
   assert_holds(complained, "device: precompiled header made");
   assert_null(strstr(complained, "not used"));

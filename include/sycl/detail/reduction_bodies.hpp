@@ -140,9 +140,9 @@ template <class Function, int D, class Set> struct range_reduction_body {
   void operator()() const {
     set.combine_group(set.gather([this](auto &...reducers) {
       if (targets_ptx())
-        visit_alone(reducers...);
+        this->visit_alone(reducers...);
       else
-        visit_together(reducers...);
+        this->visit_together(reducers...);
     }));
   }
 

@@ -12,6 +12,7 @@ elseif(NOT WHERRY_LLVM_INCLUDE_DIR OR NOT WHERRY_LLVM_LIBRARY)
 endif()
 
 add_executable(wherry_cxx
+  about.c
   assertions.c
   attributes.c
   blocks.c
@@ -53,6 +54,7 @@ add_executable(wherry_cxx
   sycl_ptx.c
   tables.c
   targets.c
+  titles.c
   toolchain.c
   translate.c
   widen.c

@@ -1,4 +1,5 @@
 // wherry-c++: a C++ compiler driver that also compiles SYCL kernels.
+#include "compiler/about.h"
 #include "compiler/compile.h"
 #include "compiler/process.h"
 #include "compiler/toolchain.h"
@@ -6,19 +7,6 @@
 
 #include <stdio.h>
 #include <sys/stat.h>
-
-static const char usage[] =
-    "usage: wherry-c++ [option...] file...\n"
-    "Compiles and links C++ with SYCL kernels. It takes clang++'s options, and:\n"
-    "  -fsycl-device-code-split=auto|per_kernel|per_source\n"
-    "                         which kernels a driver builds together (default auto)\n"
-    "  -fsycl-targets=spir64,nvptx64-nvidia-cuda\n"
-    "                         SPIR-V (the default), PTX for NVIDIA's GPUs, or both\n"
-    "  --offload-arch=sm_90   PTX for that architecture and later ones (default sm_70)\n"
-    "  --cuda-path=FOLDER     the CUDA toolkit whose libdevice gives PTX its math\n"
-    "  -fsycl-device-only     write the fat binary alone; with -E or -S, the device's text or IR\n"
-    "  -v                     print each command\n"
-    "WHERRY_CLANG names another clang 22.\n";
 
 static int link_objects(const options *given) {
   options rest = *given;
@@ -107,9 +95,7 @@ int main(int argc, char **argv) {
   else
     for (int i = 1; i < argc; i++) expand_word(&words, argv[i]);
   options given = parse_options(&words);
-  if (given.help) finish(fputs(usage, stdout) < 0);
-  if (given.version)
-    printf("wherry-c++ %d.%d.%d\n", WHR_VERSION_MAJOR, WHR_VERSION_MINOR, WHR_VERSION_PATCH);
+  answer_about(&given, &words);
   bool headers_only = given.sources.count && !given.link_input_count;
   LIST_EACH (const argument *, source, &given.sources)
     headers_only &= ends_with(source->language, "-header");

@@ -7,6 +7,7 @@
 #include "compiler/process.h"
 #include "compiler/spirv_backend.h"
 #include "compiler/sycl_ptx.h"
+#include "compiler/titles.h"
 #include "image/writer.h"
 
 #include <stdio.h>
@@ -136,7 +137,8 @@ const char *show_device_code(LLVMModuleRef module, const list *kernels, const ch
 static whr_pack_item item_of(const build *done, const char *unit) {
   whr_pack_item item = {.format = is_spirv(done->target) ? WHR_FORMAT_SPIRV : WHR_FORMAT_PTX,
                         .unit = unit,
-                        .constants = list_constants(done->module, done->kernels)};
+                        .constants = list_constants(done->module, done->kernels),
+                        .titles = list_titles(done->module, done->kernels)};
   const kernel *first = done->kernels->count ? done->kernels->items[0] : NULL;
   if (first) item.aspects = aspects_of(LLVMGetNamedFunction(done->module, first->symbol));
   item.code = read_file(done->output, &item.size);

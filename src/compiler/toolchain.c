@@ -20,6 +20,20 @@ const char *find_file(const char *variable, const char *const *candidates, size_
   return setting_or(variable, candidates[i]);
 }
 
+const char *if_there(const char *path, int access_mode) {
+  return access(path, access_mode) == 0 ? path : "";
+}
+
+const char *find_program(const char *name) {
+  if (strchr(name, '/')) return if_there(name, X_OK);
+  char *folders = format("%s", getenv("PATH") ? getenv("PATH") : "/usr/bin");
+  for (const char *folder; (folder = strsep(&folders, ":"));) {
+    const char *path = if_there(format("%s/%s", *folder ? folder : ".", name), X_OK);
+    if (*path) return path;
+  }
+  return "";
+}
+
 // A prefix may name its folders otherwise than the build tree does.
 static const char *find_folder(const char *installed, const char *built, const char *file) {
   char *own = realpath("/proc/self/exe", NULL);

@@ -17,6 +17,12 @@ const char *find_file(const char *variable, const char *const *candidates, size_
 /// clang, as a path or a name to look for.
 const char *clang_program(void);
 
+/// `path`, or "" if `access` refuses it.
+const char *if_there(const char *path, int access_mode);
+
+/// The program's path, or "" if it is not to be found.
+const char *find_program(const char *name);
+
 /// The absolute folders of the headers and of libwherry.
 const char *header_folder(void);
 const char *library_folder(void);

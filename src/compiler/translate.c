@@ -45,20 +45,6 @@ static void put_field(FILE *file, const char *text) {
   (void)fwrite(text, strlen(text) + 1, 1, file);
 }
 
-static const char *if_there(const char *path, int access_mode) {
-  return access(path, access_mode) == 0 ? path : "";
-}
-
-static const char *find_program(const char *name) {
-  if (strchr(name, '/')) return if_there(name, X_OK);
-  char *folders = format("%s", getenv("PATH") ? getenv("PATH") : "/usr/bin");
-  for (const char *folder; (folder = strsep(&folders, ":"));) {
-    const char *path = if_there(format("%s/%s", *folder ? folder : ".", name), X_OK);
-    if (*path) return path;
-  }
-  return "";
-}
-
 static void describe(void) {
   const char *fields[] = {WHR_RELEASE, header_folder(), find_program(clang_program()),
                           if_there(libclc_file(), R_OK), if_there(libdevice_file(), R_OK)};

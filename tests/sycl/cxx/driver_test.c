@@ -41,7 +41,7 @@ static void an_object_is_the_same_wherever_it_is_built(void **state) {
   put_source("k.cpp", "", PRINT("n"));
   expect(0, "for folder in one other; do mkdir $folder; cp k.cpp $folder;" CXX
             "-c \"$PWD/$folder/k.cpp\" -o $folder/k.o; done; cmp one/k.o other/k.o;"
-            "wherry inspect one/k.o | grep unnamed_kernel");
+            "wherry inspect one/k.o | grep -F 'kernel lambda in rig::value_of<'");
 }
 
 static void the_split_decides_the_number_of_modules(void **state) {

@@ -1,0 +1,1 @@
+kernel void answer(global int *value) { *value *= FACTOR; }

@@ -38,7 +38,7 @@ static void unlock_and_release(whr_lru *lru, whr_lru_entry *dropped) {
   lru->hooks.entries_dropped(lru->hooks.owner);
   whr_lru_entry *entry, *next;
   LL_FOREACH_SAFE2 (dropped, entry, next, next_dropped) {
-    if (entry->evicted) lru->hooks.evicted(entry->value);
+    if (entry->evicted && lru->hooks.evicted) lru->hooks.evicted(entry->value);
     whr_lru_release(lru, entry);
   }
 }

@@ -36,7 +36,7 @@ typedef struct whr_lru_entry {
 /// All are called without the cache's lock.
 typedef struct whr_lru_hooks {
   void (*destroy)(void *value);
-  void (*evicted)(const void *value);
+  void (*evicted)(const void *value); ///< may be NULL
   void (*entries_dropped)(void *owner);
   void *owner;
 } whr_lru_hooks;

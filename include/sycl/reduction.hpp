@@ -142,7 +142,8 @@ public:
     size_t groups = 1, group_size = 1;
     for (uint32_t d = 0; d < space.dimensions; d++) {
       group_size *= space.local[d];
-      groups *= space.global[d] / space.local[d];
+      if (__builtin_mul_overflow(groups, space.global[d] / space.local[d], &groups))
+        raise(errc::nd_range, "the range overflows a size_t");
     }
     set.local_offset = offset_;
     set.slots = reserve_slots(group_size);

@@ -8,12 +8,23 @@
 typedef whr_status (*module_visitor)(const whr_image *image, const whr_variant *variant,
                                      const whr_recipe *recipe, void *user);
 
+// The kernels of one program are mostly neighbours, with a placement for each device.
+static bool repeats_program(const whr_bundle *bundle, size_t index) {
+  const whr_placement *place = &bundle->placements[index];
+  for (size_t back = 1; back <= index && back <= bundle->devices.count; back++) {
+    const whr_placement *earlier = place - back;
+    if (earlier->program == place->program && earlier->recipe == place->recipe) return true;
+  }
+  return false;
+}
+
 // The code of the bundle's kernels: as it was linked, or before that in all its variants. Once the
 // bundle is sealed, the caller holds its lock.
 static whr_status visit_modules(const whr_bundle *bundle, module_visitor visit, void *user) {
   for (size_t i = 0; i < bundle->placement_count; i++) {
     const whr_placement *place = &bundle->placements[i];
     const whr_plan *plan = place->program ? place->program->plan : NULL;
+    if (plan && repeats_program(bundle, i)) continue;
     for (size_t m = 0; plan && m < plan->count; m++)
       WHR_TRY(visit(plan->members[m].image, plan->members[m].variant, place->recipe, user));
     for (size_t v = 0; !place->kernel && v < place->image->fatbin.variant_count; v++)

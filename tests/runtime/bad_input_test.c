@@ -194,6 +194,90 @@ DEFINE_TEST(bad_allocations_are_named) {
   assert_null(memory);
 }
 
+// With another size or a small factor, each of these wraps round to something that would fit.
+static const size_t huge[] = {SIZE_MAX, SIZE_MAX - 127, SIZE_MAX - 65535, SIZE_MAX / 2 + 1,
+                              SIZE_MAX / 2 + 2};
+
+static void expect_no_wrap_in_memory(size_t size) {
+  void *memory;
+  for (whr_memory_kind kind = WHR_MEMORY_DEVICE; kind <= WHR_MEMORY_SHARED; kind++)
+    for (size_t alignment = 1; alignment; alignment <<= 1)
+      FAILS(whr_memory_alloc(here.context, NULL, kind, size, alignment, &memory),
+            OUT_OF_DEVICE_MEMORY, "in one allocation");
+  uint32_t *inside = here.slots + 64;
+  FAILS(whr_queue_copy(here.queue, inside, here.slots, size, 0, 0, 0), INVALID_POINTER, "the end");
+  FAILS(whr_queue_fill(here.queue, inside, "a", 1, size, 0, 0, 0), INVALID_POINTER, "the end");
+  FAILS(whr_queue_fill(here.queue, inside, "ab", 2, size, 0, 0, 0), INVALID_VALUE, "overflows");
+  FAILS(whr_queue_fill(here.queue, inside, "ab", size, 2, 0, 0, 0), INVALID_VALUE, "overflows");
+}
+
+static void expect_no_wrap_in_buffers(size_t size) {
+  whr_buffer *buffer;
+  whr_mapping *mapping;
+  void *address;
+  OK(whr_buffer_create(&(whr_buffer_desc){.struct_size = sizeof(whr_buffer_desc), 256}, &buffer));
+  const whr_access accesses[] = {{buffer, size, 1 - size, WHR_ACCESS_READ, false},
+                                 {buffer, 200, size, WHR_ACCESS_READ, false}};
+  for (const whr_access *each = accesses; each < accesses + COUNT(accesses); each++) {
+    whr_submission submission = {.struct_size = sizeof submission, .access_count = 1, each};
+    FAILS(whr_queue_submit(here.queue, &submission, NULL), INVALID_VALUE, "pass the end");
+    FAILS(whr_buffer_map(each, &address, &mapping), INVALID_VALUE, "pass the end");
+    FAILS(whr_buffer_read(buffer, each->offset, each->size, &address), INVALID_VALUE,
+          "pass the end");
+  }
+  whr_buffer_release(buffer);
+  OK(whr_buffer_create(&(whr_buffer_desc){.struct_size = sizeof(whr_buffer_desc), size, 4096},
+                       &buffer));
+  FAILS(whr_buffer_get_address(buffer, here.queue, &address), OUT_OF_DEVICE_MEMORY,
+        "in one allocation");
+  whr_buffer_release(buffer);
+}
+
+static void expect_no_wrap_in_launches(size_t size) {
+  FAILS(try_range("ids", (whr_range){2, {2, size}, {0}, {0}}), INVALID_RANGE, "overflows");
+  FAILS(try_range("ids", (whr_range){1, {size}, {0}, {size}}), INVALID_RANGE, "overflows");
+  FAILS(try_range("ids", (whr_range){2, {size, size}, {size, size}, {0}}), INVALID_RANGE, "allows");
+  FAILS(whr_queue_round_range(here.queue, &(whr_range){1, {size}, {0}, {0}}), INVALID_RANGE,
+        "overflows");
+  assert_int_equal(whr_arg_local(size).size, UINT32_MAX);
+  assert_int_equal(whr_arg_value(&size, size).size, UINT32_MAX);
+}
+
+static void expect_no_wrap_in_code(size_t size) {
+  whr_image *image;
+  whr_bundle *bundle;
+  FAILS(whr_image_create(&(whr_image_desc){sizeof(whr_image_desc), test_basic, size, NULL}, &image),
+        INVALID_IMAGE, "the limit is 4096 MiB");
+  whr_source_desc source = {.struct_size = sizeof source, WHR_LANGUAGE_SPIRV, "", size};
+  FAILS(whr_bundle_create_from_source(here.context, &source, &bundle), INVALID_VALUE, "1024 MiB");
+  source.language = WHR_LANGUAGE_SYCL;
+  FAILS(whr_bundle_create_from_source(here.context, &source, &bundle), INVALID_VALUE, "64 MiB");
+  source.size = 0;
+  source.includes = &(whr_include){"a.h", "", size};
+  source.include_count = 1;
+  FAILS(whr_bundle_create_from_source(here.context, &source, &bundle), INVALID_VALUE, "'a.h'",
+        "64 MiB");
+  source.include_count = size;
+  FAILS(whr_bundle_create_from_source(here.context, &source, &bundle), INVALID_VALUE,
+        "the limit is 16384");
+}
+
+DEFINE_TEST(no_size_wraps_round) {
+  size_t allocations = mock->calls(MOCK_MEMORY_ALLOC), fills = mock->calls(MOCK_STREAM_FILL);
+  for (size_t i = 0; i < COUNT(huge); i++) {
+    expect_no_wrap_in_memory(huge[i]);
+    expect_no_wrap_in_buffers(huge[i]);
+    expect_no_wrap_in_launches(huge[i]);
+    expect_no_wrap_in_code(huge[i]);
+  }
+  void *memory;
+  FAILS(whr_memory_alloc(here.context, NULL, WHR_MEMORY_DEVICE, 1, SIZE_MAX / 2 + 1, &memory),
+        OUT_OF_DEVICE_MEMORY, "in one allocation");
+  assert_int_equal(mock->calls(MOCK_MEMORY_ALLOC), allocations);
+  assert_int_equal(mock->calls(MOCK_STREAM_FILL), fills);
+  assert_int_equal(mock->calls(MOCK_STREAM_COPY) + mock->calls(MOCK_STREAM_LAUNCH), 0);
+}
+
 DEFINE_TEST(structs_may_be_older_or_newer_but_must_say_their_size) {
   whr_queue *queue;
   FAILS(whr_queue_create(here.context, &(whr_queue_desc){0}, &queue), INVALID_VALUE,
@@ -227,6 +311,7 @@ int main(void) {
       TEST(bad_ranges_are_named_cold_and_warm),
       TEST(bad_copies_fills_and_frees_are_named),
       TEST(bad_allocations_are_named),
+      TEST(no_size_wraps_round),
       TEST(structs_may_be_older_or_newer_but_must_say_their_size),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

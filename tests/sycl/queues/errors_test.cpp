@@ -153,6 +153,49 @@ static void a_kernel_that_needs_what_the_device_lacks_is_not_supported(void **) 
   sycl::free(value, q);
 }
 
+// Times 4, or times each other, these wrap round to something small.
+static void no_size_wraps_round(void **) {
+  queue q;
+  int *p = malloc_device<int>(16, q);
+  auto each = [](item<2>) {};
+  auto grouped = [](nd_item<2>) {};
+  for (size_t huge : {SIZE_MAX, SIZE_MAX / 4 + 2, SIZE_MAX / 2 + 1}) {
+    assert_null(malloc_device<int>(huge, q));
+    assert_null(malloc_host<int>(huge, q));
+    assert_null(aligned_alloc_shared<int>(4096, huge, q));
+    assert_null(aligned_alloc_device(4096, huge, q));
+    assert_throws(memory_allocation, "cannot allocate",
+                  (usm_allocator<int, usm::alloc::host>(q).allocate(huge)));
+    assert_throws(invalid, "overflows", q.copy(p, p + 8, huge));
+    assert_throws(invalid, "overflows", q.fill(p, 7, huge));
+    assert_throws(invalid, "the end", q.memset(p + 8, 0, huge));
+    assert_throws(invalid, "the end", q.memcpy(p + 8, p, huge));
+
+    range<2> wide(huge, 4);
+    assert_throws(memory_allocation, "too large", buffer<int>(huge));
+    assert_throws(memory_allocation, "too large", (buffer<char, 2>(wide)));
+    assert_throws(memory_allocation, "too large", buffer<char>(4).reinterpret<char>(wide));
+    assert_throws(memory_allocation, "too large",
+                  q.submit([&](handler &cgh) { local_accessor<char, 2>(wide, cgh); }));
+    assert_throws(nd_range, "overflows", q.parallel_for(wide, each));
+    assert_throws(nd_range, "overflows", q.parallel_for(nd_range<2>(wide, {1, 1}), grouped));
+    assert_throws(nd_range, "overflows",
+                  q.parallel_for(nd_range<2>(wide, {1, 1}), reduction(p, plus<>()),
+                                 [](nd_item<2>, auto &) {}));
+    assert_throws(nd_range, "allows", q.parallel_for(nd_range<2>(wide, wide), grouped));
+  }
+  // The C API has 32 bits for the size of local memory.
+  auto with_local = [&](size_t first, size_t second) {
+    q.submit([&](handler &cgh) {
+      local_accessor<char> a(first, cgh), b(second, cgh);
+      cgh.parallel_for(nd_range<2>({1, 1}, {1, 1}), grouped);
+    });
+  };
+  assert_throws(memory_allocation, "4 GiB", with_local(UINT32_MAX - 15, 32));
+  assert_throws(kernel_argument, "local memory", with_local(UINT32_MAX - 31, 16));
+  sycl::free(p, q);
+}
+
 static void a_group_with_two_actions_or_that_throws_submits_nothing(void **) {
   queue q;
   auto token = std::make_shared<bool>(false);
@@ -177,6 +220,7 @@ int main() {
       cmocka_unit_test(a_late_refusal_by_the_driver_is_asynchronous),
       cmocka_unit_test(a_lost_device_is_reported_and_then_refuses_work),
       cmocka_unit_test(a_kernel_that_needs_what_the_device_lacks_is_not_supported),
+      cmocka_unit_test(no_size_wraps_round),
       cmocka_unit_test(a_group_with_two_actions_or_that_throws_submits_nothing)};
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -1,5 +1,7 @@
 #include "compiler/options.h"
 
+#include "image/text.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <unistd.h>
@@ -230,7 +232,11 @@ static void expand(list *words, const char *word, int depth) {
     return;
   }
   if (depth == MAX_DEPTH) fail("the response file '%s' includes itself", word + 1);
-  char *text = read_file(word + 1, NULL);
+  size_t size;
+  char *text = read_file(word + 1, &size);
+  if (whr_text_is_wide(text, size))
+    fail("the response file '%s' is UTF-16 or UTF-32: save it as UTF-8", word + 1);
+  whr_text_tidy(text);
   for (const char *inner; (inner = take_word(&text));) expand(words, inner, depth + 1);
 }
 

@@ -45,9 +45,17 @@ static bool same_file(const char *a, const char *b) {
          x.st_ino == y.st_ino;
 }
 
-static void put_make_word(FILE *rule, const char *word) {
-  for (; *word; word++)
-    (void)fprintf(rule, "%s%c", *word == '$' ? "$" : strchr(" #", *word) ? "\\" : "", *word);
+// As GCC writes it, which Make, Ninja and CMake all read.
+static whr_status put_make_word(FILE *rule, const char *word) {
+  if (strpbrk(word, "\r\n"))
+    return whr_fail(WHR_ERROR_INVALID_VALUE, "a depfile cannot name '%s': it has a line end", word);
+  for (size_t backslashes = 0; *word; word++) {
+    if (*word == ' ' || *word == '\t')
+      for (; backslashes; backslashes--) (void)fputc('\\', rule);
+    (void)fprintf(rule, "%s%c", *word == '$' ? "$" : strchr(" \t#:", *word) ? "\\" : "", *word);
+    backslashes = *word == '\\' ? backslashes + 1 : 0;
+  }
+  return WHR_OK;
 }
 
 static whr_status note_input(void *user, const char *path) {
@@ -55,8 +63,7 @@ static whr_status note_input(void *user, const char *path) {
   if (same_file(self->output, path) || same_file(self->depfile, path))
     return whr_fail(WHR_ERROR_INVALID_VALUE, "'%s' is an input, and would be overwritten", path);
   (void)fputs(" \\\n  ", self->rule);
-  put_make_word(self->rule, path);
-  return WHR_OK;
+  return self->depfile ? put_make_word(self->rule, path) : WHR_OK;
 }
 
 // By content, then by extension, so that a damaged file is blamed by the reader of its format.
@@ -154,7 +161,7 @@ static whr_status check_variants(const job *self, const whr_fatbin *fatbin) {
 }
 
 static whr_status pack(job *self) {
-  put_make_word(self->rule, self->output);
+  if (self->depfile) WHR_TRY(put_make_word(self->rule, self->output));
   (void)fputc(':', self->rule);
   for (size_t i = 0; i < self->input_count; i++) WHR_TRY(add_input(self, &self->inputs[i]));
   if (fputc('\n', self->rule) == EOF || fflush(self->rule) != 0) return whr_fail_no_memory();

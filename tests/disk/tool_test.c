@@ -26,6 +26,18 @@ static void a_warmed_program_builds_nothing(void **state) {
   assert_string_not_equal(json_at(root, "devices.0.found"), "0");
 }
 
+static void folders_may_have_any_name_and_settings_stray_blanks(void **state) {
+  (void)state;
+  expect(0, MAKE_ODD_FOLDER
+         "cp \"$WHERRY_TEST_PLUGIN\" \"$ODD\"; export WHERRY_PLUGIN_PATH=\"$ODD : \" "
+         "WHERRY_DISK_CACHE=' On\r' WHERRY_DISK_CACHE_DIR=\" $ODD/cache \";"
+         "\"$PROGRAM\" write;" WARM "; WHERRY_STATS=\"$ODD/stats\r\" \"$PROGRAM\";"
+         "wherry cache --json >shown; cp \"$ODD/stats\" .; ls \"$ODD\"/cache/*.whr");
+  assert_string_equal(json_at(expect_json(0, "cat stats"), "disk_hits"), "2");
+  assert_holds(json_at(expect_json(0, "cat shown"), "folder"),
+               "/a \\\"b\\\" 'c $d #e %s f\\\\g \xc3\xa9\xef\xbf\xbd/cache");
+}
+
 // $OUTER links $INNER, which it finds beside itself. Fat binaries are appended to copies of them.
 static void linked_libraries_are_found_and_each_serves_its_own_imports_first(void **state) {
   (void)state;
@@ -97,6 +109,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       SHELL_TEST(an_empty_cache_is_shown_and_not_created),
       SHELL_TEST(a_warmed_program_builds_nothing),
+      SHELL_TEST(folders_may_have_any_name_and_settings_stray_blanks),
       SHELL_TEST(linked_libraries_are_found_and_each_serves_its_own_imports_first),
       SHELL_TEST(warming_that_achieves_nothing_fails),
       SHELL_TEST(a_damaged_entry_is_named_until_it_is_rebuilt),

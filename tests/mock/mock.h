@@ -15,6 +15,7 @@
 //   device-memory-only  no host or shared memory
 //   unusable            adds a device that cannot be used
 //   two-platforms       adds a device on a second platform
+//   odd-name            device 0's name needs escaping
 //   spirv-1.0           newer SPIR-V is not taken
 //
 // To the disk cache it says that its code depends on the library in WHERRY_MOCK_COMPILER, on the

@@ -11,6 +11,7 @@ enum {
   TWO_PLATFORMS,
   SPIRV_1_0,
   GPU_NO_SPIRV,
+  ODD_NAME,
   OPTION_COUNT
 };
 
@@ -42,9 +43,9 @@ bool mock_is_device(const whr_plugin_device *device) {
 }
 
 static whr_status read_options(const whr_plugin_host *host, bool options[OPTION_COUNT]) {
-  static const char *const names[] = {"no-spirv",    "no-finish",     "device-memory-only",
-                                      "unusable",    "two-platforms", "spirv-1.0",
-                                      "gpu-no-spirv"};
+  static const char *const names[] = {"no-spirv",     "no-finish",     "device-memory-only",
+                                      "unusable",     "two-platforms", "spirv-1.0",
+                                      "gpu-no-spirv", "odd-name"};
   const char *text = getenv("WHERRY_MOCK");
   while (text && *text) {
     size_t length = strcspn(text, ","), i = 0;
@@ -109,6 +110,7 @@ static whr_plugin_device *add_device(const bool options[OPTION_COUNT], whr_devic
 
 static void add_devices(const bool options[OPTION_COUNT]) {
   whr_plugin_device *gpu = add_device(options, WHR_DEVICE_GPU, "Mock GPU", "mock-gpu");
+  if (options[ODD_NAME]) gpu->info.name = gpu->info.vendor = "\"\\%s%n\n\x1b\xff";
   gpu->info.formats |= WHR_FORMAT_NATIVE | WHR_FORMAT_OPENCL_C;
   gpu->info.features |= WHR_FEATURE_FP64;
   gpu->info.scalars[WHR_SCALAR_FP64] = float_info;

@@ -55,6 +55,9 @@ DEFINE_TEST(bad_descriptions_are_refused) {
   FAILS(build(SOURCE(NULL), NULL), INVALID_VALUE, "data is NULL");
   FAILS(build(SOURCE("", .language = (whr_language)9), NULL), INVALID_VALUE, "9 is not");
   FAILS(build(SOURCE("", .includes = {{"a.h", "a\0b", 3}}), NULL), INVALID_VALUE, "'a.h'", "NUL");
+  FAILS(build(SOURCE("\xff\xfek"), NULL), INVALID_VALUE, "'source'", "UTF-16");
+  FAILS(build(SOURCE("", .includes = {{"a.h", "a\0b\0", 4}}), NULL), INVALID_VALUE, "'a.h'",
+        "UTF-16");
   FAILS(build(SOURCE("", .includes = {{"a/", "", 0}}), NULL), INVALID_VALUE, "lacks a name");
   FAILS(build(SOURCE("", .includes = {{"a.h", "", 0}, {"./a.h", "", 0}}), NULL), INVALID_VALUE,
         "twice");
@@ -153,6 +156,19 @@ DEFINE_TEST(unknown_inputs_and_passing_faults_are_not_remembered) {
 static whr_status compile_the_same(size_t index) {
   (void)index;
   return compile(SOURCE(KERNEL(raced)), NULL);
+}
+
+DEFINE_TEST(files_may_have_any_name_and_comments_any_bytes) {
+  put_file("\xc3\xa9 \"\xe9\" $#'/real \xc3\xbc.h", "// \xe9\r#define REAL 1\r");
+  whr_bundle *bundle;
+  OK(compile(
+      SOURCE("// \xe9\xff\r\n#include \"\xc3\xa9 %s'.h\"\r\n#include <\xe9\\.h>\r\n"
+             "#include <real \xc3\xbc.h>\r\nkernel void k(global int *p) { *p = A + B + REAL; }",
+             .name = "\xe9 \"%n\\\n.cl",
+             .includes = {{"\xc3\xa9 %s'.h", "#define A 1", 0}, {"\xe9\\.h", "#define B 1", 0}},
+             .options = {"-Werror", "-I", "\xc3\xa9 \"\xe9\" $#'"}),
+      &bundle));
+  assert_true(has_kernel(bundle, "k"));
 }
 
 DEFINE_TEST(threads_that_ask_together_share_one_run) {
@@ -301,6 +317,7 @@ int main(int argc, char **argv) {
       SOURCE_TEST(options_and_names_cannot_become_anything_else),
       SOURCE_TEST(clang_runs_again_only_when_an_input_has_changed),
       SOURCE_TEST(unknown_inputs_and_passing_faults_are_not_remembered),
+      SOURCE_TEST(files_may_have_any_name_and_comments_any_bytes),
       SOURCE_TEST(threads_that_ask_together_share_one_run),
       SOURCE_TEST(the_programs_signals_and_closed_streams_do_not_matter),
       SOURCE_TEST(each_device_gets_its_format_and_its_macros),

@@ -121,6 +121,28 @@ static void bad_input_is_named_and_the_output_kept(void **state) {
   expect_complaint(1, "wherry pack -o /dev/full k.cl", "No space left");
 }
 
+static void paths_may_hold_anything_that_make_can_be_told(void **state) {
+  (void)state;
+  expect(
+      0, MAKE_ODD_FOLDER
+      "ODD=\"$ODD/x:y\\\\ z\"; mkdir \"$ODD\"; cp \"$SAMPLE\" \"$ODD/h.h\";"
+      "echo '#include <h.h>' >\"$ODD/k.CL\"; unset MAKEFLAGS;"
+      "wherry pack -o 'o t' --depfile rule -I \"$ODD\" \"$ODD/k.CL\"; wherry inspect 'o t';"
+      "printf '\\t:\\n' >>rule; make -qf rule; if make -qf rule -W \"$ODD/h.h\"; then exit 1; fi");
+  assert_holds(printed, "kernel scale(");
+  expect(0, "cp \"$SAMPLE\" 'two\nlines'; wherry pack -o out two?lines");
+  expect_complaint(1, "wherry pack -o out --depfile rule two?lines", "has a line end");
+}
+
+static void text_packs_to_the_same_bytes_however_it_was_saved(void **state) {
+  (void)state;
+  expect(0, "mkdir saved; cp \"$SAMPLE\" k.cl; wherry pack -o out k.cl;"
+            "{ printf '\\357\\273\\277'; sed 's/$/\\r/' k.cl; } >saved/k.cl;"
+            "wherry pack -o other saved/k.cl; cmp out other");
+  expect_complaint(1, "iconv -f UTF-8 -t UTF-16 k.cl >k.txt; wherry pack -o out k.txt",
+                   "'k.txt': it is UTF-16");
+}
+
 static void an_input_is_never_overwritten(void **state) {
   (void)state;
   put_file("k.h", "// kept\n");
@@ -187,6 +209,8 @@ int main(void) {
       SHELL_TEST(a_kernel_defined_twice_is_refused),
       SHELL_TEST(siblings_that_disagree_are_refused),
       SHELL_TEST(bad_input_is_named_and_the_output_kept),
+      SHELL_TEST(paths_may_hold_anything_that_make_can_be_told),
+      SHELL_TEST(text_packs_to_the_same_bytes_however_it_was_saved),
       SHELL_TEST(an_input_is_never_overwritten),
       SHELL_TEST(inlined_source_preprocesses_as_the_original),
       SHELL_TEST(an_include_that_cannot_be_inlined_fails_where_it_is_reached),

@@ -91,6 +91,27 @@ static void any_name_stays_one_string_and_one_line(void **state) {
   assert_holds(printed, "unit \"\\\\x0a\xc3\xa9");
 }
 
+// The mock's odd name, which is as long as the one that it replaces in the module.
+#define ODD_JSON "\"\\\"\\\\%s%n\\n\\u001b" BAD "\""
+#define ODD_LINE "\"\\%s%n\\x0a\\x1b\xff"
+
+static void names_of_kernels_and_devices_stay_text(void **state) {
+  (void)state;
+  put_file("k.cl", "kernel void nine_long(void) {}");
+  expect(0, "\"$CLANG\" -c -O2 -target spirv64 k.cl -o k.spv;"
+            "LC_ALL=C sed -i 's/nine_long/\"\\\\%s%n\\n\\x1b\\xff/g' k.spv; wherry inspect k.spv");
+  assert_holds(printed, "    kernel " ODD_LINE "()\n");
+  const cJSON *root = expect_json(0, "wherry inspect --json k.spv");
+  assert_string_equal(json_at(root, "images.0.variants.0.kernels.0.name"), ODD_JSON);
+
+  expect(0, "WHERRY_MOCK=odd-name wherry devices --verbose");
+  assert_holds(printed, "mock:0 gpu " ODD_LINE " [");
+  root = expect_json(0, "WHERRY_MOCK=odd-name wherry devices --json");
+  assert_string_equal(json_at(root, "devices.0.name"), ODD_JSON);
+  root = expect_json(0, "WHERRY_MOCK=odd-name wherry cache --json");
+  assert_string_equal(json_at(root, "devices.0.name"), ODD_JSON);
+}
+
 static void each_device_gets_a_line_and_skipped_ones_a_reason(void **state) {
   (void)state;
   expect_complaint(0, "WHERRY_MOCK=unusable wherry devices", "skipped mock: ");
@@ -132,6 +153,7 @@ int main(void) {
       SHELL_TEST(stray_magic_bytes_are_not_a_fat_binary),
       SHELL_TEST(a_damaged_embedded_fat_binary_is_an_error),
       SHELL_TEST(any_name_stays_one_string_and_one_line),
+      SHELL_TEST(names_of_kernels_and_devices_stay_text),
       SHELL_TEST(each_device_gets_a_line_and_skipped_ones_a_reason),
       SHELL_TEST(devices_in_json_carry_their_properties),
       SHELL_TEST(having_no_device_is_a_failure_with_the_cause),

@@ -14,6 +14,10 @@
 int enter_folder(void **state);
 int leave_folder(void **state);
 
+/// Makes a folder whose name needs care in a shell, in Make, in JSON and in printf, and sets $ODD.
+#define MAKE_ODD_FOLDER                                                                            \
+  "ODD=\"$PWD/\"'a \"b\" '\\''c $d #e %s f\\g \xc3\xa9\xff'; mkdir -p \"$ODD\";"
+
 /// What the last command printed.
 extern char *printed, *complained;
 

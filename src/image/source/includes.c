@@ -47,15 +47,18 @@ typedef struct cursor {
   bool shifted;   // some line has been replaced
 } cursor;
 
-// Writes a string literal's contents. '?' is escaped against trigraphs.
-static void put_escaped(FILE *out, const char *text) {
-  for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-    (void)fprintf(out, iscntrl(*at) || strchr("\"\\?", *at) ? "\\%03o" : "%c", *at);
+// Writes a string literal's contents. '?' is escaped against trigraphs. A compiler warns of a
+// literal that is not UTF-8, as a file's name need not be, so `as_ascii` escapes the rest too.
+static void put_escaped(FILE *out, const char *text, bool as_ascii) {
+  for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+    bool plain = *at < 0x80 ? *at >= ' ' && !strchr("\"\\?\x7f", *at) : !as_ascii;
+    (void)fprintf(out, plain ? "%c" : "\\%03o", *at);
+  }
 }
 
 void whr_put_line_mark(FILE *out, size_t line, const char *name) {
   (void)fprintf(out, "#line %zu \"", line);
-  put_escaped(out, name);
+  put_escaped(out, name, true);
   (void)fputs("\"\n", out);
 }
 
@@ -96,7 +99,7 @@ static whr_status refuse_include(inliner *self, const cursor *from, whr_line lin
                     from->line, name, why);
   (void)fprintf(self->out, "#error \"%s '",
                 mode == WHR_INLINE_STRICT ? "wherry pack could not inline" : "cannot include");
-  put_escaped(self->out, name);
+  put_escaped(self->out, name, false);
   (void)fprintf(self->out, "': %s\"\n", why);
   return WHR_OK;
 }

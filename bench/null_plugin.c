@@ -30,6 +30,7 @@ static whr_status no_memory(void) {
   return host->fail(WHR_ERROR_OUT_OF_HOST_MEMORY, "out of host memory");
 }
 
+// NOLINTBEGIN(misc-unused-parameters): doing nothing takes few of them
 static whr_status context_create(size_t count, whr_plugin_device *const *devices,
                                  whr_plugin_context **out_context) {
   *out_context = (whr_plugin_context *)devices[0];
@@ -154,6 +155,7 @@ static whr_status event_get_times(whr_plugin_event *event, whr_plugin_times *out
 }
 
 static void event_destroy(whr_plugin_event *event) {}
+// NOLINTEND(misc-unused-parameters)
 
 static const whr_platform_info platform = {
     .struct_size = sizeof platform, .name = "Null", .vendor = "Wherry", .version = "1.0"};

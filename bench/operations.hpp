@@ -136,7 +136,7 @@ using launcher = void (*)(int kernel, sycl::queue &queue, int *sum, int a, int b
 [[gnu::weak]] extern const launcher past_units[] __asm__("__stop_bench_units");
 constexpr int kernels_in_unit = 10;
 
-inline int unit_kernel_count() {
+inline int unit_kernel_count() noexcept {
   return static_cast<int>(+past_units - +first_unit) * kernels_in_unit;
 }
 

@@ -36,7 +36,7 @@ namespace {
 enum trait { ordered = 1, adds = 2, uses_buffers = 4 };
 
 const struct mode {
-  std::string_view name;
+  const char *name;
   operation (*make)(site, int kernel);
   int traits, kernels;
   const char *help;
@@ -60,7 +60,7 @@ struct settings {
 };
 
 const struct option {
-  std::string_view name;
+  const char *name;
   int settings::*value;
   int least;
   const char *help;
@@ -81,12 +81,10 @@ const struct option {
 [[noreturn]] void usage(std::FILE *out) {
   (void)std::fputs("usage: wherry-bench-submit CASE..., where each is MODE [OPTION=NUMBER]...\n\n",
                    out);
-  for (const mode &each : modes)
-    (void)std::fprintf(out, "  %-12s %s\n", each.name.data(), each.help);
+  for (const mode &each : modes) (void)std::fprintf(out, "  %-12s %s\n", each.name, each.help);
   (void)std::fputc('\n', out);
   for (const option &each : options)
-    (void)std::fprintf(out, "  %-12s %s (%d)\n", each.name.data(), each.help,
-                       settings{}.*each.value);
+    (void)std::fprintf(out, "  %-12s %s (%d)\n", each.name, each.help, settings{}.*each.value);
   std::exit(out == stdout ? 0 : 2);
 }
 
@@ -113,7 +111,7 @@ settings parse(char **&next) {
   }
   if (given.kernels > given.chosen->kernels)
     throw std::runtime_error("this mode has " + std::to_string(given.chosen->kernels) + " kernels");
-  if (given.gate && given.chosen->name == "roundtrip")
+  if (given.gate && given.chosen->make == of_kernel<round_trip>)
     throw std::runtime_error("a wait behind the gate would never end");
   return given;
 }

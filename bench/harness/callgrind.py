@@ -15,7 +15,7 @@ from typing import NamedTuple
 from .process import Command, Failure, run
 
 BATCH = 100  # BENCH_BATCH in measured.h
-RUNTIME = re.compile(r"wherry-bench|libwherry|libsycl|libur_|libumf|libxpti")
+RUNTIME = re.compile(r"wherry-bench|libwherry[.-]|libsycl|libur_|libumf|libxpti")
 SUPPORT = re.compile(r"lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|intlc|imf|svml)\.so|ld-linux")
 ALLOCATOR = re.compile(
     r"(__libc_)?([mc]alloc|realloc(array)?|aligned_alloc|(posix_)?memalign|strn?dup|v?asprintf)\b"
@@ -80,6 +80,8 @@ def split(profile: Iterable[str], operations: int) -> Cost:
             allocations += times if ALLOCATOR.match(callee.name) else 0
         elif callee.library != NOWHERE and not RUNTIME.match(callee.library):
             driver += below[caller, callee]
+    if driver > total:
+        raise Failure("the driver calls back into the runtime, so the two cannot be told apart")
     return Cost(total / operations, driver / operations, allocations / operations)
 
 

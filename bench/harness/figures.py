@@ -44,6 +44,10 @@ def median(samples: Sequence[float], target: Target | None = None) -> Figure:
     return Figure(middle, (low, high), target)
 
 
+def median_of(rounds: int) -> str:
+    return f"median of {rounds} rounds" if rounds > 1 else "one round"
+
+
 def ratio(over: Sequence[float], under: Sequence[float], target: Target | None = None) -> Figure:
     """The median of each round's own ratio, which a machine that drifts leaves alone."""
     if not over or not under:

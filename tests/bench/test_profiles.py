@@ -7,7 +7,11 @@ from harness.process import Failure
 from harness.sharing import shared_lines
 
 PROGRAM, RUNTIME = "/a b/wherry-bench-submit-0", "/lib/libwherry.so.0.1.0"
-LIBC, LOADER, DRIVER = "/lib/libc.so.6", "/lib/libOpenCL.so.1", "/wherry-bench/libacme.so"
+LIBC, LOADER, DRIVER = (
+    "/lib/libc.so.6",
+    "/lib/libOpenCL.so.1",
+    "/wherry-bench/libwherry_ze_driver.so",
+)
 
 
 def function(library: str, name: str, cost: int, *calls: str) -> str:
@@ -73,6 +77,15 @@ class Splitting(unittest.TestCase):
             function(LIBC, "malloc", 9),
         )
         self.assertEqual(cost, Cost(total=22, driver=20, allocations=0))
+
+    def test_a_driver_that_is_counted_twice_is_no_figure(self) -> None:
+        with self.assertRaisesRegex(Failure, "calls back"):
+            cost_of(
+                function(RUNTIME, "f", 1, call(DRIVER, "go", 1, 52)),
+                function(DRIVER, "go", 1, call(RUNTIME, "callback", 1, 51)),
+                function(RUNTIME, "callback", 1, call(DRIVER, "more", 1, 50)),
+                function(DRIVER, "more", 50),
+            )
 
     def test_an_empty_profile_is_no_figure(self) -> None:
         with self.assertRaisesRegex(Failure, "nothing"):

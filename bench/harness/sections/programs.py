@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from ..figures import Figure, Table, at_most, median, ratio
+from ..figures import Figure, Table, at_most, median, median_of, ratio
 from ..process import Command, Outcome, in_turns, race, run, side_by_side
 from ..workshop import DPCPP, RAW, SOURCES, WHERRY, Workshop
 
@@ -36,7 +36,7 @@ def first_result(shop: Workshop, scratch: Path) -> Table:
         name: [outcome.elapsed * 1e3 for outcome in outcomes]
         for name, outcomes in in_turns(rounds, entrants).items()
     }
-    table = Table(f"A process that runs one kernel, median of {rounds} rounds", "Program", ["ms"])
+    table = Table(f"A process that runs one kernel, {median_of(rounds)}", "Program", ["ms"])
     for name, each in taken.items():
         table.rows[name] = {
             "ms": median(each),
@@ -50,7 +50,7 @@ def registration(shop: Workshop) -> Table:
     rounds = shop.rounds(301)
     programs = {n: shop.on_null(shop.program(WHERRY, "submit", units=n)) for n in (1, 1000)}
     outcomes = race(rounds, {n: each.plus("units", "batches=0") for n, each in programs.items()})
-    table = Table(f"A process that runs no kernel, median of {rounds} rounds", "Program", ["ms"])
+    table = Table(f"A process that runs no kernel, {median_of(rounds)}", "Program", ["ms"])
     for units, program in programs.items():
         table.rows[f"{10 * units:,} kernels, 10 an object file"] = {
             "ms": median([outcome.elapsed * 1e3 for outcome in outcomes[units]]),
@@ -67,7 +67,7 @@ def startup(shop: Workshop) -> list[Table]:
 
 def compile_time(shop: Workshop) -> list[Table]:
     """the time to compile and link startup.cpp"""
-    rounds = shop.rounds(5)
+    rounds = shop.rounds(3)
     with tempfile.TemporaryDirectory(prefix="wherry-bench-") as scratch:
         words, headers = (
             (SOURCES / "startup.cpp", "-o", Path(scratch, "a")),
@@ -85,7 +85,7 @@ def compile_time(shop: Workshop) -> list[Table]:
             entrants[DPCPP] = lambda: run(commands[DPCPP])
         outcomes = in_turns(rounds, entrants)
     cpu = {name: [outcome.cpu for outcome in each] for name, each in outcomes.items()}
-    table = Table(f"Compiling startup.cpp, median of {rounds} rounds", "Compiler", ["CPU, s"])
+    table = Table(f"Compiling startup.cpp, {median_of(rounds)}", "Compiler", ["CPU, s"])
     for name, each in outcomes.items():
         row = table.rows[name] = {
             "Elapsed, s": median([outcome.elapsed for outcome in each]),

@@ -1,6 +1,6 @@
 """Threads that each have a queue in one context, on the null plugin."""
 
-from ..figures import Figure, Table, at_least, at_most, median, ratio
+from ..figures import Figure, Table, at_least, at_most, median, median_of, ratio
 from ..process import CORES, race
 from ..sharing import count_shared_lines
 from ..workshop import WHERRY, Workshop
@@ -24,7 +24,7 @@ def scaling(shop: Workshop) -> list[Table]:
         key: [outcome.value("rate") / 1e6 for outcome in outcomes]
         for key, outcomes in race(rounds, commands).items()
     }
-    title = f"Rate of threads over that of one, on the null plugin, median of {rounds} rounds"
+    title = f"Rate of threads over that of one, on the null plugin, {median_of(rounds)}"
     table = Table(title, "Operation", [f"{threads} threads" for threads in SPEEDUPS])
     for mode, name in names.items():
         row = table.rows[name] = {"1 thread, millions a second": median(rates[mode, 1])}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..callgrind import BATCH, Cost, count
-from ..figures import Figure, Table, at_most, median, ratio
+from ..figures import Figure, Table, at_most, median, median_of, ratio
 from ..process import Command, race, side_by_side
 from ..workshop import DPCPP, RAW, WHERRY, Workshop
 
@@ -69,11 +69,11 @@ def instructions(shop: Workshop) -> list[Table]:
 
 def times(shop: Workshop) -> list[Table]:
     """their time beside raw OpenCL's, with submit-and-wait"""
-    makers, rounds = [*shop.compilers, RAW], shop.rounds(41)
+    makers, rounds = [*shop.compilers, RAW], shop.rounds(31)
     programs = side_by_side(lambda maker: shop.on_driver(shop.program(maker, "submit")), makers)
     commands = [with_cases(program, TWINNED, 50) for program in programs]
     outcomes = race(rounds, dict(zip(makers, commands, strict=True)))
-    title = f"Time of a warm operation, median of {rounds} rounds"
+    title = f"Time of a warm operation, {median_of(rounds)}"
     table = Table(title, "Operation", ["Wherry over raw", "DPC++ over raw"])
     for case, mode in enumerate(TWINNED):
         taken = {maker: [run.value("submit", case) for run in outcomes[maker]] for maker in makers}

@@ -9,6 +9,6 @@ endif()
 find_library(WHERRY_CJSON_LIBRARY cjson REQUIRED)
 
 foreach(part kernels mock opencl level_zero/driver level_zero cuda conformance image fuzz runtime source disk interop tools sycl
-             sycl/ptx model)
+             sycl/ptx model faults)
   add_subdirectory(${part})
 endforeach()

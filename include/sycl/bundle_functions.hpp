@@ -127,7 +127,7 @@ struct bundle_maker {
   }
 
   static bundle translate(const input &from, const std::vector<device> &targets) {
-    devices chosen(targets, from.get_devices(), "the bundle");
+    devices chosen(targets, detail::bundles::devices(from), "the bundle");
     whr_build_desc desc = chosen.build_desc();
     whr_bundle *made;
     check((State == bundle_state::object ? whr_bundle_compile : whr_bundle_build)(handles::of(from),
@@ -141,9 +141,10 @@ struct bundle_maker {
     if (all.empty()) raise(errc::invalid, "link needs at least one bundle");
     std::vector<whr_bundle *> objects = handles_of(all);
     std::vector<device> common;
-    for (const device &each : all[0].get_devices()) {
+    for (const device &each : detail::bundles::devices(all[0])) {
       bool in_all = true;
-      for (const auto &object : all) in_all &= devices::contains(object.get_devices(), each);
+      for (const auto &object : all)
+        in_all &= devices::contains(detail::bundles::devices(object), each);
       if (in_all) common.push_back(each);
     }
     devices chosen(targets ? *targets : common, common, "every bundle");
@@ -257,9 +258,9 @@ kernel_bundle<State> join(const std::vector<kernel_bundle<State>> &bundles) {
     return maker::of(any, {any.get_devices(), any}, {});
   }
   std::vector<whr_bundle *> parts = maker::handles_of(bundles);
-  std::vector<device> devices = bundles[0].get_devices();
+  std::vector<device> devices = detail::bundles::devices(bundles[0]);
   for (const auto &each : bundles)
-    if (typename maker::devices(each.get_devices(), devices, "every bundle").size() !=
+    if (typename maker::devices(detail::bundles::devices(each), devices, "every bundle").size() !=
         devices.size())
       detail::raise(errc::invalid, "join: the bundles are for different devices");
   whr_bundle *made;
@@ -277,7 +278,7 @@ kernel_bundle<State> join(const std::vector<kernel_bundle<State>> &bundles) {
   kernel_bundle<State> name(const kernel_bundle<bundle_state::input> &bundle,                      \
                             const property_list & = {}) {                                          \
     const typename detail::bundle_maker<State>::input &from = bundle;                              \
-    return detail::bundle_maker<State>::translate(from, from.get_devices());                       \
+    return detail::bundle_maker<State>::translate(from, detail::bundles::devices(from));           \
   }
 WHR_SYCL_TRANSLATION(compile, object)
 WHR_SYCL_TRANSLATION(build, executable)

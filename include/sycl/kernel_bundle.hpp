@@ -42,6 +42,17 @@ struct bundles {
     return *bundle.data_.get();
   }
 
+  /// Unlike `get_devices`, which the specification makes noexcept, it can run out of memory.
+  template <class Bundle, class Devices = std::vector<device>>
+  static Devices devices(const Bundle &bundle) {
+    Devices all;
+    whr_bundle_info info = bundle.about();
+    all.reserve(info.device_count);
+    for (std::size_t i = 0; i < info.device_count; i++)
+      all.push_back(handles::wrap<device>(info.devices[i]));
+    return all;
+  }
+
   /// Takes over `owned`. The bundle has no device images until they are added.
   template <bundle_state State>
   static kernel_bundle<State> begin(const context &of, whr_bundle *owned) {
@@ -147,14 +158,7 @@ public:
   bool empty() const noexcept { return data_->images.empty(); }
   backend get_backend() const noexcept { return data_->owner.get_backend(); }
   context get_context() const noexcept { return data_->owner; }
-  std::vector<device> get_devices() const noexcept {
-    std::vector<device> devices;
-    whr_bundle_info info = about();
-    devices.reserve(info.device_count);
-    for (std::size_t i = 0; i < info.device_count; i++)
-      devices.push_back(detail::handles::wrap<device>(info.devices[i]));
-    return devices;
-  }
+  std::vector<device> get_devices() const noexcept { return detail::bundles::devices(*this); }
 
   bool has_kernel(const kernel_id &id) const noexcept {
     return detail::bundles::entry_in(handle(), id, nullptr);

@@ -123,9 +123,12 @@ whr_status whr_event_get_queue(whr_event *event, whr_queue **out_queue) {
 static whr_status wait_in_driver(whr_event *event) {
   whr_queue *queue = event->queue;
   if (whr_event_is_finished(event)) return WHR_OK;
-  WHR_TRY(whr_event_expose(event));
+  whr_status status = whr_event_expose(event);
+  // With no mark to be had, it is still its stream's last command, and that wait may need none.
+  if (WHR_UNLIKELY(status != WHR_OK))
+    return event->handle ? status : whr_stream_finish(queue, event->stream);
   whr_lock_drop(&queue->lock);
-  whr_status status = whr_call(queue->context, event_wait, event->handle);
+  status = whr_call(queue->context, event_wait, event->handle);
   whr_lock_take(&queue->lock);
   if (status == WHR_OK) whr_stream_reached(queue, event->stream, event->position);
   return status;

@@ -41,6 +41,10 @@ static void drop_fence(whr_queue *queue, whr_stream *stream) {
 
 void whr_streams_close(whr_queue *queue) {
   const whr_plugin *plugin = queue->context->plugin;
+  // The plugin waits too, but could not say that the driver refused.
+  whr_lock_take(&queue->lock);
+  (void)whr_queue_finish(queue);
+  whr_lock_drop(&queue->lock);
   if (queue->barrier) plugin->event_destroy(queue->barrier);
   for (size_t i = 0; i < queue->stream_count; i++) {
     whr_stream *stream = &queue->streams[i];
@@ -161,7 +165,8 @@ bool whr_queue_is_idle(const whr_queue *queue) {
 bool whr_queue_insist(whr_queue *queue, whr_status *status, unsigned *tries) {
   // Each nap is twice the last, which comes to 1.3 s in all.
   enum { MAX_TRIES = 17, FIRST_NAP_NS = 10000 };
-  if (*status == WHR_ERROR_DEVICE_LOST) return false;
+  // The second is the program's own doing: it is having the driver record a graph.
+  if (*status == WHR_ERROR_DEVICE_LOST || *status == WHR_ERROR_RECORDING) return false;
   if (*tries == MAX_TRIES) {
     *status = whr_context_note(queue->context,
                                whr_fail_in(WHR_ERROR_DEVICE_LOST, "the driver will not wait"));

@@ -156,11 +156,11 @@ TEST(wait_that_a_capture_forbids_is_no_loss) {
   bool finished;
   mark(on, done);
   fail_call("cuEventQuery", 0, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-  FAILS(WHR_ERROR_DRIVER, plugin->event_query(*done, &finished));
+  FAILS(WHR_ERROR_RECORDING, plugin->event_query(*done, &finished));
   fail_call("cuEventSynchronize", 0, CUDA_ERROR_CAPTURED_EVENT);
-  FAILS(WHR_ERROR_DRIVER, plugin->event_wait(*done));
+  FAILS(WHR_ERROR_RECORDING, plugin->event_wait(*done));
   fail_call("cuStreamSynchronize", 0, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-  FAILS(WHR_ERROR_DRIVER, plugin->stream_finish(on->stream));
+  FAILS(WHR_ERROR_RECORDING, plugin->stream_finish(on->stream));
   fail_call("cuEventSynchronize", 0, CUDA_ERROR_UNKNOWN);
   FAILS(WHR_ERROR_DEVICE_LOST, plugin->event_wait(*done));
 }

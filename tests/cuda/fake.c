@@ -1,5 +1,6 @@
 #include "fake.h"
 
+#include "faults/hook.h"
 #include "mock/unseen.h"
 
 #include <pthread.h>
@@ -55,6 +56,18 @@ static void unlock(const int *unused) {
 }
 
 #define LOCKED __attribute__((cleanup(unlock))) const int locked = lock()
+
+static CUresult swept_failure(const char *call) {
+  fault planned = fault_at(call);
+  return !planned                   ? CUDA_SUCCESS
+         : planned == FAULT_REFUSAL ? CUDA_ERROR_UNKNOWN
+                                    : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+#define ENTER()                                                                                    \
+  LOCKED;                                                                                          \
+  CUresult swept = swept_failure(__func__);                                                        \
+  if (swept) return swept
 
 static CUresult violate(const char *call, const char *what) {
   (void)fprintf(stderr, "fake CUDA violation: %s: %s\n", call, what);
@@ -147,20 +160,20 @@ static CUresult run(object *stream) {
 // ---- Devices and contexts
 
 CUresult cuInit(unsigned flags) {
-  LOCKED;
+  ENTER();
   NEED(flags == 0);
   return planned_failure(__func__);
 }
 CUresult cuDriverGetVersion(int *version) {
-  LOCKED;
+  ENTER();
   return *version = 12040, CUDA_SUCCESS;
 }
 CUresult cuDeviceGetCount(int *count) {
-  LOCKED;
+  ENTER();
   return *count = 2, CUDA_SUCCESS;
 }
 CUresult cuDeviceGet(CUdevice *device, int ordinal) {
-  LOCKED;
+  ENTER();
   return *device = ordinal, CUDA_SUCCESS;
 }
 
@@ -173,22 +186,22 @@ CUresult cuGetErrorName(CUresult result, const char **name) {
 }
 
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
-  LOCKED;
+  ENTER();
   return snprintf(name, (size_t)size, "Fake GPU %d", device) < 0;
 }
 
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) {
-  LOCKED;
+  ENTER();
   return memset(uuid, device + 1, sizeof *uuid), CUDA_SUCCESS;
 }
 
 CUresult cuDeviceTotalMem(size_t *size, CUdevice device) {
-  LOCKED;
+  ENTER();
   return *size = (size_t)(device + 1) << 30, CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice device) {
-  LOCKED;
+  ENTER();
   NEED(device == 0 || device == 1);
   switch (which) {
   case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
@@ -216,20 +229,20 @@ CUcontext fake_context(CUdevice device) {
 }
 
 CUresult cuCtxDestroy(CUcontext context) {
-  LOCKED;
+  ENTER();
   NEED(is_live(context, CONTEXT));
   return destroy(context);
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
-  LOCKED;
+  ENTER();
   MAY_FAIL();
   fake.retains[device]++;
   return *context = (CUcontext)&primaries[device], CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
-  LOCKED;
+  ENTER();
   NEED(fake.retains[device] > 0);
   return fake.retains[device]--, CUDA_SUCCESS;
 }
@@ -240,7 +253,7 @@ CUresult cuCtxGetCurrent(CUcontext *context) {
 }
 
 CUresult cuCtxGetDevice(CUdevice *device) {
-  LOCKED;
+  ENTER();
   IN_CONTEXT();
   return *device = current()->device, CUDA_SUCCESS;
 }
@@ -286,42 +299,42 @@ static CUresult deallocate(uintptr_t address, CUmemorytype type) {
 }
 
 CUresult cuMemAlloc(CUdeviceptr *pointer, size_t size) {
-  LOCKED;
+  ENTER();
   IN_CONTEXT();
   return allocate(pointer, size, CU_MEMORYTYPE_DEVICE, false);
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t size, unsigned flags) {
-  LOCKED;
+  ENTER();
   IN_CONTEXT();
   return allocate(pointer, size, CU_MEMORYTYPE_DEVICE, flags == CU_MEM_ATTACH_GLOBAL);
 }
 
 CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags) {
-  LOCKED;
+  ENTER();
   IN_CONTEXT();
   NEED(flags & CU_MEMHOSTALLOC_PORTABLE);
   return allocate((void *)pointer, size, CU_MEMORYTYPE_HOST, false);
 }
 
 CUresult cuMemFree(CUdeviceptr pointer) {
-  LOCKED;
+  ENTER();
   return deallocate(pointer, CU_MEMORYTYPE_DEVICE);
 }
 CUresult cuMemFreeHost(void *pointer) {
-  LOCKED;
+  ENTER();
   return deallocate((uintptr_t)pointer, CU_MEMORYTYPE_HOST);
 }
 
 CUresult cuMemGetInfo(size_t *free_size, size_t *total) {
-  LOCKED;
+  ENTER();
   IN_CONTEXT();
   return cuDeviceTotalMem(total, current()->device), *free_size = *total / 2, CUDA_SUCCESS;
 }
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *wanted, void **values,
                                 CUdeviceptr pointer) {
-  LOCKED;
+  ENTER();
   const object *memory = memory_at(pointer);
   for (unsigned i = 0; i < count; i++)
     *(unsigned *)values[i] = !memory                                        ? 0
@@ -332,7 +345,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *wanted, voi
 
 // As the manual has it: which copies wait on the calling thread, and which read their source early.
 CUresult cuMemcpyAsync(CUdeviceptr destination, CUdeviceptr source, size_t size, CUstream stream) {
-  LOCKED;
+  ENTER();
   ON_STREAM(stream);
   const object *to = memory_at(destination), *from = memory_at(source);
   bool to_device = to && to->type == CU_MEMORYTYPE_DEVICE;
@@ -353,7 +366,7 @@ static CUresult add_fill(void *to, CUdeviceptr at, uint32_t value, size_t width,
 
 #define MEMSET(name, type)                                                                         \
   CUresult name(CUdeviceptr at, type value, size_t count, CUstream stream) {                       \
-    LOCKED;                                                                                        \
+    ENTER();                                                                                       \
     ON_STREAM(stream);                                                                             \
     return add_fill(stream, at, value, sizeof value, count);                                       \
   }
@@ -364,60 +377,60 @@ MEMSET(cuMemsetD32Async, unsigned)
 // ---- Streams and events
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
-  LOCKED;
+  ENTER();
   IN_CONTEXT();
   NEED(flags == CU_STREAM_NON_BLOCKING);
   return *stream = create(STREAM), CUDA_SUCCESS;
 }
 
 CUresult cuStreamDestroy(CUstream stream) {
-  LOCKED;
+  ENTER();
   OURS(stream, STREAM);
   NEED(fake.lost || !((object *)stream)->busy);
   return destroy(stream);
 }
 
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
-  LOCKED;
+  ENTER();
   NEED(is_live(stream, STREAM));
   return *context = (CUcontext)((object *)stream)->context, CUDA_SUCCESS;
 }
 
 CUresult cuStreamQuery(CUstream stream) {
-  LOCKED;
+  ENTER();
   if (!stream) return fake.lost ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
   ON_STREAM(stream);
   return ((object *)stream)->busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
-  LOCKED;
+  ENTER();
   OURS(stream, STREAM);
   MAY_FAIL();
   return run((object *)stream);
 }
 
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *argument) {
-  LOCKED;
+  ENTER();
   ON_STREAM(stream);
   return add_work(stream, (work){.function = function, .destination = argument});
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
-  LOCKED;
+  ENTER();
   IN_CONTEXT();
   *event = create(EVENT);
   return ((object *)*event)->timed = !(flags & CU_EVENT_DISABLE_TIMING), CUDA_SUCCESS;
 }
 
 CUresult cuEventDestroy(CUevent event) {
-  LOCKED;
+  ENTER();
   OURS(event, EVENT);
   return destroy(event);
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
-  LOCKED;
+  ENTER();
   OURS(event, EVENT);
   ON_STREAM(stream);
   return ((object *)event)->stream = (object *)stream, CUDA_SUCCESS;
@@ -430,26 +443,26 @@ static CUresult reach(CUevent event) {
 }
 
 CUresult cuEventSynchronize(CUevent event) {
-  LOCKED;
+  ENTER();
   MAY_FAIL();
   return reach(event);
 }
 
 CUresult cuEventQuery(CUevent event) {
-  LOCKED;
+  ENTER();
   MAY_FAIL();
   return reach(event);
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
-  LOCKED;
+  ENTER();
   ON_STREAM(stream);
   NEED(flags == 0);
   return reach(event);
 }
 
 CUresult cuEventElapsedTime(float *milliseconds, CUevent from, CUevent to) {
-  LOCKED;
+  ENTER();
   OURS(from, EVENT);
   OURS(to, EVENT);
   NEED(((object *)from)->timed && ((object *)to)->timed);
@@ -460,7 +473,7 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent from, CUevent to) {
 // ---- Code. A module's one function is the module itself.
 
 CUresult cuLinkCreate(unsigned count, CUjit_option *options, void **values, CUlinkState *state) {
-  LOCKED;
+  ENTER();
   IN_CONTEXT();
   fake.linked[0] = '\0';
   fake.max_registers = 0;
@@ -474,7 +487,7 @@ CUresult cuLinkCreate(unsigned count, CUjit_option *options, void **values, CUli
 
 CUresult cuLinkAddData(CUlinkState state, CUjitInputType type, void *data, size_t size,
                        const char *name, unsigned count, CUjit_option *options, void **values) {
-  LOCKED;
+  ENTER();
   OURS(state, LINK);
   MAY_FAIL();
   NEED(type == CU_JIT_INPUT_PTX && name && !count && !options && !values);
@@ -484,20 +497,20 @@ CUresult cuLinkAddData(CUlinkState state, CUjitInputType type, void *data, size_
 }
 
 CUresult cuLinkComplete(CUlinkState state, void **cubin, size_t *size) {
-  LOCKED;
+  ENTER();
   OURS(state, LINK);
   MAY_FAIL();
   return *cubin = fake.linked, *size = strlen(fake.linked) + 1, CUDA_SUCCESS;
 }
 
 CUresult cuLinkDestroy(CUlinkState state) {
-  LOCKED;
+  ENTER();
   OURS(state, LINK);
   return destroy(state);
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *code) {
-  LOCKED;
+  ENTER();
   IN_CONTEXT();
   NEED(code);
   *module = create(MODULE);
@@ -505,20 +518,20 @@ CUresult cuModuleLoadData(CUmodule *module, const void *code) {
 }
 
 CUresult cuModuleUnload(CUmodule module) {
-  LOCKED;
+  ENTER();
   OURS(module, MODULE);
   return destroy(module);
 }
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
-  LOCKED;
+  ENTER();
   OURS(module, MODULE);
   MAY_FAIL();
   return *function = (CUfunction)module, *name ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction function) {
-  LOCKED;
+  ENTER();
   OURS(function, MODULE);
   MAY_FAIL();
   *value = which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024
@@ -528,7 +541,7 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction f
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which, int value) {
-  LOCKED;
+  ENTER();
   OURS(function, MODULE);
   NEED(which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
   NEED(value + FAKE_STATIC_SHARED <= FAKE_MAX_SHARED);
@@ -549,7 +562,7 @@ static CUresult add_launch(void *to, const CUDA_KERNEL_NODE_PARAMS *launch) {
 CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z, unsigned local_x,
                         unsigned local_y, unsigned local_z, unsigned shared, CUstream stream,
                         void **params, void **extra) {
-  LOCKED;
+  ENTER();
   NEED(is_live(stream, STREAM) && !extra);
   if (fake.launch_needs_context && ((object *)stream)->context != current())
     return current() ? CUDA_ERROR_INVALID_HANDLE : CUDA_ERROR_INVALID_CONTEXT;
@@ -562,7 +575,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z,
 // ---- Graphs. A node is a number, and the work runs in the order in which it was added.
 
 CUresult cuGraphCreate(CUgraph *graph, unsigned flags) {
-  LOCKED;
+  ENTER();
   IN_CONTEXT();
   NEED(flags == 0);
   return *graph = create(GRAPH), CUDA_SUCCESS;
@@ -570,7 +583,7 @@ CUresult cuGraphCreate(CUgraph *graph, unsigned flags) {
 
 CUresult cuGraphAddEmptyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
                              size_t count) {
-  LOCKED;
+  ENTER();
   OURS(graph, GRAPH);
   size_t *nodes = &((object *)graph)->size;
   for (size_t i = 0; i < count; i++) NEED((uintptr_t)deps[i] - 1 < *nodes);
@@ -580,14 +593,14 @@ CUresult cuGraphAddEmptyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode
 
 CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
                               size_t count, const CUDA_KERNEL_NODE_PARAMS *launch) {
-  LOCKED;
+  ENTER();
   MAY_FAIL();
   return cuGraphAddEmptyNode(node, graph, deps, count) || add_launch(graph, launch);
 }
 
 CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
                               size_t count, const CUDA_MEMCPY3D *copy, CUcontext context) {
-  LOCKED;
+  ENTER();
   NEED((object *)context == current() && copy->Height == 1 && copy->Depth == 1);
   const object *from = memory_at(copy->srcDevice), *to = memory_at(copy->dstDevice);
   NEED(!(from && from->managed && copy->srcMemoryType == CU_MEMORYTYPE_UNIFIED));
@@ -601,7 +614,7 @@ CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
 CUresult cuGraphAddMemsetNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
                               size_t count, const CUDA_MEMSET_NODE_PARAMS *fill,
                               CUcontext context) {
-  LOCKED;
+  ENTER();
   NEED((object *)context == current() && fill->height == 1 && fill->elementSize <= 4);
   return cuGraphAddEmptyNode(node, graph, deps, count) ||
          add_fill(graph, fill->dst, fill->value, fill->elementSize, fill->width);
@@ -613,7 +626,7 @@ static CUresult add_all(void *to, const object *graph) {
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *exec, CUgraph graph, unsigned long long flags) {
-  LOCKED;
+  ENTER();
   OURS(graph, GRAPH);
   MAY_FAIL();
   NEED(flags == 0);
@@ -621,20 +634,20 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *exec, CUgraph graph, unsigned 
 }
 
 CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream) {
-  LOCKED;
+  ENTER();
   OURS(exec, GRAPH);
   ON_STREAM(stream);
   return add_all(stream, (object *)exec);
 }
 
 CUresult cuGraphDestroy(CUgraph graph) {
-  LOCKED;
+  ENTER();
   OURS(graph, GRAPH);
   return destroy(graph);
 }
 
 CUresult cuGraphExecDestroy(CUgraphExec exec) {
-  LOCKED;
+  ENTER();
   return cuGraphDestroy((CUgraph)exec);
 }
 

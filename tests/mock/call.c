@@ -117,8 +117,9 @@ void mock_pause(const mock_call *call) {
     for (uint64_t resumes = entry->resumes; resumes == entry->resumes;)
       pthread_cond_wait(&mock.changed, &mock.lock);
     entry->stalled--;
-  } else if (entry->calls % 61 == 0) {
-    // The lock hides calls that overlap, so now and then others are let in.
+  } else if (!mock.shuffle_odds && entry->calls % 61 == 0) {
+    // The lock hides calls that overlap, so now and then others are let in. That takes long
+    // on a busy machine, and the tests that shuffle make many calls.
     pthread_mutex_unlock(&mock.lock);
     sched_yield();
     pthread_mutex_lock(&mock.lock);

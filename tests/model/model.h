@@ -27,6 +27,7 @@ model_world *model_open(const model_options *options);
 void model_close(model_world *world);
 
 /// Has each player make `moves` moves, then checks everything and releases all that they made.
-void model_play(model_world *world, uint64_t seed, size_t moves);
+/// Gives the number of operations: the commands that were submitted, and the moves that gave none.
+size_t model_play(model_world *world, uint64_t seed, size_t moves);
 
 #endif

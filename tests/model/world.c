@@ -83,7 +83,7 @@ void model_close(model_world *world) {
 
 typedef struct seat {
   player player;
-  size_t moves;
+  size_t moves, operations;
   pthread_t thread;
 } seat;
 
@@ -91,12 +91,17 @@ static void *play(void *argument) {
   seat *self = argument;
   player *p = &self->player;
   player_begin(p);
-  for (; p->move < self->moves; p->move++) moves_make_one(p);
+  for (; p->move < self->moves; p->move++) {
+    uint64_t before = p->serial;
+    moves_make_one(p);
+    self->operations += p->serial == before;
+  }
   player_end(p);
+  self->operations += p->serial;
   return NULL;
 }
 
-void model_play(model_world *world, uint64_t seed, size_t moves) {
+size_t model_play(model_world *world, uint64_t seed, size_t moves) {
   size_t count = world->options.players;
   seat *seats = calloc(count, sizeof *seats);
   if (!seats) abort();
@@ -108,5 +113,8 @@ void model_play(model_world *world, uint64_t seed, size_t moves) {
   }
   play(seats);
   for (size_t i = 1; i < count; i++) pthread_join(seats[i].thread, NULL);
+  size_t operations = 0;
+  for (size_t i = 0; i < count; i++) operations += seats[i].operations;
   free(seats);
+  return operations;
 }

@@ -14,7 +14,9 @@ namespace sycl::detail {
 class async_errors final : public self_counted<async_errors> {
 public:
   [[gnu::cold]] async_errors(const context &owner, const async_handler &on_error)
-      : context_(owner), on_error_(on_error ? on_error : owner.state_->on_error) {}
+      : context_(owner), on_error_(on_error ? on_error : owner.state_->on_error) {
+    make_room();
+  }
   [[gnu::cold]] ~async_errors() { report_from_destructor(); }
 
   static async_errors &of(whr_queue *queue) {
@@ -80,9 +82,10 @@ public:
       std::lock_guard<std::mutex> hold(lock_);
       if (unkept_) pending_.errors_.push_back(std::make_exception_ptr(std::bad_alloc()));
       unkept_ = false;
+      if (pending_.size() == 0) return;
       errors.errors_.swap(pending_.errors_);
+      make_room();
     }
-    if (errors.size() == 0) return;
     if (on_error_) return on_error_(std::move(errors));
     for (const std::exception_ptr &error : errors)
       print("no async_handler takes this error", error);
@@ -110,6 +113,15 @@ public:
   }
 
 private:
+  // For one error, so that a lack of memory can itself be reported.
+  [[gnu::cold, gnu::noinline]] void make_room() noexcept {
+    try {
+      pending_.errors_.push_back(nullptr);
+      pending_.errors_.pop_back();
+    } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch): `add` does without
+    }
+  }
+
   const context context_;
   const async_handler on_error_;
   std::mutex lock_; // guards these two

@@ -97,7 +97,7 @@ whr_status nv_check_wait(const char *call, CUresult result) {
   // The program is capturing a graph, which forbids waits. No command has failed.
   if (result >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
       result <= CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD)
-    return nv_fail_call(call, result);
+    return nv_fail_as(WHR_ERROR_RECORDING, call, result);
   return nv_check_outcome(call, result);
 }
 

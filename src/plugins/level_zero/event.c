@@ -150,6 +150,8 @@ static whr_status take_answer(whr_plugin_event *event, const char *call, ze_resu
     atomic_store_explicit(&event->finished, true, memory_order_release);
     return WHR_OK;
   }
+  // That is about the call: the command may still be running.
+  if (result == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY) return lz_fail(call, result);
   if (result != ZE_RESULT_NOT_READY) return lose(context, call, result);
   if (atomic_load(&context->lost))
     return lz_host->fail(WHR_ERROR_DEVICE_LOST, "a device of the context has been lost");
@@ -165,6 +167,13 @@ whr_status lz_event_wait(whr_plugin_event *event) {
   while (status == WHR_OK && !finished)
     status = take_answer(event, "zeEventHostSynchronize",
                          LZ_CALL(zeEventHostSynchronize, event->handle, WAIT_SLICE_NS), &finished);
+  return status;
+}
+
+whr_status lz_event_wait_last(whr_plugin_event *event) {
+  whr_status status = WHR_ERROR_OUT_OF_HOST_MEMORY;
+  for (int tries = 0; status == WHR_ERROR_OUT_OF_HOST_MEMORY && tries < LZ_LAST_TRIES; tries++)
+    status = lz_event_wait(event);
   return status;
 }
 

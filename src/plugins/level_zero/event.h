@@ -66,6 +66,11 @@ void lz_event_release(whr_plugin_event *event);
 whr_status lz_event_import(whr_plugin_context *context, void *handle, bool owned,
                            whr_plugin_event **out_event);
 whr_status lz_event_wait(whr_plugin_event *event);
+
+/// The same before something is destroyed, when the runtime cannot be left to ask again.
+whr_status lz_event_wait_last(whr_plugin_event *event);
+enum { LZ_LAST_TRIES = 16 };
+
 whr_status lz_event_query(whr_plugin_event *event, bool *out_finished);
 whr_status lz_event_get_times(whr_plugin_event *event, whr_plugin_times *out_times);
 

@@ -87,10 +87,20 @@ static whr_status open_copy(const whr_plugin_graph *graph, list_copy *copy) {
   return record(graph, copy);
 }
 
+// For a call without which a list in flight would be destroyed or forgotten.
+#define INSIST(result, ...)                                                                        \
+  for (int tries = 1; ((result) = LZ_CALL(__VA_ARGS__)) != ZE_RESULT_SUCCESS &&                    \
+                      lz_result_status(result) != WHR_ERROR_DEVICE_LOST && tries < LZ_LAST_TRIES;  \
+       tries++)                                                                                    \
+  continue
+
 static void close_copy(const whr_plugin_graph *graph, const list_copy *copy) {
-  if (copy->joined && lz_event_wait(copy->joined) == WHR_OK && copy->executed &&
-      !atomic_load(&graph->context->lost))
-    LZ_RELEASE(zeFenceHostSynchronize, copy->fence, UINT64_MAX);
+  if (copy->joined && lz_event_wait_last(copy->joined) == WHR_OK && copy->executed &&
+      !atomic_load(&graph->context->lost)) {
+    ze_result_t result;
+    INSIST(result, zeFenceHostSynchronize, copy->fence, UINT64_MAX);
+    lz_log_failure("zeFenceHostSynchronize", result);
+  }
   lz_event_release(copy->joined);
   if (copy->list) LZ_RELEASE(zeCommandListDestroy, copy->list);
   if (copy->fence) LZ_RELEASE(zeFenceDestroy, copy->fence);
@@ -177,8 +187,9 @@ static whr_status execute(whr_plugin_stream *stream, whr_plugin_graph *graph, li
   ze_result_t result =
       LZ_CALL(zeCommandQueueExecuteCommandLists, graph->queue, 1, &copy->list, copy->fence);
   copy->executed = result == ZE_RESULT_SUCCESS;
-  ze_result_t joined = LZ_CALL(zeCommandListAppendBarrier, stream->list, stream->spare->handle, 1,
-                               copy->executed ? &copy->done : &copy->gate);
+  ze_result_t joined;
+  INSIST(joined, zeCommandListAppendBarrier, stream->list, stream->spare->handle, 1,
+         copy->executed ? &copy->done : &copy->gate);
   if (joined != ZE_RESULT_SUCCESS) {
     atomic_store(&graph->context->lost, true);
     return lz_failure(

@@ -201,7 +201,7 @@ static void drain(whr_plugin_stream *stream) {
   // It waits for no event, so that it covers the program's commands too.
   stream->wait_count = 0;
   bool marked = !stream->borrowed && lz_stream_mark(stream, NULL) == WHR_OK;
-  if (stream->newest != &stream->origin) lz_event_wait(stream->newest);
+  if (stream->newest != &stream->origin) lz_event_wait_last(stream->newest);
   if (!marked && !stream->chained && !atomic_load(&stream->context->lost))
     lz_host->log(WHR_LOG_WARNING,
                  "a stream is destroyed without a last wait: its mark was refused");

@@ -144,7 +144,10 @@ ze_result_t zt_fault(const char *call) {
   static const ze_result_t codes[] = {[FAULT_HOST_MEMORY] = ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
                                       [FAULT_DEVICE_MEMORY] = ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
                                       [FAULT_REFUSAL] = ZE_RESULT_ERROR_UNKNOWN};
-  return codes[fault_at(call)];
+  fault planned = fault_at(call);
+  // The thread gives its launch up, so the arguments that it has set are no longer its own.
+  if (planned) thread.id = ++threads_seen;
+  return codes[planned];
 }
 
 void zt_leave(const int *entered) {

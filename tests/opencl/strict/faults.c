@@ -8,7 +8,7 @@ static usm_calls checked_usm;
 
 static cl_int code_at(const char *call) {
   static const cl_int codes[] = {[FAULT_HOST_MEMORY] = CL_OUT_OF_HOST_MEMORY,
-                                 [FAULT_DEVICE_MEMORY] = CL_OUT_OF_RESOURCES,
+                                 [FAULT_DEVICE_MEMORY] = CL_MEM_OBJECT_ALLOCATION_FAILURE,
                                  [FAULT_REFUSAL] = CL_INVALID_OPERATION};
   return codes[fault_at(call)];
 }
@@ -36,13 +36,6 @@ typedef void(CL_CALLBACK *built)(cl_program, void *);
     value, size)                                                                                   \
   X(checked, clGetEventInfo, (cl_event e, QUESTION), e, what, room, value, size)                   \
   X(checked, clGetEventProfilingInfo, (cl_event e, QUESTION), e, what, room, value, size)          \
-  X(checked, clSetKernelArg, (cl_kernel k, cl_uint i, size_t size, const void *v), k, i, size, v)  \
-  X(checked, clSetKernelArgSVMPointer, (cl_kernel k, cl_uint i, const void *v), k, i, v)           \
-  X(checked, clSetKernelExecInfo, (cl_kernel k, cl_uint what, size_t size, const void *v), k,      \
-    what, size, v)                                                                                 \
-  X(checked, clEnqueueNDRangeKernel,                                                               \
-    (queue q, cl_kernel k, cl_uint d, const size_t *o, const size_t *g, const size_t *l, WAITS),   \
-    q, k, d, o, g, l, n, waits, event)                                                             \
   X(checked, clEnqueueSVMMemcpy,                                                                   \
     (queue q, cl_bool b, void *to, const void *from, size_t size, WAITS), q, b, to, from, size, n, \
     waits, event)                                                                                  \
@@ -54,13 +47,22 @@ typedef void(CL_CALLBACK *built)(cl_program, void *);
   X(checked, clFlush, (queue q), q)                                                                \
   X(checked, clFinish, (queue q), q)                                                               \
   X(checked, clWaitForEvents, (cl_uint n, const cl_event *events), n, events)                      \
-  X(checked_usm, clSetKernelArgMemPointerINTEL, (cl_kernel k, cl_uint i, const void *v), k, i, v)  \
   X(checked_usm, clEnqueueMemcpyINTEL,                                                             \
     (queue q, cl_bool b, void *to, const void *from, size_t size, WAITS), q, b, to, from, size, n, \
     waits, event)                                                                                  \
   X(checked_usm, clEnqueueMemFillINTEL,                                                            \
     (queue q, void *to, const void *p, size_t each, size_t size, WAITS), q, to, p, each, size, n,  \
     waits, event)
+
+#define STEPS_OF_A_LAUNCH(X)                                                                       \
+  X(checked, clSetKernelArg, (cl_kernel k, cl_uint i, size_t size, const void *v), k, i, size, v)  \
+  X(checked, clSetKernelArgSVMPointer, (cl_kernel k, cl_uint i, const void *v), k, i, v)           \
+  X(checked, clSetKernelExecInfo, (cl_kernel k, cl_uint what, size_t size, const void *v), k,      \
+    what, size, v)                                                                                 \
+  X(checked, clEnqueueNDRangeKernel,                                                               \
+    (queue q, cl_kernel k, cl_uint d, const size_t *o, const size_t *g, const size_t *l, WAITS),   \
+    q, k, d, o, g, l, n, waits, event)                                                             \
+  X(checked_usm, clSetKernelArgMemPointerINTEL, (cl_kernel k, cl_uint i, const void *v), k, i, v)
 
 #define BLOCK const cl_mem_properties_intel *p, size_t size, cl_uint align, cl_int *error
 #define GIVE_OBJECTS(X)                                                                            \
@@ -96,6 +98,12 @@ typedef void(CL_CALLBACK *built)(cl_program, void *);
     cl_int code = code_at(#call);                                                                  \
     return code ? code : table.call(__VA_ARGS__);                                                  \
   }
+#define DEFINE_STEP(table, call, parameters, ...)                                                  \
+  static cl_int CL_API_CALL faulty_##call parameters {                                             \
+    cl_int code = code_at(#call);                                                                  \
+    if (code) kernel_give_up(k);                                                                   \
+    return code ? code : table.call(__VA_ARGS__);                                                  \
+  }
 #define DEFINE_OBJECT(table, call, parameters, ...)                                                \
   static void *CL_API_CALL faulty_##call parameters {                                              \
     cl_int code = code_at(#call);                                                                  \
@@ -103,6 +111,7 @@ typedef void(CL_CALLBACK *built)(cl_program, void *);
     return code ? NULL : table.call(__VA_ARGS__);                                                  \
   }
 GIVE_CODES(DEFINE_CODE)
+STEPS_OF_A_LAUNCH(DEFINE_STEP)
 GIVE_OBJECTS(DEFINE_OBJECT)
 
 static void *CL_API_CALL faulty_svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size,
@@ -118,6 +127,7 @@ void wrap_faults(cl_icd_dispatch *table) {
   usm_calls *over_checked_usm = &strict_usm;
 #define INSTALL(below, call, ...) over_##below->call = (__typeof__(below.call))faulty_##call;
   GIVE_CODES(INSTALL)
+  STEPS_OF_A_LAUNCH(INSTALL)
   GIVE_OBJECTS(INSTALL)
   table->clSVMAlloc = faulty_svm_alloc;
 }

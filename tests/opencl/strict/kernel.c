@@ -52,6 +52,13 @@ static kernel *enter(cl_kernel handle) {
   return record;
 }
 
+void kernel_give_up(cl_kernel handle) {
+  strict_lock();
+  kernel *record = enter(handle);
+  if (record) record->claimed = false;
+  strict_unlock();
+}
+
 static reference refer(const void *address) {
   const allocation *memory = allocation_at(address);
   if (address && !memory) violation("a kernel is given %p, which is in no allocation", address);

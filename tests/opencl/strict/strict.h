@@ -120,6 +120,9 @@ void command_reach_device_memory(command *work);
 /// Returns the driver's `code`.
 cl_int command_end(command *work, cl_int code, const cl_event *event);
 
+/// The calling thread will not launch with the arguments that it has set (kernel.c).
+void kernel_give_up(cl_kernel handle);
+
 // Each puts its wrappers into the layer's table, and into `strict_usm`.
 void wrap_objects(cl_icd_dispatch *table);
 void wrap_memory(cl_icd_dispatch *table);

@@ -197,7 +197,7 @@ auto create_kernel_bundle_from_source(const context &ctxt, source_language lang,
             sycl::detail::if_build_properties<PropertyListT> = 0,                                  \
             std::enable_if_t<Source == bundle_state::ext_oneapi_source, int> = 0>                  \
   auto name(const kernel_bundle<Source> &sourceBundle, const PropertyListT &props = {}) {          \
-    return experimental::name(sourceBundle, sourceBundle.get_devices(), props);                    \
+    return experimental::name(sourceBundle, sycl::detail::bundles::devices(sourceBundle), props);  \
   }
 WHR_SYCL_SOURCE_STEP(compile, object)
 WHR_SYCL_SOURCE_STEP(build, executable)

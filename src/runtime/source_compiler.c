@@ -135,11 +135,14 @@ static whr_status locate(whr_compiler *compiler) {
 // Drops the empty and relative entries of a search path, which depend on the working folder.
 static void keep_absolute(char *folders) {
   char *to = folders;
-  for (char *rest = folders, *entry; (entry = strsep(&rest, ":"));) {
-    if (*entry != '/') continue;
-    if (to != folders) *to++ = ':';
-    size_t length = strlen(entry);
-    to = (char *)memmove(to, entry, length) + length;
+  for (const char *entry = folders; *entry;) {
+    size_t length = strcspn(entry, ":");
+    if (*entry == '/') {
+      if (to != folders) *to++ = ':';
+      memmove(to, entry, length);
+      to += length;
+    }
+    entry += length + (entry[length] == ':');
   }
   *to = '\0';
 }

@@ -6,6 +6,7 @@ foreach(name bad_input buffer bundle cache commands graph image link memory proc
   wherry_add_test_program(runtime_${name}_test SOURCES ${name}_test.c
                           LIBRARIES runtime_test_support wherry_image)
 endforeach()
+target_link_libraries(runtime_process_test PRIVATE life_child)
 target_compile_definitions(runtime_process_test PRIVATE PLUGIN_DIR="${WHERRY_TEST_PLUGIN_DIR}"
                            BAD_PLUGIN_DIR="${PROJECT_BINARY_DIR}/tests/bad-plugins")
 

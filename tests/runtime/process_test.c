@@ -1,29 +1,10 @@
 // What a process reads once: settings, the selector and plugins. Each case runs in a child.
 #include "base/file.h"
+#include "life/child.h"
 #include "runtime/support.h"
 
 #include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-// True in a child that has the given "NAME=value" variables. The parent waits for it to succeed.
-static bool start_child(char *const *variables) {
-  (void)fflush(NULL);
-  pid_t child = fork();
-  assert_true(child >= 0);
-  if (child == 0) {
-    setenv("CMOCKA_TEST_ABORT", "1", 1);
-    (void)signal(SIGSEGV, SIG_DFL);
-    for (; *variables; variables++) putenv(*variables);
-    return true;
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  if (status) fail_msg("the child with %s ended with status %#x", *variables, status);
-  return false;
-}
-
-#define IN_CHILD(...) for (; start_child((char *[]){__VA_ARGS__, NULL}); exit(0))
 
 static void expect_devices(const char *indices) {
   whr_device *devices[4];

@@ -35,9 +35,10 @@ endfunction()
 
 set(parts queues buffers bundles passes model)
 if(WHERRY_SANITIZE)
-  message(STATUS "Leaving out the SYCL tests that are mostly device code, which no sanitizer sees")
+  message(STATUS "Leaving out the SYCL tests that are mostly device code, which no sanitizer sees, "
+                 "or that repeat a C test")
 else()
-  list(APPEND parts cxx items math source)
+  list(APPEND parts cxx items life math source)
 endif()
 foreach(part IN LISTS parts)
   add_subdirectory(${part})

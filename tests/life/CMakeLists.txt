@@ -1,0 +1,48 @@
+add_library(life_child STATIC child.c)
+target_include_directories(life_child PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+add_library(life_handles STATIC handles.c)
+target_link_libraries(life_handles PUBLIC life_child runtime_test_support wherry_base)
+
+foreach(name fork manners release)
+  wherry_add_test_program(life_${name}_test SOURCES ${name}_test.c LIBRARIES life_handles)
+endforeach()
+target_link_libraries(life_manners_test PRIVATE disk_test_folder)
+
+add_library(life_late SHARED late.c)
+add_library(life_exit OBJECT exit_test.c)
+target_link_libraries(life_exit PRIVATE life_handles)
+wherry_add_test_program(life_exit_test SOURCES $<TARGET_OBJECTS:life_exit>
+                        LIBRARIES life_late life_handles)
+wherry_add_test_program(life_exit_reversed_test SOURCES $<TARGET_OBJECTS:life_exit>
+                        LIBRARIES wherry life_handles life_late)
+
+wherry_add_test_program(life_loading_test SOURCES loading_test.c
+                        LIBRARIES life_child wherry_test_shell)
+set(libraries "")
+foreach(number 1 2)
+  add_library(life_library_${number} MODULE library.c)
+  target_compile_definitions(life_library_${number} PRIVATE NUMBER=${number})
+  target_link_libraries(life_library_${number} PRIVATE wherry wherry_test_kernels)
+  target_link_options(life_library_${number} PRIVATE LINKER:--exclude-libs,ALL)
+  add_dependencies(life_loading_test life_library_${number})
+  list(APPEND libraries $<TARGET_FILE:life_library_${number}>)
+endforeach()
+foreach(name fork loading)
+  target_compile_definitions(life_${name}_test PRIVATE LIBWHERRY="$<TARGET_FILE:wherry>")
+endforeach()
+target_compile_definitions(life_loading_test PRIVATE LIB_DIR="${WHERRY_LIB_DIR}"
+  BIN_DIR="${WHERRY_BIN_DIR}" BAD_PLUGIN_DIR="${PROJECT_BINARY_DIR}/tests/bad-plugins")
+foreach(name exit exit_reversed fork loading manners release)
+  set_target_properties(life_${name}_test PROPERTIES ENABLE_EXPORTS ON)
+endforeach()
+
+set(rigs "^(mock|pocl|intel|ze-current-new-loader|cuda|system)$")
+if(WHERRY_SANITIZE)
+  set(rigs "^(mock|cuda)$")
+endif()
+foreach(name exit fork release)
+  wherry_add_rig_test(life_${name} COMMAND life_${name}_test RIGS "${rigs}")
+endforeach()
+wherry_add_rig_test(life_exit_reversed COMMAND life_exit_reversed_test "*destructor" RIGS "${rigs}")
+wherry_add_rig_test(life_loading COMMAND life_loading_test ${libraries} RIGS "${rigs}")
+wherry_add_rig_test(life_manners COMMAND life_manners_test RIGS "^mock$")

@@ -1,5 +1,5 @@
 // A mutex and a condition on futexes. Zeroed is ready, and neither needs destroying. They stand in
-// for pthread's because they inline: taking and dropping one costs a launch 8 instructions.
+// for pthread's because they inline: taking and dropping one costs a launch 6 instructions.
 #ifndef WHR_BASE_LOCK_H
 #define WHR_BASE_LOCK_H
 
@@ -9,7 +9,8 @@
 
 #define WHR_CACHE_LINE 64
 
-enum { WHR_LOCK_FREE, WHR_LOCK_HELD, WHR_LOCK_CONTENDED };
+/// The lowest bit says that it is held, so taking it is one instruction.
+enum { WHR_LOCK_FREE = 0, WHR_LOCK_HELD = 1, WHR_LOCK_CONTENDED = 3 };
 
 typedef struct whr_lock {
   atomic_uint state;
@@ -24,9 +25,7 @@ WHR_COLD void whr_lock_sleep(whr_lock *lock);
 WHR_COLD void whr_lock_wake(whr_lock *lock);
 
 static inline bool whr_lock_try(whr_lock *lock) {
-  unsigned expected = WHR_LOCK_FREE;
-  return atomic_compare_exchange_strong_explicit(&lock->state, &expected, WHR_LOCK_HELD,
-                                                 memory_order_acquire, memory_order_relaxed);
+  return !(atomic_fetch_or_explicit(&lock->state, 1U, memory_order_acquire) & 1U);
 }
 
 static inline void whr_lock_take(whr_lock *lock) {

@@ -127,7 +127,7 @@ whr_status whr_binding_get(whr_queue *queue, const whr_launch *launch,
     whr_status status = was_bound ? WHR_OK : admit(queue, launch->kernel->origin);
     if (status == WHR_OK) status = whr_binding_refresh(queue, instance);
     if (status == WHR_OK && instance->epoch) {
-      if (was_bound) whr_binding_hit(queue, instance);
+      if (was_bound) whr_binding_hit(queue->context, queue, instance);
       *out_instance = instance;
       return WHR_OK;
     }

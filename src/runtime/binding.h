@@ -19,8 +19,9 @@ static inline whr_instance *whr_binding_find(whr_queue *queue, uint64_t kernel_i
 }
 
 /// Counts a use of a bound instance as a hit.
-static inline void whr_binding_hit(whr_queue *queue, const whr_instance *instance) {
-  whr_lru_touch(&queue->context->cache, instance->entry);
+static inline void whr_binding_hit(whr_context *context, whr_queue *queue,
+                                   const whr_instance *instance) {
+  whr_lru_touch(&context->cache, instance->entry);
   queue->hits++;
 }
 

@@ -12,9 +12,11 @@ void whr_checker_forget_args(whr_checker *checker) {
 void whr_checker_init(whr_checker *checker, const whr_device *device, const whr_variant *variant,
                       const whr_signature *signature, const whr_plugin_kernel_info *built,
                       whr_arg_memo *memos) {
-  // A `max_global` of zero accepts no range.
+  static whr_arg_memo none = {UINT64_MAX, (uintptr_t)&none, 0};
   *checker = (whr_checker){.arg_count = built->arg_count,
-                           .args = memos,
+                           .memo_count = built->arg_count ? built->arg_count : SIZE_MAX,
+                           .args = built->arg_count ? memos : &none,
+                           .dimensions = UINT64_MAX,
                            .device = device,
                            .variant = variant,
                            .signature = signature,
@@ -189,7 +191,10 @@ static void remember_range(whr_checker *checker, const whr_range *range) {
   checker->dimensions = range->dimensions;
   for (uint32_t d = 0; d < range->dimensions; d++) {
     size_t local = range->local[d], most = max_global(checker, d, local);
-    checker->range[d] = (whr_dimension_memo){local, local ? local : 1, most < safe ? most : safe};
+    size_t divisor = local ? local : 1, global = range->global[d];
+    if (most > safe) most = safe;
+    checker->range[d] =
+        (whr_dimension_memo){local, divisor, most, global - 1 < most ? global : divisor};
   }
 }
 

@@ -22,12 +22,14 @@ typedef struct whr_arg_memo {
 /// Accepts this local size with no offset, and a global size up to `max_global`.
 typedef struct whr_dimension_memo {
   size_t local, divisor, max_global;
+  size_t usual_global; ///< one of those, which needs no division
 } whr_dimension_memo;
 
 typedef struct whr_checker {
   size_t arg_count;
+  size_t memo_count; ///< the same, but SIZE_MAX for none
   whr_arg_memo *args;
-  uint32_t dimensions;
+  uint64_t dimensions; ///< wider than a range's, so that one value matches none
   whr_dimension_memo range[3];
 
   const whr_device *device;
@@ -55,9 +57,7 @@ static inline bool whr_checker_knows_args(const whr_checker *checker, const whr_
   size_t left = launch->arg_count;
   const whr_arg *arg = launch->args;
   const whr_arg_memo *memo = checker->args;
-  if (WHR_UNLIKELY(left != checker->arg_count)) return false;
-  if (!left) return true;
-  if (WHR_UNLIKELY(!arg)) return false;
+  if (WHR_UNLIKELY(left != checker->memo_count || !arg)) return !(left | checker->arg_count);
   // Unrolled, a few arguments cost no loop.
   for (;; arg += 4, memo += 4) {
 #pragma GCC unroll 4
@@ -76,8 +76,9 @@ static inline bool whr_checker_knows_range(const whr_checker *checker, const whr
 #pragma GCC unroll 3
   for (uint32_t d = 0; d < 3; d++) {
     const whr_dimension_memo *memo = &checker->range[d];
-    if (range->local[d] != memo->local || range->offset[d] ||
-        range->global[d] - 1 >= memo->max_global || range->global[d] % memo->divisor)
+    if (range->local[d] != memo->local || range->offset[d]) return false;
+    if (WHR_UNLIKELY(range->global[d] != memo->usual_global) &&
+        (range->global[d] - 1 >= memo->max_global || range->global[d] % memo->divisor))
       return false;
     if (d + 1 == checker->dimensions) break;
   }

@@ -130,8 +130,8 @@ __attribute__((always_inline)) static inline whr_stream *find_stream(whr_queue *
 }
 
 __attribute__((always_inline)) static inline bool
-is_warm(const whr_queue *queue, const whr_instance *instance, const whr_launch *launch) {
-  return instance && instance->epoch == whr_context_epoch(queue->context) &&
+is_warm(const whr_context *context, const whr_instance *instance, const whr_launch *launch) {
+  return instance && instance->epoch == whr_context_epoch(context) &&
          whr_checker_knows_args(&instance->checker, launch) &&
          whr_checker_knows_range(&instance->checker, &launch->range);
 }
@@ -147,14 +147,16 @@ shortcut(whr_queue *queue, const whr_launch *launch, caller from, bool bare) {
 
   whr_lock_take(&queue->lock);
   whr_instance *instance = whr_binding_find(queue, launch->kernel->id);
+  whr_context *context = queue->context;
   whr_stream *stream = bare ? queue->streams : find_stream(queue, from);
   if (WHR_UNLIKELY((bare ? queue->path != WHR_PATH_IN_ORDER || stream->tail : !stream) ||
-                   (from.out_event && !queue->spare_events) || !is_warm(queue, instance, launch))) {
+                   (from.out_event && !queue->spare_events) ||
+                   !is_warm(context, instance, launch))) {
     whr_lock_drop(&queue->lock);
     return bare ? launch_with_more(queue, launch, 0, NULL, NULL)
                 : leave(WHR_OK, queue, launch, from);
   }
-  whr_binding_hit(queue, instance);
+  whr_binding_hit(context, queue, instance);
   whr_event *event = from.out_event ? whr_event_take_spare(queue) : NULL;
   whr_status status = bare ? WHR_OK : whr_stream_close_tail(stream);
   if (!WHR_UNLIKELY(status != WHR_OK))

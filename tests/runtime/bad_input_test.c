@@ -143,6 +143,7 @@ DEFINE_TEST(bad_ranges_are_named_cold_and_warm) {
   for (size_t warm = 0; warm < 2; warm++) {
 #define BAD(text, ...) FAILS(try_range("ids", (whr_range){__VA_ARGS__}), INVALID_RANGE, text)
     BAD("0 dimensions", 0, {1}, {1}, {0});
+    BAD("0 dimensions", 0, {0}, {0}, {0}); // all zeros, as a memo is before its first use
     BAD("4 dimensions", 4, {1, 1, 1}, {1, 1, 1}, {0});
     BAD("size 2 does not divide the global size 5 in dimension 1", 2, {4, 5}, {2, 2}, {0});
     BAD("every dimension or in none", 2, {4, 4}, {2, 0}, {0});

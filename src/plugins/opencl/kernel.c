@@ -283,21 +283,27 @@ static inline cl_int set_argument(whr_plugin_kernel *kernel, const whr_arg *args
   return set_reference(kernel, args, index);
 }
 
-static inline whr_status set_arguments(whr_plugin_kernel *kernel, const whr_arg *args) {
-  enum { UNROLLED = 8 };
-  cl_int code;
+enum { UNROLLED = 8 };
+
+static __attribute__((noinline)) whr_status set_later_arguments(whr_plugin_kernel *kernel,
+                                                                const whr_arg *args) {
+  for (cl_uint i = UNROLLED; i < kernel->arg_count; i++) {
+    cl_int code = set_argument(kernel, args, i);
+    if (code != CL_SUCCESS) return fail_argument(kernel, args[i].kind, i, code);
+  }
+  return WHR_OK;
+}
+
+__attribute__((always_inline)) static inline whr_status set_arguments(whr_plugin_kernel *kernel,
+                                                                      const whr_arg *args) {
   // With constant indices, an argument costs no loop.
 #pragma GCC unroll 8
   for (cl_uint i = 0; i < UNROLLED; i++) {
     if (i == kernel->arg_count) return WHR_OK;
-    code = set_argument(kernel, args, i);
+    cl_int code = set_argument(kernel, args, i);
     if (code != CL_SUCCESS) return fail_argument(kernel, args[i].kind, i, code);
   }
-  for (cl_uint i = UNROLLED; i < kernel->arg_count; i++) {
-    code = set_argument(kernel, args, i);
-    if (code != CL_SUCCESS) return fail_argument(kernel, args[i].kind, i, code);
-  }
-  return WHR_OK;
+  return set_later_arguments(kernel, args);
 }
 
 static inline const size_t *local_size(const whr_plugin_kernel *kernel, const whr_range *range) {
@@ -324,32 +330,44 @@ static inline whr_status enqueue(whr_plugin_stream *stream, whr_plugin_kernel *k
   return WHR_OK;
 }
 
-static __attribute__((noinline, flatten)) whr_status
-launch_generally(whr_plugin_stream *stream, whr_plugin_kernel *kernel, const whr_range *range,
-                 const whr_arg *args, whr_plugin_event **out_event) {
-  whr_status status = set_arguments(kernel, args);
-  return status == WHR_OK ? enqueue(stream, kernel, range, out_event) : status;
-}
-
-// Sets only the first argument, which is a value.
-static __attribute__((noinline, flatten)) whr_status launch_closure(whr_plugin_stream *stream,
-                                                                    whr_plugin_kernel *kernel,
-                                                                    const whr_range *range,
-                                                                    const whr_arg *args,
-                                                                    whr_plugin_event **out_event) {
-  cl_int code = set_value(kernel, args, 0);
-  if (code != CL_SUCCESS) return fail_argument(kernel, WHR_ARG_VALUE, 0, code);
+// Sets only the first argument if `closure`, and then that is a value.
+__attribute__((always_inline)) static inline whr_status
+launch(whr_plugin_stream *stream, whr_plugin_kernel *kernel, const whr_range *range,
+       const whr_arg *args, whr_plugin_event **out_event, bool closure) {
+  if (closure) {
+    cl_int code = set_value(kernel, args, 0);
+    if (code != CL_SUCCESS) return fail_argument(kernel, WHR_ARG_VALUE, 0, code);
+  } else {
+    whr_status status = set_arguments(kernel, args);
+    if (status != WHR_OK) return status;
+  }
   return enqueue(stream, kernel, range, out_event);
 }
+
+// A function for each case, so that none saves registers for another.
+#define LAUNCH_CASE(name, event, closure)                                                          \
+  static __attribute__((noinline, flatten)) whr_status name(                                       \
+      whr_plugin_stream *stream, whr_plugin_kernel *kernel, const whr_range *range,                \
+      const whr_arg *args, __attribute__((unused)) whr_plugin_event **out_event) {                 \
+    return launch(stream, kernel, range, args, event, closure);                                    \
+  }
+LAUNCH_CASE(launch_plain, NULL, false)
+LAUNCH_CASE(launch_with_event, out_event, false)
+LAUNCH_CASE(launch_closure, NULL, true)
+LAUNCH_CASE(launch_closure_with_event, out_event, true)
 
 whr_status ocl_stream_launch(whr_plugin_stream *stream, whr_plugin_kernel *kernel,
                              const whr_range *range, const whr_arg *args,
                              whr_plugin_event **out_event) {
   // A SYCL kernel takes its closure, and maybe local memory whose size seldom changes.
-  bool rest_is_held = kernel->arg_count == 2 ? args[1].kind == WHR_ARG_LOCAL &&
-                                                   kernel->held[1] == -(uintptr_t)args[1].size
-                                             : kernel->arg_count == 1;
-  if (rest_is_held && args->kind == WHR_ARG_VALUE)
-    return launch_closure(stream, kernel, range, args, out_event);
-  return launch_generally(stream, kernel, range, args, out_event);
+  bool closure = kernel->arg_count <= 2 &&
+                 (kernel->arg_count == 2
+                      ? args[1].kind == WHR_ARG_LOCAL && kernel->held[1] == -(uintptr_t)args[1].size
+                      : kernel->arg_count == 1) &&
+                 args->kind == WHR_ARG_VALUE;
+  if (closure && out_event)
+    return launch_closure_with_event(stream, kernel, range, args, out_event);
+  if (closure) return launch_closure(stream, kernel, range, args, NULL);
+  if (out_event) return launch_with_event(stream, kernel, range, args, out_event);
+  return launch_plain(stream, kernel, range, args, NULL);
 }

@@ -80,7 +80,7 @@ TEST(formats_and_features_agree) {
     if (info->features & bit) assert_non_null(whr_feature_name(bit));
   assert_true(info->features & WHR_FEATURE_DEVICE_MEMORY);
   assert_false(info->features & (WHR_FEATURE_TEXTURES | WHR_FEATURE_DEVICE_ENQUEUE));
-  assert_true(the.device->flags / 2 < WHR_PLUGIN_DEVICE_ADAPTS_PTX);
+  assert_true(the.device->flags / 2 < WHR_PLUGIN_DEVICE_STOPS_AT_EXIT);
 }
 
 TEST(limits_are_sane) {

@@ -10,7 +10,8 @@ add_library(wherry_image STATIC
   text.c titles.c writer.c
   ptx.c ptx_rewrite.c ptx_symbols.c
   source/directives.c source/expression.c source/kernels.c source/macros.c source/options.c
-  source/includes.c source/lines.c source/pass.c source/tokens.c source/types.c
+  source/includes.c source/lines.c source/memory_files.c source/pass.c source/tokens.c
+  source/types.c
   spirv_constants.c spirv_digest.c spirv_kernels.c spirv_module.c spirv_operands.c
   spirv_pointers.c spirv_symbols.c spirv_types.c)
 target_include_directories(wherry_image PRIVATE "${CMAKE_CURRENT_BINARY_DIR}"

@@ -135,6 +135,28 @@ static void includes_have_limits(void **state) {
   assert_non_null(strstr(whr_error_message(), "limit of 64 MiB"));
 }
 
+static whr_status count_read(void *count, const char *path) {
+  (void)path;
+  ++*(size_t *)count;
+  return WHR_OK;
+}
+
+static void a_file_that_adds_nothing_is_not_read_again(void **state) {
+  (void)state;
+  int file = memfd_create("header", 0);
+  char include[64];
+  (void)snprintf(include, sizeof include, "#include \"/proc/self/fd/%d\"\n", file);
+  assert_true(dprintf(file, "#pragma once\n%s%s", include, include) > 0);
+  size_t reads = 0;
+  const whr_inline_settings settings = {.on_include = count_read, .user = &reads};
+  const char *text = (char *)bytes_repeat("#if A\n", include, 1, "#endif\n").data;
+  whr_inlined result;
+  assert_int_equal(whr_inline(&settings, NULL, "main", text, &result), WHR_OK);
+  assert_int_equal(reads, 1);
+  free(result.text);
+  close(file);
+}
+
 // No page of the code is readable, so the refusal cannot have waited for a pass over it.
 static void expect_refused_unread(const char *format, size_t size, const char *limit) {
   bytes head = pack_v2(1, 0, bytes_copy("", 0), "wherry.format", format);
@@ -177,6 +199,7 @@ int main(void) {
       cmocka_unit_test(constants_have_a_limit),
       cmocka_unit_test(macros_have_a_limit),
       cmocka_unit_test(includes_have_limits),
+      cmocka_unit_test(a_file_that_adds_nothing_is_not_read_again),
       cmocka_unit_test(sizes_are_refused_before_anything_is_read),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "image/source/includes.h"
 
+#include <unistd.h>
+
 #define MARK "\xEF\xBB\xBF"
 
 static const char ptx[] = "// whr.needs 1 32\n// a comment\n.version 7.0\n.target sm_70\n"
@@ -65,6 +67,36 @@ static void includes_are_inlined_alike_however_they_were_saved(void **state) {
   free(plain.text);
 }
 
+static void a_file_in_memory_is_found_by_any_path_to_it(void **state) {
+  (void)state;
+  char names[][16] = {"./a//h", "b/../h", "../lib/h", "/usr/h", "../../../../h"};
+  whr_include files[COUNT(names)];
+  for (size_t i = 0; i < COUNT(names); i++) files[i] = (whr_include){names[i], "", 0};
+  const whr_inline_settings settings = {.file_count = COUNT(files), .files = files};
+  assert_int_equal(chdir("/usr/bin"), 0);
+  assert_int_equal(whr_inline_sort(COUNT(files), files), WHR_OK);
+  static const char *const cases[][2] = {{"a/h", "a/h"},
+                                         {"/usr/bin/a/./h", "a/h"},
+                                         {"../bin/h", "h"},
+                                         {"../h", "/usr/h"},
+                                         {"/usr/lib/h", "../lib/h"},
+                                         {"a/../../../../../h", "../../../../h"},
+                                         {"/usr/bina/h", ""},
+                                         {"b/h", ""},
+                                         {"..", ""}};
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    const whr_include *found;
+    assert_int_equal(whr_inline_find(&settings, cases[i][0], &found), WHR_OK);
+    assert_string_equal(found ? found->name : "", cases[i][1]);
+  }
+  char twins[][16] = {"h", "./h", "h", "/usr/bin/h"};
+  for (size_t i = 0; i < COUNT(twins); i += 2) {
+    whr_include pair[] = {{twins[i], "", 0}, {twins[i + 1], "", 0}};
+    assert_int_equal(whr_inline_sort(2, pair), WHR_ERROR_INVALID_VALUE);
+    assert_non_null(strstr(whr_error_message(), "given twice"));
+  }
+}
+
 static void ptx_is_made_ascii_in_comments_and_refused_elsewhere(void **state) {
   (void)state;
 #define HEAD ".version 7.0\n.target sm_70\n.address_size 64\n"
@@ -94,6 +126,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_mark_and_other_line_ends_change_no_byte_that_a_driver_gets),
       cmocka_unit_test(includes_are_inlined_alike_however_they_were_saved),
+      cmocka_unit_test(a_file_in_memory_is_found_by_any_path_to_it),
       cmocka_unit_test(ptx_is_made_ascii_in_comments_and_refused_elsewhere),
       cmocka_unit_test(wide_text_is_named),
   };

@@ -7,11 +7,9 @@
 #include "image/text.h"
 
 #include <ctype.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 // A file in memory, a real one, or a source that is neither.
 typedef struct file_id {
@@ -23,7 +21,9 @@ typedef struct file_id {
 typedef struct seen_file {
   file_id id;
   size_t index;
-  bool open;    // is being inlined now
+  const char *flaw; // why it cannot be inlined, once that is known
+  bool open;        // is being inlined now
+  bool guarded;
   bool settled; // is guarded and was included unconditionally, so further copies would be empty
   UT_hash_handle hh;
 } seen_file;
@@ -104,74 +104,6 @@ static whr_status refuse_include(inliner *self, const cursor *from, whr_line lin
   return WHR_OK;
 }
 
-// From the root, without "." and "..". Files in memory have no links, so the text alone decides.
-static char *plain_path(const char *current, const char *path) {
-  char *whole;
-  if (asprintf(&whole, "%s/%s", *path == '/' ? "" : current, path) < 0) return NULL;
-  char *to = whole;
-  for (const char *from = whole; *(from += strspn(from, "/"));) {
-    size_t length = strcspn(from, "/");
-    if (length == 2 && strncmp(from, "..", 2) == 0) {
-      char *slash = memrchr(whole, '/', (size_t)(to - whole));
-      to = slash ? slash : whole;
-    } else if (length != 1 || *from != '.') {
-      *to++ = '/';
-      to = (char *)memmove(to, from, length) + length;
-    }
-    from += length;
-  }
-  *to = '\0';
-  return whole;
-}
-
-whr_status whr_inline_find(const whr_inline_settings *settings, const char *path,
-                           const whr_include **out_file) {
-  *out_file = NULL;
-  const whr_include *files = settings->files;
-  const char *name = basename(path);
-  size_t first = 0;
-  for (size_t end = settings->file_count; first < end;) {
-    size_t middle = first + (end - first) / 2;
-    if (strcmp(basename(files[middle].name), name) < 0)
-      first = middle + 1;
-    else
-      end = middle;
-  }
-  char current[PATH_MAX];
-  if (first == settings->file_count) return WHR_OK;
-  if (!getcwd(current, sizeof current)) current[0] = '\0';
-  char *wanted = plain_path(current, path);
-  bool failed = !wanted;
-  for (size_t i = first; i < settings->file_count && !failed && !*out_file; i++) {
-    if (strcmp(basename(files[i].name), name) != 0) break;
-    char *other = plain_path(current, files[i].name);
-    failed = !other;
-    if (other && strcmp(other, wanted) == 0) *out_file = &files[i];
-    free(other);
-  }
-  free(wanted);
-  return failed ? whr_fail_no_memory() : WHR_OK;
-}
-
-static int by_base_name(const void *left, const void *right) {
-  const char *a = ((const whr_include *)left)->name, *b = ((const whr_include *)right)->name;
-  int order = strcmp(basename(a), basename(b));
-  return order ? order : strcmp(a, b);
-}
-
-whr_status whr_inline_sort(size_t count, whr_include *files) {
-  qsort(files, count, sizeof *files, by_base_name);
-  for (size_t i = 1; i < count; i++) {
-    const whr_include *earlier;
-    WHR_TRY(whr_inline_find(&(whr_inline_settings){.file_count = i, .files = files}, files[i].name,
-                            &earlier));
-    if (earlier)
-      return whr_fail(WHR_ERROR_INVALID_VALUE, "the include file '%s' is given twice",
-                      files[i].name);
-  }
-  return WHR_OK;
-}
-
 static bool is_real_file(const char *path, file_id *out_id) {
   struct stat status;
   if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
@@ -220,9 +152,9 @@ static whr_status find_seen(inliner *self, file_id id, seen_file **out_file) {
   return whr_fail_no_memory();
 }
 
-// Sets `*out_why` if the file cannot be inlined. It tidies `text`.
+// It tidies `text`.
 static whr_status copy_file(inliner *self, const cursor *from, cursor at, seen_file *file,
-                            char *text, const char **out_why);
+                            char *text);
 
 static whr_status load(const inliner *self, const char *path, file_id id, char **out_text,
                        size_t *out_size) {
@@ -236,24 +168,26 @@ static whr_status load(const inliner *self, const char *path, file_id id, char *
   return settings->on_include ? settings->on_include(settings->user, path) : WHR_OK;
 }
 
+// Sets `*out_why` if the file cannot be inlined. A file is read again only to be written again, so
+// the limit on the result bounds the work.
 static whr_status copy_found(inliner *self, const cursor *from, cursor at, file_id id,
                              const char **out_why) {
   seen_file *file;
-  size_t size = 0;
   WHR_TRY(find_seen(self, id, &file));
-  // A header that everything includes is not even read again.
-  if (file->settled) {
-    if (self->settings->mode == WHR_INLINE_SURVEY)
-      (void)fprintf(self->out, "#file %zu\n", file->index);
-    return WHR_OK;
-  }
+  if (file->settled && self->settings->mode == WHR_INLINE_SURVEY)
+    (void)fprintf(self->out, "#file %zu\n", file->index);
+  if (file->settled || (file->open && file->guarded)) return WHR_OK;
+  *out_why = file->open ? "it includes itself" : file->flaw;
+  if (*out_why) return WHR_OK;
   char *text = NULL;
+  size_t size = 0;
   whr_status status = load(self, at.path, id, &text, &size);
   if (status == WHR_OK && whr_text_check(text, size, WHR_ERROR_INVALID_VALUE) != WHR_OK)
-    *out_why = whr_text_is_wide(text, size) ? "it is UTF-16 or UTF-32; save it as UTF-8"
-                                            : "it is not text";
+    *out_why = file->flaw = whr_text_is_wide(text, size)
+                                ? "it is UTF-16 or UTF-32; save it as UTF-8"
+                                : "it is not text";
   else if (status == WHR_OK)
-    status = copy_file(self, from, at, file, text, out_why);
+    status = copy_file(self, from, at, file, text);
   free(text);
   return status;
 }
@@ -315,17 +249,12 @@ static whr_status copy_lines(inliner *self, cursor *at, const char *text) {
 }
 
 static whr_status copy_file(inliner *self, const cursor *from, cursor at, seen_file *file,
-                            char *text, const char **out_why) {
+                            char *text) {
   size_t size = whr_text_tidy(text);
   bool once = whr_has_pragma_once(text), guard = whr_has_include_guard(text);
   bool survey = self->settings->mode == WHR_INLINE_SURVEY;
   size_t index = file->index;
   if (survey) (void)fprintf(self->out, "#file %zu %d\n", index, once);
-  if (file->open && (once || guard)) return WHR_OK;
-  if (file->open) {
-    *out_why = "it includes itself";
-    return WHR_OK;
-  }
   if (self->nesting == WHR_MAX_INCLUDE_NESTING)
     return whr_fail(WHR_ERROR_INVALID_VALUE,
                     "%s:%zu: the includes nest more than the limit of %d deep", from->name,
@@ -335,7 +264,8 @@ static whr_status copy_file(inliner *self, const cursor *from, cursor at, seen_f
                     "%s: with its includes, the source passes the limit of %zu MiB", at.name,
                     WHR_MAX_SOURCE_SIZE / WHR_MIB);
   file->open = true;
-  file->settled = survey || ((once || guard) && from->conditions <= 0);
+  file->guarded = once || guard;
+  file->settled = survey || (file->guarded && from->conditions <= 0);
 
   bool wrap = once && !file->settled;
   if (wrap) (void)fprintf(self->out, "#ifndef WHR_ONCE_%zu\n#define WHR_ONCE_%zu\n", index, index);
@@ -391,11 +321,10 @@ whr_status whr_inline(const whr_inline_settings *settings, const char *path, con
   file_id id = {0};
   if (path) (void)is_real_file(path, &id);
   const cursor top = {.path = path ? path : "", .name = name};
-  const char *unused;
   seen_file *file;
   char *copy = strdup(text);
   if (status == WHR_OK) status = copy ? find_seen(&self, id, &file) : whr_fail_no_memory();
-  if (status == WHR_OK) status = copy_file(&self, &top, top, file, copy, &unused);
+  if (status == WHR_OK) status = copy_file(&self, &top, top, file, copy);
   free(copy);
   status = whr_memory_stream_close(self.out, status, &result.text);
   WHR_HASH_FREE(self.files);

@@ -45,7 +45,8 @@ typedef struct whr_inlined {
 whr_status whr_inline(const whr_inline_settings *settings, const char *path, const char *name,
                       const char *text, whr_inlined *out_result);
 
-/// Puts files in memory into the order that the others need. Fails if two have one path.
+/// Makes the names of files in memory plain, in place, and sorts the files by them, as the other
+/// functions need. No name is empty. Fails if two lead to one path.
 whr_status whr_inline_sort(size_t count, whr_include *files);
 
 /// The file in memory that `path` leads to, or NULL.

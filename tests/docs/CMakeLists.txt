@@ -1,5 +1,6 @@
-# No sanitizer would see anything of it.
-if(WHERRY_SANITIZE OR NOT TARGET wherry_cxx)
+# It runs none of Wherry's library, so a sanitizer would see nothing.
+if(WHERRY_SANITIZE OR NOT WHERRY_INSTALL)
+  message(STATUS "Leaving out the test of the manual")
   return()
 endif()
 find_package(Python3 3.10 REQUIRED)

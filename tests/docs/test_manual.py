@@ -77,7 +77,9 @@ class Code(unittest.TestCase):
         cmake = os.environ["CMAKE"]
         self.run_tool(cmake, "--install", os.environ["BUILD"], "--prefix", "prefix")
         project = ["cmake_minimum_required(VERSION 3.22)", "project(manual C CXX)"]
-        for number, block in enumerate(self.blocks("cmake")):
+        # Wherry as a subproject has global targets, which would hide the installed ones.
+        blocks = sorted(self.blocks("cmake"), key=lambda block: "FetchContent" in block.code)
+        for number, block in enumerate(blocks):
             folder = self.folder / f"block{number}"
             folder.mkdir()
             # Targets are global, so each block's `app` gets a name of its own.
@@ -87,7 +89,8 @@ class Code(unittest.TestCase):
                 (folder / name).touch()
             project.append(f"add_subdirectory({folder.name})")
         (self.folder / "CMakeLists.txt").write_text("\n".join(project))
-        self.run_tool(cmake, "-B", "build", f"-DCMAKE_PREFIX_PATH={self.folder}/prefix")
+        prefix = f"-DCMAKE_PREFIX_PATH={self.folder}/prefix"
+        self.run_tool(cmake, "-B", "build", "-G", "Ninja", prefix, f"-Dcheckout={ROOT}")
 
 
 class Text(unittest.TestCase):

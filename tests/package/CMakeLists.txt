@@ -1,5 +1,3 @@
-add_subdirectory(../compatibility "${PROJECT_BINARY_DIR}/tests/compatibility")
-
 # What these add to the other tests is CMake's work, which no sanitizer sees.
 if(WHERRY_SANITIZE OR NOT WHERRY_INSTALL)
   message(STATUS "Leaving out the tests of the installed package")

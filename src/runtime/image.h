@@ -63,7 +63,7 @@ struct whr_image {
   size_t kernel_count;
   whr_kernel *kernels, *kernels_by_name;
 
-  atomic_bool was_built;
+  atomic_bool was_built;  // alone and unchanged
   atomic_bool registered; // written, like the links, under the lock of the registered images
   whr_image *prev, *next;
 };

@@ -48,13 +48,12 @@ static whr_status call_driver(const build_job *job, whr_driver_program *out_prog
 
 static whr_status build_unless_exiting(const build_job *job, whr_driver_program *out_program) {
   const whr_plan *plan = job->plan;
-  bool is_repeat = true;
-  for (size_t m = 0; m < plan->count; m++) is_repeat &= plan->members[m].image->was_built;
-  WHR_TRY(whr_exit_begin_build(job->device, is_repeat));
+  // Other constants, options or partners make code that the driver has not seen.
+  whr_image *alone = plan->count == 1 && plan->key->is_plain ? plan->members->image : NULL;
+  WHR_TRY(whr_exit_begin_build(job->device, alone && alone->was_built));
   whr_status status = call_driver(job, out_program);
   whr_exit_end_build(job->device);
-  for (size_t m = 0; status == WHR_OK && m < plan->count; m++)
-    plan->members[m].image->was_built = true;
+  if (status == WHR_OK && alone) alone->was_built = true;
   return status;
 }
 

@@ -595,7 +595,8 @@ CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
                               size_t count, const CUDA_KERNEL_NODE_PARAMS *launch) {
   ENTER();
   MAY_FAIL();
-  return cuGraphAddEmptyNode(node, graph, deps, count) || add_launch(graph, launch);
+  CUresult result = cuGraphAddEmptyNode(node, graph, deps, count);
+  return result ? result : add_launch(graph, launch);
 }
 
 CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
@@ -605,10 +606,11 @@ CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
   const object *from = memory_at(copy->srcDevice), *to = memory_at(copy->dstDevice);
   NEED(!(from && from->managed && copy->srcMemoryType == CU_MEMORYTYPE_UNIFIED));
   NEED(!(to && to->managed && copy->dstMemoryType == CU_MEMORYTYPE_UNIFIED));
-  return cuGraphAddEmptyNode(node, graph, deps, count) ||
-         add_work(graph, (work){.destination = (void *)copy->dstDevice,
-                                (void *)copy->srcDevice,
-                                copy->WidthInBytes});
+  CUresult result = cuGraphAddEmptyNode(node, graph, deps, count);
+  if (result) return result;
+  return add_work(
+      graph,
+      (work){.destination = (void *)copy->dstDevice, (void *)copy->srcDevice, copy->WidthInBytes});
 }
 
 CUresult cuGraphAddMemsetNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *deps,
@@ -616,8 +618,9 @@ CUresult cuGraphAddMemsetNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
                               CUcontext context) {
   ENTER();
   NEED((object *)context == current() && fill->height == 1 && fill->elementSize <= 4);
-  return cuGraphAddEmptyNode(node, graph, deps, count) ||
-         add_fill(graph, fill->dst, fill->value, fill->elementSize, fill->width);
+  CUresult result = cuGraphAddEmptyNode(node, graph, deps, count);
+  if (result) return result;
+  return add_fill(graph, fill->dst, fill->value, fill->elementSize, fill->width);
 }
 
 static CUresult add_all(void *to, const object *graph) {

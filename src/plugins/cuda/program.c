@@ -80,7 +80,8 @@ static whr_status read_options(linker *link, const char *text) {
 // The driver refuses code with many different codes, so whatever is not passing is the code's
 // fault.
 static whr_status check_build(const char *call, CUresult result, const char *log) {
-  if (result == CUDA_SUCCESS || nv_result_status(result) != WHR_ERROR_DRIVER)
+  bool is_unexplained = result == CUDA_ERROR_UNKNOWN && !*log;
+  if (result == CUDA_SUCCESS || is_unexplained || nv_result_status(result) != WHR_ERROR_DRIVER)
     return nv_check(call, result);
   if (result == CUDA_ERROR_JIT_COMPILER_NOT_FOUND || result == CUDA_ERROR_JIT_COMPILATION_DISABLED)
     return nv_fail(

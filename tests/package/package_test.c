@@ -107,7 +107,8 @@ static void without_clang_only_the_source_is_embedded(void **state) {
   expect_complaint(0, NINJA "-DWHERRY_CLANG=OFF", "embedded as source only");
   expect(0, BUILD ">log;" FORMATS_OF("out/app"));
   assert_string_equal(printed, "opencl-c\n");
-  expect_complaint(1, NINJA "'-Dmore=FORMATS;spirv'", "FORMATS has spirv, but clang 22 was not");
+  expect_complaint(1, NINJA "'-Dmore=FORMATS;spirv'", "FORMATS has spirv, but WHERRY_CLANG is off");
+  expect_complaint(1, NINJA "-DWHERRY_CLANG=/bin/true", "/bin/true is no clang 22");
 }
 
 static void ready_made_modules_need_no_clang(void **state) {

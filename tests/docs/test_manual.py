@@ -13,7 +13,10 @@ import manual
 from manual import ROOT, Block
 
 # What wherry_add_kernels would write.
-KERNELS_H = "#include <stddef.h>\nextern const unsigned char kernels[];\nextern const size_t kernels_size;\n"
+KERNELS_H = """#include <stddef.h>
+extern const unsigned char kernels[];
+extern const size_t kernels_size;
+"""
 STRICT = ["-Wall", "-Werror", "-Wno-unused", "-Wno-uninitialized"]
 
 

@@ -124,7 +124,7 @@ static void a_git_url_serves_c_without_clang_and_then_sycl(void **state) {
             "cmake --install out --config Debug --prefix installed; test ! -e installed");
 }
 
-static void without_clang_the_tests_are_left_out_unless_asked_for(void **state) {
+static void tests_that_lack_something_are_left_out_unless_asked_for(void **state) {
   (void)state;
   expect(0, NO_CXX "cmake -S \"$SOURCE\" -B out -G Ninja -DWHERRY_CLANG=OFF");
   assert_holds(complained, "wherry-c++ will not be built");
@@ -132,6 +132,9 @@ static void without_clang_the_tests_are_left_out_unless_asked_for(void **state) 
   expect(0, "ninja -C out -n | grep 'Linking.*wherry-conformance'");
   expect_complaint(1, "cmake -B out -S \"$SOURCE\" -DWHERRY_BUILD_TESTS=ON",
                    "the tests need wherry-c++");
+  expect(0, "cmake -B out -S \"$SOURCE\" -DWHERRY_BUILD_TESTS=AUTO -DWHERRY_CLANG=\"$CLANG\""
+            " -DSTB_DIR=OFF");
+  assert_holds(printed, "they need stb's headers");
 }
 
 static int make_packages(void **state) {
@@ -161,7 +164,7 @@ int main(int argc, char **argv) {
       SHELL_TEST(the_c_packages_need_no_compiler_but_c),
       SHELL_TEST(the_compiler_package_serves_a_sycl_project_and_all_can_be_removed),
       SHELL_TEST(a_git_url_serves_c_without_clang_and_then_sycl),
-      SHELL_TEST(without_clang_the_tests_are_left_out_unless_asked_for),
+      SHELL_TEST(tests_that_lack_something_are_left_out_unless_asked_for),
   };
   unsetenv("WORK");
   if (argc > 1) cmocka_set_test_filter(argv[1]);

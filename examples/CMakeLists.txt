@@ -18,10 +18,8 @@ endif()
 if(WHERRY_BUILD_TESTS)
   wherry_add_rig_test(heat RIGS "^[^m]" COMMAND sh "${PROJECT_SOURCE_DIR}/tests/tools/run-heat"
                       $<TARGET_FILE:wherry-heat>)
-  if(TARGET wherry-pi)
-    wherry_add_rig_test(pi RIGS "^(pocl|intel|ze-current-new-loader)$" COMMAND wherry-pi)
-    add_subdirectory(halo)
-  endif()
+  wherry_add_rig_test(pi RIGS "^(pocl|intel|ze-current-new-loader)$" COMMAND wherry-pi)
+  add_subdirectory(halo)
   if(TARGET wherry-halo)
     wherry_add_rig_test(halo RIGS "^(pocl|intel)$" COMMAND sh "${PROJECT_SOURCE_DIR}/tests/disk/run-halo"
                         "${MPIEXEC_EXECUTABLE}" $<TARGET_FILE:wherry-halo> $<TARGET_FILE:wherry_tool>)

@@ -8,11 +8,10 @@ wherry_add_rig_test(examples COMMAND examples_test RIGS "^pocl$" ${environment})
 wherry_add_rig_test(examples COMMAND examples_test a_copy_* RIGS "^(cuda|system)$" ${environment})
 
 wherry_add_test_program(help_test SOURCES help_test.c LIBRARIES wherry_test_shell)
-target_compile_definitions(help_test PRIVATE $<$<TARGET_EXISTS:wherry_cxx>:HAVE_COMPILER>)
 add_dependencies(help_test wherry_man)
 wherry_add_rig_test(help COMMAND help_test RIGS "^mock$" ${environment} "MAN_DIR=${PROJECT_BINARY_DIR}/man")
 
-if(TARGET wherry_cxx AND NOT WHERRY_SANITIZE)
+if(NOT WHERRY_SANITIZE)
   enable_language(CXX)
   set(CMAKE_CXX_FLAGS_RELWITHDEBINFO -O0)
   add_executable(names_sample names.cpp)

@@ -58,7 +58,6 @@ static void the_manual_knows_every_setting_and_check(void **state) {
   assert_string_equal(printed, "");
 }
 
-#ifdef HAVE_COMPILER
 static void the_compiler_answers_too(void **state) {
   (void)state;
   expect(0, "wherry-c++ --help | grep -x Examples:; wherry-c++ --version");
@@ -77,7 +76,6 @@ static void the_compiler_answers_too(void **state) {
   expect(0, PAGE_HOLDS("wherry-c++ --help", "wherry-c++.1"));
   assert_string_equal(printed, "usage\n");
 }
-#endif
 
 int main(void) {
   const struct CMUnitTest tests[] = {
@@ -85,9 +83,7 @@ int main(void) {
       SHELL_TEST(a_closed_stream_is_not_mistaken_for_a_file),
       SHELL_TEST(the_pages_hold_all_the_help),
       SHELL_TEST(the_manual_knows_every_setting_and_check),
-#ifdef HAVE_COMPILER
       SHELL_TEST(the_compiler_answers_too),
-#endif
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

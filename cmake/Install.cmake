@@ -26,7 +26,10 @@ install(TARGETS ${plugins} DESTINATION "${CMAKE_INSTALL_LIBDIR}/wherry" COMPONEN
 install(FILES LICENSE DESTINATION "${doc_dir}" COMPONENT runtime)
 
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT dev)
-install(DIRECTORY docs/ DESTINATION "${doc_dir}" COMPONENT dev)
+# As in the source tree, so that their links hold. Each example builds alone.
+install(FILES README.md CONTRIBUTING.md DESTINATION "${doc_dir}" COMPONENT dev)
+install(DIRECTORY docs examples DESTINATION "${doc_dir}" COMPONENT dev
+        REGEX "/examples/(CMakeLists.txt|[^/]+/build)$" EXCLUDE)
 install(EXPORT Wherry NAMESPACE Wherry:: FILE WherryTargets.cmake DESTINATION "${package_dir}"
         COMPONENT dev)
 include(CMakePackageConfigHelpers)

@@ -1,4 +1,4 @@
-// The examples that check nothing themselves, as a user runs them.
+// The examples that check nothing themselves, as a user runs them. An argument skips tests.
 #include "tools/shell.h"
 
 static void a_formula_is_compiled_and_its_mistakes_are_shown(void **state) {
@@ -38,10 +38,10 @@ static void python_runs_a_kernel_and_reports_a_failure(void **state) {
   expect_complaint(1, "WHERRY_DEVICE_SELECTOR=gpu python3 saxpy.py \"$LIBRARY\"", "='gpu'");
 }
 
-static void a_copy_of_a_folder_builds_against_a_prefix(void **state) {
+static void a_copy_of_an_installed_example_builds(void **state) {
   (void)state;
   expect(0, "cmake --install \"$BUILD\" --prefix prefix; for name in formula server wave; do "
-            "cp -r \"$SOURCE/examples/$name\" .;"
+            "cp -r prefix/share/doc/wherry/examples/$name .;"
             "cmake -S $name -B $name/build -DCMAKE_PREFIX_PATH=\"$PWD/prefix\" -DWHERRY_CLANG=OFF;"
             "cmake --build $name/build; done");
   expect(0, "wave/build/wherry-wave; ls prefix/share/man/man?");
@@ -58,7 +58,7 @@ int main(int argc, char **argv) {
       SHELL_TEST(the_wave_moves_a_point_a_step),
 #ifndef SANITIZED
       SHELL_TEST(python_runs_a_kernel_and_reports_a_failure),
-      SHELL_TEST(a_copy_of_a_folder_builds_against_a_prefix),
+      SHELL_TEST(a_copy_of_an_installed_example_builds),
 #endif
   };
   if (argc > 1) cmocka_set_skip_filter(argv[1]);

@@ -17,6 +17,9 @@ function(wherry_add_test_program name)
                                              "${PROJECT_SOURCE_DIR}/tests")
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} ${WHERRY_CMOCKA_LIBRARY} Threads::Threads
                                         ${CMAKE_DL_LIBS} m)
+  if(WHERRY_SANITIZE)
+    target_compile_definitions(${name} PRIVATE SANITIZED)
+  endif()
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
 endfunction()
 

@@ -8,7 +8,7 @@ endif()
 
 find_library(WHERRY_CJSON_LIBRARY cjson REQUIRED)
 
-foreach(part kernels mock opencl level_zero/driver level_zero cuda conformance image fuzz runtime source disk interop tools sycl
-             sycl/ptx model faults)
+foreach(part kernels mock opencl level_zero/driver level_zero cuda conformance image fuzz runtime source disk life interop
+             tools sycl sycl/ptx model faults)
   add_subdirectory(${part})
 endforeach()

@@ -35,4 +35,3 @@ wherry_add_rig_test(disk_tool COMMAND disk_tool_test RIGS "^mock$"
       "TOOL_DIR=$<TARGET_FILE_DIR:wherry_tool>" "PROGRAM=$<TARGET_FILE:disk_program>"
       "OUTER=$<TARGET_FILE:disk_compiler>" "INNER=$<TARGET_FILE:disk_back_end>"
       "SAMPLE_SPV=${PROJECT_BINARY_DIR}/tests/tools/wherry_samples.kernels/sample/1-sample.spv")
-add_subdirectory(../life ../life)

@@ -22,7 +22,7 @@ endif()
 
 foreach(name drivers setup)
   wherry_add_test_program(doctor_${name}_test SOURCES ${name}_test.c support.c LIBRARIES wherry_test_shell)
-  target_compile_definitions(doctor_${name}_test PRIVATE $<$<BOOL:${WHERRY_SANITIZE}>:SANITIZED>
+  target_compile_definitions(doctor_${name}_test PRIVATE
     $<$<TARGET_EXISTS:wherry_cxx>:HAVE_COMPILER> $<$<TARGET_EXISTS:wherry_plugin_cuda>:HAVE_CUDA>
     $<$<TARGET_EXISTS:wherry_plugin_level_zero>:HAVE_LEVEL_ZERO>)
 endforeach()

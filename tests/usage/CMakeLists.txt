@@ -1,7 +1,6 @@
 # What a newcomer meets: the examples, the help, and the names in messages.
 wherry_add_test_program(examples_test SOURCES examples_test.c LIBRARIES wherry_test_shell)
 add_dependencies(examples_test wherry-formula wherry-server wherry-wave)
-target_compile_definitions(examples_test PRIVATE $<$<BOOL:${WHERRY_SANITIZE}>:SANITIZED>)
 set(environment ENV "TOOL_DIR=${WHERRY_BIN_DIR}" "LIBRARY=$<TARGET_FILE:wherry>"
                     "SOURCE=${PROJECT_SOURCE_DIR}" "BUILD=${PROJECT_BINARY_DIR}")
 wherry_add_rig_test(examples COMMAND examples_test RIGS "^pocl$" ${environment})

@@ -26,6 +26,12 @@ static void text_is_split_as_a_compiler_splits_it(void **state) {
        "k(v4) l()");
 }
 
+static void unicode_spaces_are_blanks(void **state) {
+  (void)state;
+  scan("\u00a0#define\u2009T\u00a0short\n\u3000kernel\u00a0void caf\u00e9(T\u202fx) {}\n\xE2\x80",
+       "caf\u00e9(v2)");
+}
+
 static void the_keyword_and_attributes_may_stand_anywhere(void **state) {
   (void)state;
   scan("#define SIZE __attribute__((vec_type_hint(int), __reqd_work_group_size__(2 * 4, 1, 1u)))\n"
@@ -200,6 +206,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_scanner_agrees_with_the_compiler),
       cmocka_unit_test(text_is_split_as_a_compiler_splits_it),
+      cmocka_unit_test(unicode_spaces_are_blanks),
       cmocka_unit_test(the_keyword_and_attributes_may_stand_anywhere),
       cmocka_unit_test(a_prototype_defines_nothing_but_passes_on_its_attributes),
       cmocka_unit_test(pointers_are_told_by_their_address_space),

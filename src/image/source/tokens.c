@@ -10,14 +10,29 @@ static bool is_letter(char c) {
   return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '$' || (c & 0x80);
 }
 
-static void join_lines(char *text) {
+// clang takes Unicode's spaces for blanks, and code that was pasted from a page is full of them.
+static size_t wide_space_length(const char *at) {
+  const unsigned char *c = (const unsigned char *)at;
+  if (c[0] == 0xC2) return c[1] == 0x85 || c[1] == 0xA0 ? 2 : 0;
+  if ((c[0] & 0xF0) != 0xE0 || (c[1] & 0xC0) != 0x80 || (c[2] & 0xC0) != 0x80) return 0;
+  unsigned point = (c[0] & 0x0FU) << 12 | (c[1] & 0x3FU) << 6 | (c[2] & 0x3FU);
+  bool is_space = (point >= 0x2000 && point <= 0x200A) || point == 0x1680 || point == 0x180E ||
+                  point == 0x2028 || point == 0x2029 || point == 0x202F || point == 0x205F ||
+                  point == 0x3000;
+  return is_space ? 3 : 0;
+}
+
+static void simplify(char *text) {
   char *to = text;
   for (const char *from = text; *from;) {
     const char *after = whr_skip_splice(from);
-    if (after == from)
-      *to++ = *from++;
-    else
+    if (after != from) {
       from = after;
+      continue;
+    }
+    size_t space = *from & 0x80 ? wide_space_length(from) : 0;
+    *to++ = (char)(space ? ' ' : *from);
+    from += space ? space : 1;
   }
   *to = '\0';
 }
@@ -50,7 +65,7 @@ whr_token whr_token_make(const char *text, size_t length) {
 }
 
 whr_status whr_tokenize(char *text, whr_tokens *tokens) {
-  join_lines(text);
+  simplify(text);
   bool starts_line = true;
   for (const char *at = text, *previous_end = NULL; *at;) {
     if (*at == ' ' || (*at >= '\t' && *at <= '\r')) {

@@ -28,7 +28,8 @@ typedef struct whr_tokens {
   size_t count;
 } whr_tokens;
 
-/// Joins the continued lines of `text` in place, then appends its tokens, which point into it.
+/// Joins the continued lines of `text` and makes its spaces plain, in place. Then it appends its
+/// tokens, which point into it.
 whr_status whr_tokenize(char *text, whr_tokens *tokens);
 whr_token whr_token_make(const char *text, size_t length);
 whr_status whr_tokens_add(whr_tokens *tokens, whr_token token);

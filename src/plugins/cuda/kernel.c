@@ -32,18 +32,9 @@ static whr_status describe(whr_plugin_kernel *kernel, whr_plugin_kernel_info *in
   return WHR_OK;
 }
 
-static const whr_signature *find_signature(const whr_fatbin *modules, const char *name) {
-  for (size_t m = 0; m < modules->variant_count; m++) {
-    const whr_variant *module = &modules->variants[m];
-    for (size_t i = 0; i < module->kernel_count; i++)
-      if (strcmp(module->kernels[i].name, name) == 0) return &module->kernels[i];
-  }
-  return NULL;
-}
-
 whr_status nv_kernel_create(whr_plugin_program *program, const char *name,
                             whr_plugin_kernel **out_kernel, whr_plugin_kernel_info *out_info) {
-  const whr_signature *signature = find_signature(&program->modules, name);
+  const whr_signature *signature = nv_program_find(program, name);
   if (!signature) return nv_fail(WHR_ERROR_NO_KERNEL, "the program has no kernel '%s'", name);
   NV_ENTER(program->site->handle);
   CUfunction function;

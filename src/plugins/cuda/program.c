@@ -107,6 +107,20 @@ static bool is_marked(const whr_plugin_module *module) {
          memcmp((const char *)module->data + module->size - size, adapted_mark, size) == 0;
 }
 
+static int by_name(const void *a, const void *b) {
+  return strcmp(((const whr_signature *)a)->name, ((const whr_signature *)b)->name);
+}
+
+const whr_signature *nv_program_find(const whr_plugin_program *program, const char *name) {
+  const whr_signature key = {.name = (char *)name}, *found = NULL;
+  for (size_t m = 0; m < program->modules.variant_count && !found; m++) {
+    const whr_variant *module = &program->modules.variants[m];
+    if (module->kernel_count)
+      found = bsearch(&key, module->kernels, module->kernel_count, sizeof key, by_name);
+  }
+  return found;
+}
+
 // This is also what makes a cubin safe to load, as the driver is not told its size.
 static whr_status read_kernels(whr_variant *code, const whr_plugin_module *module) {
   bool ptx = is_ptx(module);
@@ -120,10 +134,11 @@ static whr_status read_kernels(whr_variant *code, const whr_plugin_module *modul
   if (status != WHR_OK)
     return nv_fail(status == WHR_ERROR_OUT_OF_HOST_MEMORY ? status : WHR_ERROR_BUILD,
                    "the %s cannot be read: %s", ptx ? "PTX" : "cubin", whr_error_message());
-  for (size_t i = 0; i < code->kernel_count && is_marked(module); i++) {
+  for (size_t i = 0; i < code->kernel_count && !ptx && is_marked(module); i++) {
     if (!code->kernels[i].param_count) return nv_fail(WHR_ERROR_BUILD, "the cubin is damaged");
     code->kernels[i].param_count--;
   }
+  if (code->kernel_count) qsort(code->kernels, code->kernel_count, sizeof *code->kernels, by_name);
   return WHR_OK;
 }
 

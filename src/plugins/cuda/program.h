@@ -10,7 +10,7 @@ struct whr_plugin_program {
   CUmodule handle;
   nv_site *site;
   bool adapted;       ///< its kernels end in an `nv_grid`, and can take local arguments
-  whr_fatbin modules; ///< without their code: the kernels as the caller knows them
+  whr_fatbin modules; ///< without their code: the kernels as the caller knows them, by name
   void *cubin;
   size_t size;
   char *log;
@@ -22,5 +22,8 @@ whr_status nv_program_build(whr_plugin_context *context, whr_plugin_device *devi
 whr_status nv_program_get_binary(whr_plugin_program *program, void **out_data, size_t *out_size);
 whr_status nv_program_get_log(whr_plugin_program *program, char **out_log);
 void nv_program_destroy(whr_plugin_program *program);
+
+/// NULL if the program has no such kernel.
+const whr_signature *nv_program_find(const whr_plugin_program *program, const char *name);
 
 #endif

@@ -1,5 +1,6 @@
 #include "spirv.h"
 
+#include <search.h>
 #include <spirv/unified1/spirv.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,14 +45,19 @@ static const char *linked_name(const walk *w, bool import) {
   return memchr(w->operands, 0, last * sizeof(uint32_t)) ? (const char *)w->operands : NULL;
 }
 
-static bool is_exported(const whr_plugin_build *build, const char *name) {
+static int by_name(const void *a, const void *b) { return strcmp(a, b); }
+
+static void keep_name(void *name) { (void)name; }
+
+// False if host memory ran out.
+static bool list_exports(const whr_plugin_build *build, void **tree) {
   for (size_t i = 0; i < build->module_count; i++) {
     for (walk w = start(&build->modules[i], SpvDecorationLinkageAttributes); step(&w);) {
-      const char *exported = linked_name(&w, false);
-      if (exported && strcmp(exported, name) == 0) return true;
+      const char *name = linked_name(&w, false);
+      if (name && !tsearch(name, tree, by_name)) return false;
     }
   }
-  return false;
+  return true;
 }
 
 char *lz_spirv_missing_imports(const whr_plugin_build *build) {
@@ -60,16 +66,19 @@ char *lz_spirv_missing_imports(const whr_plugin_build *build) {
   size_t length = 0;
   FILE *list = open_memstream(&text, &length);
   if (!list) return NULL;
+  void *exports = NULL;
+  bool listed = list_exports(build, &exports);
   const char *before = "no module exports ";
-  for (size_t i = 0; i < build->module_count; i++) {
+  for (size_t i = 0; listed && i < build->module_count; i++) {
     for (walk w = start(&build->modules[i], SpvDecorationLinkageAttributes); step(&w);) {
       const char *name = linked_name(&w, true);
       if (!name || strncmp(name, built_in, sizeof built_in - 1) == 0) continue;
-      if (is_exported(build, name)) continue;
+      if (tfind(name, &exports, by_name)) continue;
       fprintf(list, "%s'%s'", before, name);
       before = ", ";
     }
   }
+  tdestroy(exports, keep_name);
   if (fclose(list) == 0 && length > 0) return text;
   free(text);
   return NULL;

@@ -94,6 +94,9 @@ static void each_opencl_registration_is_tried_alone(void **state) {
   assert_finding("warning", "driver.load", "libabsent.so", "remove icd/absent.icd");
   assert_finding("warning", "driver.invalid", "libm.so.6", "icd/math.icd");
   assert_finding("note", "backend.idle", "no OpenCL platform", "pocl-opencl-icd");
+  examine(0, "printf './idle.so\\r\\n' >icd/idle.icd;" WITH_MOCK);
+  assert_finding("note", "backend.idle", "idle.icd has a blank or a carriage return", "");
+
   examine(1, ICD("crash"));
   assert_finding("problem", "driver.crash", "icd/crash.icd crashed", "remove icd/crash.icd");
   assert_finding("problem", "driver.crash", "| the driver's last words", "");

@@ -38,6 +38,7 @@ static void the_users_output_files_are_left_alone(void **state) {
   (void)state;
   examine(0, "echo mine >s.json;" WITH_MOCK "WHERRY_STATS=s.json WHERRY_TRACE=t.json");
   assert_finding("ok", "setting.value", "WHERRY_TRACE=t.json", "");
+  examine(0, WITH_MOCK "WHERRY_STATS=\" $PWD/s.json \"");
   expect(0, "cat *.json");
   assert_string_equal(printed, "mine\n");
 }

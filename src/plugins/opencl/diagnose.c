@@ -38,9 +38,12 @@ static void explain_registration(FILE *report, const char *path) {
     if (!fgets(library, sizeof library, file)) library[0] = '\0';
     fclose(file);
   }
-  char *line_end = strpbrk(library, "\r\n");
-  if (line_end) *line_end = '\0';
-  if (library[0])
+  char *end = strchrnul(library, '\n');
+  *end = '\0';
+  if (end > library && strchr(" \t\r", end[-1]))
+    fprintf(report, " %s has a blank or a carriage return after the library's name: remove it.",
+            path);
+  else if (*library)
     explain_library(report, library);
   else
     fprintf(report, " %s is unreadable or empty.", path);

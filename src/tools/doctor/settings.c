@@ -74,7 +74,8 @@ static const char *check_value(whr_setting_id id) {
 
 // A program's start would create the file, and the doctor's children would overwrite it.
 static bool check_output(const char *name) {
-  const char *path = variable(name), *slash = strrchr(path, '/');
+  whr_text text = whr_text_of(variable(name));
+  const char *path = keep("%.*s", text.size, text.data), *slash = strrchr(path, '/');
   const char *folder = slash ? keep("%.*s/", (int)(slash - path), path) : ".";
   struct stat status;
   bool can = stat(path, &status) == 0 ? !S_ISDIR(status.st_mode) && access(path, W_OK) == 0

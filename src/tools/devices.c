@@ -30,18 +30,26 @@ static whr_status describe(whr_device *device, entry *out) {
   return whr_platform_get_info(out->device.platform, &out->platform);
 }
 
+whr_status tool_list_devices(whr_device ***out_devices, size_t *out_count) {
+  WHR_TRY(tool_from_library(whr_device_list(NULL, 0, NULL, out_count)));
+  *out_devices = calloc(*out_count + 1, sizeof(whr_device *));
+  if (!*out_devices) return whr_fail_no_memory();
+  whr_status status = tool_from_library(whr_device_list(NULL, *out_count, *out_devices, out_count));
+  if (status != WHR_OK) free(*out_devices);
+  return status;
+}
+
 static whr_status gather(listing *all) {
-  WHR_TRY(tool_from_library(whr_device_list(NULL, 0, NULL, &all->count)));
+  whr_device **devices;
   WHR_TRY(tool_from_library(whr_skipped_list(0, NULL, &all->skipped_count)));
+  WHR_TRY(tool_list_devices(&devices, &all->count));
   all->entries = calloc(all->count + 1, sizeof *all->entries);
   all->skipped = calloc(all->skipped_count + 1, sizeof *all->skipped);
-  whr_device **devices = calloc(all->count + 1, sizeof *devices);
-  if (!all->entries || !all->skipped || !devices) {
+  if (!all->entries || !all->skipped) {
     free(devices);
     return whr_fail_no_memory();
   }
   whr_status status = whr_skipped_list(all->skipped_count, all->skipped, &all->skipped_count);
-  if (status == WHR_OK) status = whr_device_list(NULL, all->count, devices, &all->count);
   for (size_t i = 0; i < all->count && status == WHR_OK; i++)
     status = describe(devices[i], &all->entries[i]);
   free(devices);

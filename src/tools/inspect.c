@@ -42,7 +42,7 @@ static void print_kernel(const whr_signature *kernel) {
     printf("%s%s", i ? ", " : "", param_kind_name(kernel->params[i]));
     if (kernel->params[i].size) printf(":%u", kernel->params[i].size);
   }
-  putchar(')');
+  printf(kernel->count_unknown ? " ...)" : ")");
   const size_t *local = kernel->required_local;
   if (local[0]) printf(", group %zux%zux%zu", local[0], local[1], local[2]);
   if (kernel->required_sub_group) printf(", sub-group %u", kernel->required_sub_group);
@@ -88,6 +88,7 @@ static void json_kernel(const whr_signature *kernel) {
     json_close('}');
   }
   json_close(']');
+  json_bool("argument_count_known", !kernel->count_unknown);
   if (kernel->required_local[0])
     json_sizes("required_group_size", kernel->required_local);
   else

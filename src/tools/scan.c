@@ -2,43 +2,32 @@
 // stripping removes whatever names it. So it is found by its header.
 #include "tools/scan.h"
 
-#include "base/error.h"
+#include "image/container.h"
 
-#include <endian.h>
-#include <stdint.h>
 #include <string.h>
 
-enum { HEADER_SIZE = 32, ENTRY_SIZE = 40 };
-static const unsigned char magic[4] = {0x10, 0xff, 0x10, 0xad};
-
-typedef struct header {
-  uint32_t magic, version;
-  uint64_t size, entry_offset, entry_size_or_count;
-} header;
-
 bool scan_has_magic(const void *data, size_t size) {
-  return size >= sizeof magic && !memcmp(data, magic, sizeof magic);
+  return size >= 4 && whr_load(data, 4) == WHR_BLOB_MAGIC;
 }
 
 // The size that the container at `data` claims, within the `left` bytes; 0 for stray bytes. One
 // field may be wrong, which tells a damaged header from code that merely holds the magic number.
 static size_t container_size(const unsigned char *data, size_t left) {
-  header head;
-  if (left < HEADER_SIZE || !scan_has_magic(data, left)) return 0;
-  memcpy(&head, data, sizeof head);
-  uint32_t version = le32toh(head.version);
-  uint64_t size = le64toh(head.size), entries = le64toh(head.entry_size_or_count);
-  bool sound_size = size >= HEADER_SIZE + ENTRY_SIZE && size <= left;
+  if (left < WHR_HEADER_SIZE || !scan_has_magic(data, left)) return 0;
+  uint64_t version = whr_load(data + WHR_HEADER_VERSION, 4);
+  uint64_t size = whr_load(data + WHR_HEADER_BLOB_SIZE, 8);
+  uint64_t extent = whr_load(data + WHR_HEADER_EXTENT, 8);
+  bool sound_size = size >= WHR_HEADER_SIZE + WHR_ENTRY_SIZE && size <= left;
   int sound = (version == 1 || version == 2) + sound_size +
-              (le64toh(head.entry_offset) == HEADER_SIZE) +
-              (version == 1 ? entries == ENTRY_SIZE : entries && entries <= UINT16_MAX);
+              (whr_load(data + WHR_HEADER_ENTRIES, 8) == WHR_HEADER_SIZE) +
+              (version == 1 ? extent == WHR_ENTRY_SIZE : extent && extent <= WHR_MAX_ENTRIES);
   return sound < 3 ? 0 : sound_size ? size : left;
 }
 
 // Moves `*offset` on to the next fat binary and gives its size; false if there is none.
 static bool scan_next(const unsigned char *data, size_t size, size_t *offset, size_t *out_size) {
   for (; *offset < size; ++*offset) {
-    const unsigned char *start = memmem(data + *offset, size - *offset, magic, sizeof magic);
+    const unsigned char *start = memchr(data + *offset, WHR_BLOB_MAGIC & 0xFF, size - *offset);
     if (!start) return false;
     *offset = (size_t)(start - data);
     // In version 1 a fat binary is a row of containers.

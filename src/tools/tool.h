@@ -37,6 +37,9 @@ int tool_next_option(int argc, char **argv, const char *short_options, const str
 /// the library's message the tool's.
 whr_status tool_from_library(whr_status status);
 
+/// The usable devices, in a list that the caller frees. The library's message becomes the tool's.
+whr_status tool_list_devices(whr_device ***out_devices, size_t *out_count);
+
 /// Writes text from a file or a driver with its control characters escaped, so it keeps to a line.
 void tool_print_text(FILE *stream, const char *text);
 

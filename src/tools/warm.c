@@ -25,15 +25,6 @@ typedef struct outcome {
   uint64_t skipped, failed;    // kernels
 } outcome;
 
-whr_status tool_list_devices(whr_device ***out_devices, size_t *out_count) {
-  WHR_TRY(tool_from_library(whr_device_list(NULL, 0, NULL, out_count)));
-  *out_devices = calloc(*out_count + 1, sizeof(whr_device *));
-  if (!*out_devices) return whr_fail_no_memory();
-  whr_status status = tool_from_library(whr_device_list(NULL, *out_count, *out_devices, out_count));
-  if (status != WHR_OK) free(*out_devices);
-  return status;
-}
-
 typedef struct source_file {
   job *all;
   const char *path;

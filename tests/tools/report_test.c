@@ -44,9 +44,20 @@ static void a_bare_module_shows_its_kernels_and_needs(void **state) {
   assert_string_equal(json_at(root, "images.0.container_version"), "null");
   assert_string_equal(json_at(root, "images.0.variants.0.features"), "[\"fp64\"]");
   assert_string_equal(json_at(root, "images.0.variants.0.kernels"),
-                      "[{\"name\":\"scale\",\"arguments\":[{\"kind\":\"pointer\",\"size\":null},"
+                      "[{\"name\":\"scale\",\"readable_name\":\"scale\","
+                      "\"arguments\":[{\"kind\":\"pointer\",\"size\":null},"
                       "{\"kind\":\"value\",\"size\":8},{\"kind\":\"local\",\"size\":null}],"
+                      "\"argument_count_known\":true,"
                       "\"required_group_size\":[8,2,1],\"required_sub_group_size\":null}]");
+}
+
+static void a_count_of_arguments_that_the_device_decides_is_marked(void **state) {
+  (void)state;
+  put_file("k.cl", "kernel void k(int a\n#ifdef cl_khr_fp64\n, int b\n#endif\n) {}");
+  expect(0, "wherry pack -o out k.cl; wherry inspect out");
+  assert_holds(printed, "kernel k(value:4, unknown ...)\n");
+  const cJSON *root = expect_json(0, "wherry inspect --json out");
+  assert_string_equal(json_at(root, "images.0.variants.0.kernels.0.argument_count_known"), "false");
 }
 
 static void embedded_fat_binaries_are_found_and_kept_apart(void **state) {
@@ -76,6 +87,13 @@ static void a_damaged_embedded_fat_binary_is_an_error(void **state) {
             "printf Z | dd of=bad.a bs=1 seek=$((at + field)) conv=notrunc status=none;"
             "if wherry inspect bad.a 2>why; then exit 1; fi; grep -q \"at offset $at:\" why; done");
   assert_string_equal(printed, "");
+}
+
+static void a_cache_entry_past_the_limit_is_not_read(void **state) {
+  (void)state;
+  expect(1, "umask 077; mkdir c; truncate -s 1025M c/$(printf %032d 0).whr;"
+            "WHERRY_DISK_CACHE_DIR=$PWD/c wherry cache verify");
+  assert_holds(printed, "it is too large");
 }
 
 static void any_name_stays_one_string_and_one_line(void **state) {
@@ -149,9 +167,11 @@ int main(void) {
       SHELL_TEST(a_wrong_command_line_exits_with_2),
       SHELL_TEST(output_that_is_lost_is_a_failure),
       SHELL_TEST(a_bare_module_shows_its_kernels_and_needs),
+      SHELL_TEST(a_count_of_arguments_that_the_device_decides_is_marked),
       SHELL_TEST(embedded_fat_binaries_are_found_and_kept_apart),
       SHELL_TEST(stray_magic_bytes_are_not_a_fat_binary),
       SHELL_TEST(a_damaged_embedded_fat_binary_is_an_error),
+      SHELL_TEST(a_cache_entry_past_the_limit_is_not_read),
       SHELL_TEST(any_name_stays_one_string_and_one_line),
       SHELL_TEST(names_of_kernels_and_devices_stay_text),
       SHELL_TEST(each_device_gets_a_line_and_skipped_ones_a_reason),

@@ -15,9 +15,14 @@ struct whr_plugin_device {
   bool lazy;
 };
 
+typedef struct signature {
+  char *name;
+  size_t arg_count;
+} signature;
+
 struct whr_plugin_program {
-  size_t size; ///< in words
-  uint32_t code[];
+  size_t count;
+  signature kernels[]; ///< by name
 };
 
 static const whr_plugin_host *host;
@@ -46,44 +51,73 @@ static whr_status memory_alloc(whr_plugin_context *context, whr_plugin_device *d
 
 static void memory_free(whr_plugin_context *context, void *pointer) { free(pointer); }
 
+static void program_destroy(whr_plugin_program *program) {
+  for (size_t k = 0; k < program->count; k++) free(program->kernels[k].name);
+  free(program);
+}
+
+// The runtime has checked the module's form.
+#define EACH_INSTRUCTION(module, at)                                                               \
+  for (const uint32_t *(at) = (const uint32_t *)(module)->data + 5;                                \
+       (const char *)(at) < (const char *)(module)->data + (module)->size;                         \
+       (at) += *(at) >> SpvWordCountShift)
+
+static bool add_kernels(whr_plugin_program *program, const whr_plugin_module *module) {
+  uint32_t function = 0, *params = calloc(((const uint32_t *)module->data)[3], sizeof *params);
+  if (!params) return false;
+  EACH_INSTRUCTION(module, at) {
+    if ((*at & SpvOpCodeMask) == SpvOpFunction) function = at[2];
+    params[function] += (*at & SpvOpCodeMask) == SpvOpFunctionParameter;
+  }
+  bool done = true;
+  EACH_INSTRUCTION(module, at) {
+    if ((*at & SpvOpCodeMask) != SpvOpEntryPoint) continue;
+    char *name = strdup((const char *)&at[3]);
+    program->kernels[program->count++] = (signature){name, params[at[2]]};
+    done &= name != NULL;
+  }
+  free(params);
+  return done;
+}
+
+static int by_name(const void *a, const void *b) {
+  return strcmp(((const signature *)a)->name, ((const signature *)b)->name);
+}
+
 static whr_status program_build(whr_plugin_context *context, whr_plugin_device *device,
                                 const whr_plugin_build *build, whr_plugin_program **out_program,
                                 size_t *out_size) {
-  if (build->module_count > 1)
-    return host->fail(WHR_ERROR_UNSUPPORTED, "the null device cannot link");
-  whr_plugin_program *program = *out_program = malloc(sizeof *program + build->modules->size);
+  size_t count = 0;
+  for (size_t m = 0; m < build->module_count; m++) {
+    EACH_INSTRUCTION(&build->modules[m], at) { count += (*at & SpvOpCodeMask) == SpvOpEntryPoint; }
+  }
+  whr_plugin_program *program = calloc(1, sizeof *program + count * sizeof(signature));
   if (!program) return no_memory();
-  program->size = build->modules->size / sizeof *program->code;
-  memcpy(program->code, build->modules->data, build->modules->size);
+  for (size_t m = 0; m < build->module_count; m++) {
+    if (add_kernels(program, &build->modules[m])) continue;
+    program_destroy(program);
+    return no_memory();
+  }
+  qsort(program->kernels, count, sizeof(signature), by_name);
+  *out_program = program;
   return WHR_OK;
 }
-
-static void program_destroy(whr_plugin_program *program) { free(program); }
 
 static whr_status program_get_binary(whr_plugin_program *program, void **out_data,
                                      size_t *out_size) {
   return host->fail(WHR_ERROR_UNSUPPORTED, "the null device has no binaries");
 }
 
-// Only counts the kernel's parameters. The runtime has checked the module's form.
 static whr_status kernel_create(whr_plugin_program *program, const char *name,
                                 whr_plugin_kernel **out_kernel, whr_plugin_kernel_info *out_info) {
-  enum { HEADER_WORDS = 5 };
-  uint32_t wanted = 0, function = 0;
-  for (const uint32_t *at = program->code + HEADER_WORDS; at < program->code + program->size;
-       at += *at >> SpvWordCountShift) {
-    const uint32_t op = *at & SpvOpCodeMask;
-    if (op == SpvOpEntryPoint && strcmp((const char *)&at[3], name) == 0) wanted = at[2];
-    if (op == SpvOpFunction) function = at[2];
-    if (!wanted || function != wanted) continue;
-    out_info->arg_count += op == SpvOpFunctionParameter;
-    if (op != SpvOpFunctionEnd) continue;
-    out_info->max_group_size = 1024;
-    out_info->preferred_group_multiple = 1;
-    *out_kernel = (whr_plugin_kernel *)program;
-    return WHR_OK;
-  }
-  return host->fail(WHR_ERROR_NO_KERNEL, "the program has no kernel '%s'", name);
+  const signature key = {(char *)name, 0};
+  const signature *found = bsearch(&key, program->kernels, program->count, sizeof key, by_name);
+  if (!found) return host->fail(WHR_ERROR_NO_KERNEL, "the program has no kernel '%s'", name);
+  out_info->arg_count = found->arg_count;
+  out_info->max_group_size = 1024;
+  out_info->preferred_group_multiple = 1;
+  *out_kernel = (whr_plugin_kernel *)program;
+  return WHR_OK;
 }
 
 static whr_status kernel_set_allocations(whr_plugin_kernel *kernel, size_t count,

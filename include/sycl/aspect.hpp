@@ -9,39 +9,34 @@
 
 namespace sycl {
 
-enum class aspect {
-  cpu,
-  gpu,
-  accelerator,
-  custom,
-  emulated,
-  host_debuggable,
-  fp16,
-  fp64,
-  atomic64,
-  image,
-  online_compiler,
-  online_linker,
-  queue_profiling,
-  usm_device_allocations,
-  usm_host_allocations,
-  usm_atomic_host_allocations,
-  usm_shared_allocations,
-  usm_atomic_shared_allocations,
-  usm_system_allocations,
-  ext_intel_device_id,
-  ext_intel_device_info_uuid,
-  ext_intel_pci_address,
-  ext_intel_free_memory,
-  ext_intel_memory_clock_rate,
-  ext_intel_memory_bus_width,
-  ext_oneapi_graph,
-  ext_oneapi_limited_graph
-};
+// Fat binaries hold these by number, so a new one goes last.
+// clang-format off
+#define WHR_SYCL_ASPECTS(X) \
+  X(cpu) X(gpu) X(accelerator) X(custom) X(emulated) X(host_debuggable) X(fp16) X(fp64) \
+  X(atomic64) X(image) X(online_compiler) X(online_linker) X(queue_profiling) \
+  X(usm_device_allocations) X(usm_host_allocations) X(usm_atomic_host_allocations) \
+  X(usm_shared_allocations) X(usm_atomic_shared_allocations) X(usm_system_allocations) \
+  X(ext_intel_device_id) X(ext_intel_device_info_uuid) X(ext_intel_pci_address) \
+  X(ext_intel_free_memory) X(ext_intel_memory_clock_rate) X(ext_intel_memory_bus_width) \
+  X(ext_oneapi_graph) X(ext_oneapi_limited_graph)
+// clang-format on
+
+#define WHR_SYCL_ENUMERATOR(name) name,
+enum class aspect { WHR_SYCL_ASPECTS(WHR_SYCL_ENUMERATOR) };
+#undef WHR_SYCL_ENUMERATOR
 
 namespace detail {
 
 inline constexpr int aspect_count = static_cast<int>(aspect::ext_oneapi_limited_graph) + 1;
+
+inline const char *aspect_name(int which) {
+#define WHR_SYCL_NAME(name) #name,
+  const char *const names[] = {WHR_SYCL_ASPECTS(WHR_SYCL_NAME)};
+#undef WHR_SYCL_NAME
+  static_assert(sizeof names / sizeof *names == aspect_count);
+  return names[which];
+}
+#undef WHR_SYCL_ASPECTS
 
 /// The `whr_feature` that an aspect stands for, or 0.
 constexpr uint64_t feature_of(aspect which) {

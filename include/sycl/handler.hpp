@@ -41,6 +41,9 @@ template <int D> whr_range to_whr_range(const nd_range<D> &space) {
     result.local[i] = space.get_local_range()[D - 1 - i];
     empty |= result.global[i] == 0;
     has_groups &= result.local[i] != 0;
+    // wherry-c++ counts on this where it sees `whr_sycl_shift`.
+    if (space.get_offset()[D - 1 - i] > SIZE_MAX - result.global[i])
+      raise(errc::nd_range, "the offset and the range of an nd_range overflow a size_t");
   }
   if (empty) return to_whr_range(space.get_global_range());
   if (!has_groups) raise(errc::nd_range, "the local range of an nd_range has a size of 0");

@@ -2,6 +2,7 @@
 // optimizer infers the space, and host and device agree on the layout.
 #pragma once
 
+#include <sycl/detail/accessor_fwd.hpp>
 #include <sycl/detail/device.hpp>
 
 #include <cstddef>
@@ -9,11 +10,6 @@
 #include <type_traits>
 
 namespace sycl {
-
-template <class DataT, int Dimensions, access_mode AccessMode, target AccessTarget,
-          access::placeholder IsPlaceholder>
-class accessor;
-template <class DataT, int Dimensions> class local_accessor;
 
 template <class T> struct remove_decoration {
   using type = T;

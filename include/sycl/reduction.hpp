@@ -16,10 +16,6 @@ struct initialize_to_identity : detail::property<detail::property_kind::initiali
 
 namespace detail {
 
-template <class T> struct not_deduced {
-  using type = T;
-};
-
 inline bool replaces_variable(const property_list &properties) {
   return properties.has_property<sycl::property::reduction::initialize_to_identity>();
 }
@@ -66,7 +62,7 @@ using if_combiner = std::enable_if_t<!std::is_convertible_v<Op, property_list>, 
 } // namespace detail
 
 template <class T, class BinaryOperation, detail::if_combiner<BinaryOperation> = 0>
-auto reduction(T *variable, const typename detail::not_deduced<T>::type &identity,
+auto reduction(T *variable, const typename detail::undeduced<T>::type &identity,
                BinaryOperation combiner, const property_list &properties = {}) {
   return detail::reduction_from<detail::no_extent>(detail::reduction_address(variable), identity,
                                                    combiner, properties);
@@ -79,7 +75,7 @@ auto reduction(T *variable, BinaryOperation combiner, const property_list &prope
 }
 
 template <class T, size_t Extent, class BinaryOperation, detail::if_combiner<BinaryOperation> = 0>
-auto reduction(span<T, Extent> variables, const typename detail::not_deduced<T>::type &identity,
+auto reduction(span<T, Extent> variables, const typename detail::undeduced<T>::type &identity,
                BinaryOperation combiner, const property_list &properties = {}) {
   return detail::reduction_from<Extent>(detail::reduction_address(variables), identity, combiner,
                                         properties);
@@ -94,7 +90,7 @@ auto reduction(span<T, Extent> variables, BinaryOperation combiner,
 template <class T, int D, class Allocator, class BinaryOperation,
           detail::if_combiner<BinaryOperation> = 0>
 auto reduction(buffer<T, D, Allocator> variable, handler &cgh,
-               const typename detail::not_deduced<T>::type &identity, BinaryOperation combiner,
+               const typename detail::undeduced<T>::type &identity, BinaryOperation combiner,
                const property_list &properties = {}) {
   return sycl::reduction(detail::reduction_address(variable, cgh), identity, combiner, properties);
 }

@@ -240,6 +240,15 @@ private:
     for (whr_access &access : accesses_) access.on_host |= found;
   }
 
+  void lend_buffers_to_task() const {
+    counted *const *owner = owners_.begin();
+    for (const whr_access &access : accesses_) {
+      if (has_editor_ && *owner == editor_) owner++;
+      if (!access.on_host) lend_(const_cast<void *>(task_bytes_), access, *owner);
+      owner++;
+    }
+  }
+
   [[gnu::noinline]] whr_event *finish_and_submit() {
     for (const whr_step &step : steps_)
       if (is_unfinished_ && step.kind == WHR_STEP_LAUNCH)
@@ -250,9 +259,7 @@ private:
     if (host_) {
       bind(task_bytes_, task_size_);
       if (task_size_ && !lend_) bring_accessors_to_task();
-      for (std::size_t i = 0; task_size_ && lend_ && i < accesses_.size; i++)
-        if (!accesses_.begin()[i].on_host)
-          lend_(const_cast<void *>(task_bytes_), accesses_.begin()[i], owners_.begin()[i]);
+      if (task_size_ && lend_) lend_buffers_to_task();
       host_->errors = async_errors::of(queue).share();
       add_step(WHR_STEP_HOST_TASK).as.host_task = &task;
     }

@@ -143,7 +143,7 @@ private:
     if (!whr_bundle_has_kernel(bundle_, kernel, place().device))
       raise(errc::kernel_not_supported,
             std::string("the command group's bundle does not have, for this device, the kernel ") +
-                about.name);
+                about.readable_name);
     whr_kernel *&built = keep();
     check(whr_bundle_get_kernel_of(bundle_, kernel, &built));
     return built;

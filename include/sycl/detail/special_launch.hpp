@@ -16,8 +16,8 @@ inline void check_aspects(const whr_kernel_info &kernel, whr_queue *queue) {
   if (missing < 0) return;
   char text[512];
   std::snprintf(text, sizeof text,
-                "kernel '%.250s': '%.150s' lacks aspect %d, which its device_has lists",
-                kernel.readable_name, device.name, missing);
+                "kernel '%.250s': '%.150s' lacks aspect::%s, which its device_has lists",
+                kernel.readable_name, device.name, aspect_name(missing));
   raise(errc::kernel_not_supported, text);
 }
 

@@ -12,7 +12,8 @@ namespace detail {
 
 inline whr_device_info about(const device &self, aspect needed) {
   if (!self.has(needed))
-    raise(errc::feature_not_supported, "get_info: the device lacks this descriptor's aspect");
+    raise(errc::feature_not_supported, std::string("get_info: the device lacks aspect::") +
+                                           aspect_name(static_cast<int>(needed)));
   return about(self);
 }
 

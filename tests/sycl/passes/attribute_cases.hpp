@@ -75,7 +75,7 @@ static void what_a_device_lacks_stops_only_the_kernels_that_demand_it(void **) {
   int *out = seen.get();
   assert_throws(kernel_not_supported, "too large",
                 q.parallel_for(1, [](sycl::id<1>) [[cl::reqd_work_group_size(1ULL << 32)]] {}));
-  assert_throws(kernel_not_supported, "device_has",
+  assert_throws(kernel_not_supported, "aspect::accelerator, which its device_has",
                 q.single_task([=] { *out = one<sycl::aspect::accelerator>(); }));
   q.single_task([=]() [[sycl::device_has(sycl::aspect::online_compiler)]] {
      *out += one<sycl::aspect::usm_device_allocations>();

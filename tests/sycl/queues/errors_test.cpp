@@ -184,6 +184,8 @@ static void no_size_wraps_round(void **) {
                                  [](nd_item<2>, auto &) {}));
     assert_throws(nd_range, "allows", q.parallel_for(nd_range<2>(wide, wide), grouped));
   }
+  assert_throws(nd_range, "offset",
+                q.parallel_for(nd_range<2>({1, 2}, {1, 1}, {0, SIZE_MAX}), grouped));
   // The C API has 32 bits for the size of local memory.
   auto with_local = [&](size_t first, size_t second) {
     q.submit([&](handler &cgh) {

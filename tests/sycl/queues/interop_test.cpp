@@ -77,6 +77,7 @@ template <backend B> void a_host_task_works_on_the_devices_copy(void **) {
       });
     });
     q.submit([&](sycl::handler &cgh) {
+      cgh.set_arg(0, 1); // a choice for a kernel is no concern of the task's
       sycl::accessor items(upper, cgh);
       cgh.ext_codeplay_enqueue_native_command([&, items](sycl::interop_handle driver) {
         raw->write(bare(driver.get_native_queue<B>()), bare(driver.get_native_mem<B>(items)),

@@ -165,7 +165,7 @@ void accessors_know_their_identity_and_properties(void **) {
   a.swap(b);
   assert_true(b == copy && b.has_property<property::no_init>());
   b.get_property<property::no_init>();
-  REFUSES(invalid, "property", a.get_property<property::no_init>());
+  assert_throws(invalid, "property", a.get_property<property::no_init>());
 
   host_accessor<int, 0> scalar(source), other;
   scalar = 3;
@@ -175,13 +175,13 @@ void accessors_know_their_identity_and_properties(void **) {
 
 void bad_accessors_are_refused(void **) {
   buffer<int, 2> grid(range(2, 3));
-  REFUSES(invalid, "{2, 4} at {0, 0} exceeds", accessor(grid, range(2, 4)));
-  REFUSES(invalid, "exceeds", host_accessor(grid, range(1, 1), id(SIZE_MAX, 0)));
-  REFUSES(invalid, "no_init", accessor(grid, read_only, no_init));
-  REFUSES(invalid, "no_init", host_accessor(grid, read_only, no_init));
-  REFUSES(invalid, "only 4", q->copy(accessor(grid), accessor(grid, range(1, 1))));
+  assert_throws(invalid, "{2, 4} at {0, 0} exceeds", accessor(grid, range(2, 4)));
+  assert_throws(invalid, "exceeds", host_accessor(grid, range(1, 1), id(SIZE_MAX, 0)));
+  assert_throws(invalid, "no_init", accessor(grid, read_only, no_init));
+  assert_throws(invalid, "no_init", host_accessor(grid, read_only, no_init));
+  assert_throws(invalid, "only 4", q->copy(accessor(grid), accessor(grid, range(1, 1))));
 
-  REFUSES(accessor, "not on both", q->submit([&](handler &group) {
+  assert_throws(accessor, "not on both", q->submit([&](handler &group) {
     grid.get_access(group);
     grid.get_access(group, write_only_host_task);
   }));
@@ -196,13 +196,13 @@ void bad_accessors_are_refused(void **) {
       group.single_task([=] { forgotten[0][0] = static_cast<int>(shared.size()) + 7; });
     });
   };
-  REFUSES(kernel_argument, "handler::require", run(false, false, false));
-  REFUSES(kernel_argument, "handler::require", run(true, false, false));
-  REFUSES(kernel_argument, "nd_range", run(false, true, true));
-  REFUSES(kernel_argument, "handler::require",
-          q->submit([&](handler &group) { group.host_task([=] { for_task[0][0] = 1; }); }));
-  REFUSES(memory_allocation, "too large",
-          q->submit([](handler &group) { local_accessor<int>(SIZE_MAX / 2, group); }));
+  assert_throws(kernel_argument, "handler::require", run(false, false, false));
+  assert_throws(kernel_argument, "handler::require", run(true, false, false));
+  assert_throws(kernel_argument, "nd_range", run(false, true, true));
+  assert_throws(kernel_argument, "handler::require",
+                q->submit([&](handler &group) { group.host_task([=] { for_task[0][0] = 1; }); }));
+  assert_throws(memory_allocation, "too large",
+                q->submit([](handler &group) { local_accessor<int>(SIZE_MAX / 2, group); }));
   run(true, false, true);
   assert_int_equal(grid.get_host_access()[0][0], 7);
 }

@@ -171,7 +171,7 @@ void failed_write_back_goes_to_the_queues_handler(void **) {
     int &operator*() const { throw sycl::exception(errc::runtime, "no room"); }
   };
   after_adding([](buffer<int> &b) { b.set_final_data(full()); });
-  REFUSES(runtime, "no room", q->throw_asynchronous());
+  assert_throws(runtime, "no room", q->throw_asynchronous());
 }
 
 void unwritten_buffer_is_delivered_only_when_forced(void **) {
@@ -225,8 +225,8 @@ void allocator_gives_the_host_copy(void **) {
     EQUALS(contents(made), {2, 3, 4});
   }
   assert_int_equal(live, 0);
-  REFUSES(memory_allocation, "allocator", counted(1, counting_allocator<int>(nullptr)));
-  REFUSES(memory_allocation, "too large", buffer<int, 2>(range(SIZE_MAX / 2, 2)));
+  assert_throws(memory_allocation, "allocator", counted(1, counting_allocator<int>(nullptr)));
+  assert_throws(memory_allocation, "too large", buffer<int, 2>(range(SIZE_MAX / 2, 2)));
 }
 
 void empty_buffer_takes_commands(void **) {
@@ -263,15 +263,15 @@ void sub_buffers_wait_only_for_what_overlaps(void **) {
 void bad_sub_buffers_are_refused(void **) {
   buffer<int, 2> whole(range(8, 8));
   buffer row(whole, id(2, 2), range(1, 6));
-  REFUSES(invalid, "not contiguous", buffer(whole, id(2, 0), range(2, 2)));
-  REFUSES(invalid, "{2, 8} at {2, 2} exceeds", buffer(whole, id(2, 2), range(2, 8)));
-  REFUSES(invalid, "exceeds", buffer(whole, id(SIZE_MAX, 0), range(2, 8)));
-  REFUSES(invalid, "itself a sub-buffer", buffer(row, id(0, 0), range(1, 1)));
+  assert_throws(invalid, "not contiguous", buffer(whole, id(2, 0), range(2, 2)));
+  assert_throws(invalid, "{2, 8} at {2, 2} exceeds", buffer(whole, id(2, 2), range(2, 8)));
+  assert_throws(invalid, "exceeds", buffer(whole, id(SIZE_MAX, 0), range(2, 8)));
+  assert_throws(invalid, "itself a sub-buffer", buffer(row, id(0, 0), range(1, 1)));
 
   buffer odd(whole, id(0, 1), range(1, 1));
   accessor later(odd);
-  REFUSES(invalid, "mem_base_addr_align", q->submit([&](handler &h) { odd.get_access(h); }));
-  REFUSES(invalid, "mem_base_addr_align", q->submit([&](handler &h) { h.require(later); }));
+  assert_throws(invalid, "mem_base_addr_align", q->submit([&](handler &h) { odd.get_access(h); }));
+  assert_throws(invalid, "mem_base_addr_align", q->submit([&](handler &h) { h.require(later); }));
   odd.get_host_access()[0][0] = 7;
   assert_int_equal(whole.get_host_access()[0][1], 7);
 }
@@ -286,8 +286,8 @@ void reinterpreted_buffer_is_the_same_bytes(void **) {
     assert_true(tail.is_sub_buffer());
     assert_int_equal(tail.size(), 12);
     tail.get_host_access()[5] = 1;
-    REFUSES(invalid, "20 bytes", grid.reinterpret<int>(range(5)));
-    REFUSES(invalid, "has 12", tail.reinterpret<double>());
+    assert_throws(invalid, "20 bytes", grid.reinterpret<int>(range(5)));
+    assert_throws(invalid, "has 12", tail.reinterpret<double>());
   }
   EQUALS(data, {2, 3, 4, 5, 262, 7});
 }
@@ -306,7 +306,7 @@ void data_follows_commands_between_devices_and_contexts(void **) {
   buffer<int> bound(data, property::buffer::context_bound(apart));
   assert_true(bound.get_property<property::buffer::context_bound>().get_context() == apart);
   assert_false(bound.has_property<property::buffer::use_mutex>());
-  REFUSES(invalid, "property", bound.get_property<property::buffer::use_host_ptr>());
+  assert_throws(invalid, "property", bound.get_property<property::buffer::use_host_ptr>());
   add(bound, 1, back);
   add(bound, 1);
   EQUALS(contents(bound), {63, 64});

@@ -1,7 +1,7 @@
 // What the tests of buffers and of accessors share.
 #pragma once
 
-#include <sycl/sycl.hpp>
+#include "../queues/thrown.hpp"
 
 #include <atomic>
 #include <list>
@@ -13,18 +13,6 @@
 
 using ints = std::vector<int>;
 
-template <class Call> bool refuses(sycl::errc code, const char *cause, Call call) {
-  try {
-    call();
-  } catch (const sycl::exception &error) {
-    if (error.code() == code && std::strstr(error.what(), cause)) return true;
-    print_error("another error: %s\n", error.what());
-  }
-  return false;
-}
-
-#define REFUSES(code, cause, ...)                                                                  \
-  assert_true(refuses(sycl::errc::code, cause, [&] { __VA_ARGS__; }))
 #define EQUALS(actual, ...) assert_true((actual) == ints(__VA_ARGS__))
 #define HAS_TYPE(expression, ...) static_assert(std::is_same_v<decltype(expression), __VA_ARGS__>)
 

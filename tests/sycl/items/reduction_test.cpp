@@ -1,20 +1,12 @@
 // Reductions.
 #include "../mirrored_array.hpp"
+#include "../queues/thrown.hpp"
 
 #include "../test.hpp"
 
 using namespace sycl;
 
 static property_list afresh() { return property::reduction::initialize_to_identity(); }
-
-template <class Action> static errc failure_of(Action action) {
-  try {
-    action();
-  } catch (const sycl::exception &error) {
-    return static_cast<errc>(error.code().value());
-  }
-  return errc::success;
-}
 
 static void every_item_of_any_range_counts_once(void **) {
   queue q;
@@ -166,16 +158,14 @@ static void bad_reductions_are_refused(void **) {
   queue q;
   buffer<int> pair(2);
   mirrored_array<int> sum(q, 1, 5);
-  assert_true(errc::invalid ==
-              failure_of([&] { q.submit([&](handler &cgh) { reduction(pair, cgh, plus<>()); }); }));
-  assert_true(errc::invalid == failure_of([&] { reduction(sum.get(), std::minus<>(), afresh()); }));
-  assert_true(errc::invalid ==
-              failure_of([] { reduction(static_cast<int *>(nullptr), plus<>()); }));
+  assert_throws(invalid, "one element",
+                q.submit([&](handler &cgh) { reduction(pair, cgh, plus<>()); }));
+  assert_throws(invalid, "needs an identity", reduction(sum.get(), std::minus<>(), afresh()));
+  assert_throws(invalid, "null", reduction(static_cast<int *>(nullptr), plus<>()));
   for (nd_range<1> extent : {nd_range<1>(10, 4), nd_range<1>(2, 4), nd_range<1>(4, 0)})
-    assert_true(errc::nd_range == failure_of([&] {
+    assert_throws(nd_range, extent.get_local_range()[0] ? "divide" : "size of 0",
                   q.parallel_for(extent, reduction(sum.get(), 0, plus<>(), afresh()),
-                                 [](nd_item<1>, auto &total) { total++; });
-                }));
+                                 [](nd_item<1>, auto &total) { total++; }));
   q.wait();
   assert_int_equal(sum[0], 5);
 }

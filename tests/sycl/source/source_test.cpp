@@ -1,5 +1,5 @@
 // oneAPI's kernel_compiler extension.
-#include <sycl/sycl.hpp>
+#include "sycl/queues/thrown.hpp"
 
 #include <cstdio>
 
@@ -56,17 +56,6 @@ struct rig {
   }
 };
 
-void expect_error(sycl::errc code, const char *text, const std::function<void()> &action) {
-  std::string message = "no exception";
-  try {
-    action();
-  } catch (const sycl::exception &error) {
-    if (error.code() == code && std::strstr(error.what(), text)) return;
-    message = error.code().message() + ": " + error.what();
-  }
-  assert_string_equal(message.c_str(), text);
-}
-
 void opencl_c_takes_accessors_and_keeps_its_names_apart(void **) {
   rig r;
   source_bundle source = syclex::create_kernel_bundle_from_source(
@@ -87,7 +76,7 @@ void opencl_c_takes_accessors_and_keeps_its_names_apart(void **) {
     kernel void k(global int *p) { *p = helper(); })"));
   assert_non_null(std::strstr(log.c_str(), "heed"));
   assert_true(first.get_kernel_ids().empty() && !first.ext_oneapi_has_kernel("helper"));
-  expect_error(sycl::errc::invalid, "'helper'", [&] { first.ext_oneapi_get_kernel("helper"); });
+  assert_throws(invalid, "'helper'", first.ext_oneapi_get_kernel("helper"));
 
   const std::vector<int> values = {1, 2, 3, 4};
   sycl::buffer<int> input(values.data(), values.size());
@@ -114,7 +103,7 @@ void spirv_is_given_as_bytes(void **) {
   source_bundle source =
       syclex::create_kernel_bundle_from_source(r.context, source_language::spirv, bytes);
   assert_int_equal(r.run(sycl::link(syclex::compile(source)), "ready"), 77);
-  expect_error(sycl::errc::invalid, "as bytes", [&] { r.source(source_language::spirv, ""); });
+  assert_throws(invalid, "as bytes", r.source(source_language::spirv, ""));
 }
 
 struct mixed {
@@ -160,7 +149,7 @@ void free_functions_are_kernels_by_their_registered_names(void **) {
   };
   sum_in_groups_of(4);
   assert_int_equal(r.word(7), 10 + 4 + 5 + 6 + 7);
-  expect_error(sycl::errc::nd_range, "", [&] { sum_in_groups_of(2); });
+  assert_throws(nd_range, "requires groups", sum_in_groups_of(2));
   assert_int_equal(r.run(built, "plain", true, mixed{20, r.words}, 300.5F), 326);
 }
 
@@ -178,7 +167,7 @@ void sycl_objects_link_with_each_other_and_with_the_program(void **) {
       source_language::sycl, start + "SYCL_EXTERNAL void store(int *p, int x) { *p = 2 * x; }"));
   assert_true(user.ext_oneapi_has_kernel("k<7>"));
   assert_int_equal(r.run(sycl::link({user, library}), "k<7>"), 2014);
-  expect_error(sycl::errc::build, "store", [&] { sycl::link(user); });
+  assert_throws(build, "store", sycl::link(user));
   assert_false(syclex::build(r.source(source_language::sycl, "")).ext_oneapi_has_kernel("k"));
 }
 
@@ -192,17 +181,15 @@ void mistakes_are_invalid_and_rejected_code_is_a_build_error(void **) {
     bool placed = language == source_language::sycl ||
                   r.device.get_backend() != sycl::backend::opencl ||
                   r.device.get_info<sycl::info::device::vendor_id>() != 0x10DE;
-    expect_error(sycl::errc::build, placed ? "source:3:" : "oops", [&] { syclex::build(source); });
-    expect_error(sycl::errc::invalid, "'-fplugin=x'", [&] {
-      syclex::build(source, syclex::properties{syclex::build_options{"-fplugin=x"}});
-    });
-    expect_error(sycl::errc::invalid, "registered name", [&] {
-      syclex::build(source, syclex::properties{syclex::registered_names{"f); int x = (1"}});
-    });
-    expect_error(sycl::errc::invalid, "one device",
-                 [&] { syclex::build(source, std::vector<sycl::device>()); });
+    assert_throws(build, placed ? "source:3:" : "oops", syclex::build(source));
+    assert_throws(invalid, "'-fplugin=x'",
+                  syclex::build(source, syclex::properties{syclex::build_options{"-fplugin=x"}}));
+    assert_throws(
+        invalid, "registered name",
+        syclex::build(source, syclex::properties{syclex::registered_names{"f); int x = (1"}}));
+    assert_throws(invalid, "one device", syclex::build(source, std::vector<sycl::device>()));
   }
-  expect_error(sycl::errc::invalid, "twice", [] { syclex::include_files("a", "").add("a", ""); });
+  assert_throws(invalid, "twice", syclex::include_files("a", "").add("a", ""));
 }
 
 void the_device_tells_what_opencl_c_has(void **) {

@@ -39,6 +39,7 @@ add_executable(wherry_cxx
   opencl_c.c
   options.c
   preamble.c
+  precompiled.c
   prepare.c
   printf.c
   process.c

@@ -25,6 +25,8 @@ static const char help[] =
     "  --cuda-path=FOLDER     the CUDA toolkit whose libdevice gives PTX its math\n"
     "  -fsycl-device-code-split=auto|per_kernel|per_source\n"
     "                         which kernels a driver builds together (default auto)\n"
+    "  -fno-sycl-id-queries-fit-in-int\n"
+    "                         keep a 32-bit index exact where it wraps within a work-group\n"
     "  -fsycl-device-only     write the fat binary alone; with -E or -S, the device's text or IR\n"
     "  -v                     print each command\n"
     "  --version              print this version and clang's\n"

@@ -51,13 +51,11 @@ static bool agree(const attribute *a, const attribute *b) {
 
 static list read_attributes(LLVMModuleRef module) {
   list all = {0};
-  LLVMValueRef global = LLVMGetNamedGlobal(module, "llvm.global.annotations");
-  LLVMValueRef entries = global ? LLVMGetInitializer(global) : NULL;
-  for (int i = 0; entries && i < LLVMGetNumOperands(entries); i++) {
-    LLVMValueRef entry = LLVMGetOperand(entries, i), target = LLVMGetOperand(entry, ENTRY_TARGET);
+  list entries = ir_annotations(module);
+  LIST_EACH (LLVMValueRef, entry, &entries) {
+    LLVMValueRef target = ir_base_of(LLVMGetOperand(entry, ENTRY_TARGET));
     const char *text = ir_string(LLVMGetOperand(entry, ENTRY_TEXT));
     if (!text || !starts_with(text, ANNOTATION_PREFIX)) continue;
-    while (LLVMIsAConstantExpr(target)) target = LLVMGetOperand(target, 0);
     attribute *found = allocate(1, sizeof *found);
     *found =
         (attribute){.function = LLVMIsAFunction(target),
@@ -86,8 +84,7 @@ static list reach_from(LLVMValueRef start) {
     list instructions = ir_instructions(function);
     LIST_EACH (LLVMValueRef, instruction, &instructions) {
       for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
-        LLVMValueRef other = LLVMGetOperand(instruction, i);
-        while (LLVMIsAConstantExpr(other)) other = LLVMGetOperand(other, 0);
+        LLVMValueRef other = ir_base_of(LLVMGetOperand(instruction, i));
         if (LLVMIsAFunction(other) && !list_has(&reached, other)) list_add(&reached, other);
       }
     }
@@ -115,36 +112,23 @@ static void warn_of_unlisted_aspects(const attribute *listed, list *said) {
   }
 }
 
-static void set_note(LLVMValueRef function, const char *key, const char *value) {
-  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                          LLVMCreateStringAttribute(ir_context(), key, (unsigned)strlen(key), value,
-                                                    (unsigned)strlen(value)));
+const char *demands_of(LLVMValueRef function) {
+  const char *demands = ir_note(function, "whr-demands");
+  return demands ? demands : "";
 }
-
-static const char *note(LLVMValueRef function, const char *key) {
-  LLVMAttributeRef found = LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, key,
-                                                         (unsigned)strlen(key));
-  unsigned size = 0;
-  const char *text = found ? LLVMGetStringAttributeValue(found, &size) : "";
-  return format("%.*s", (int)size, size ? text : "");
-}
-
-const char *demands_of(LLVMValueRef function) { return note(function, "whr-demands"); }
 uint64_t aspects_of(LLVMValueRef function) { return strtoull(demands_of(function), NULL, 16); }
 uint64_t sub_group_size_of(LLVMValueRef function) {
   const char *last = strrchr(demands_of(function), ' ');
   return last ? strtoull(last, NULL, 10) : 0;
 }
-void mark_special(LLVMValueRef function) { set_note(function, "whr-special", "yes"); }
+void mark_special(LLVMValueRef function) { ir_set_note(function, "whr-special", "yes"); }
 
 // A size beyond 32 bits is as far out of every device's reach as the largest within them.
 static void set_sizes(LLVMValueRef function, const char *kind, const uint64_t *sizes,
                       size_t count) {
   LLVMMetadataRef nodes[3];
   for (size_t i = 0; i < count; i++)
-    nodes[i] =
-        LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(ir_context()),
-                                         sizes[i] < UINT32_MAX ? sizes[i] : UINT32_MAX, false));
+    nodes[i] = LLVMValueAsMetadata(ir_int32(sizes[i] < UINT32_MAX ? sizes[i] : UINT32_MAX));
   LLVMGlobalSetMetadata(function,
                         LLVMGetMDKindIDInContext(ir_context(), kind, (unsigned)strlen(kind)),
                         LLVMMDNodeInContext2(ir_context(), nodes, count));
@@ -188,9 +172,9 @@ static void apply(LLVMValueRef function, const kernel *to, const list *all, cons
   }
   if (aspects || group[0]) mark_special(function);
   if (aspects || group[0] || sub_group)
-    set_note(function, "whr-demands",
-             format("%" PRIx64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, aspects, group[0],
-                    group[1], group[2], sub_group));
+    ir_set_note(function, "whr-demands",
+                format("%" PRIx64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, aspects,
+                       group[0], group[1], group[2], sub_group));
 }
 
 void apply_attributes(LLVMModuleRef module, const list *kernels, const char *source) {
@@ -209,7 +193,7 @@ void answer_host(LLVMModuleRef host, LLVMModuleRef device) {
     LLVMValueRef name = ir_global_of(LLVMGetOperand(call, 0));
     LLVMValueRef function = LLVMGetNamedFunction(device, ir_string(name));
     ir_replace(call,
-               LLVMConstInt(LLVMTypeOf(call), function && *note(function, "whr-special"), false));
+               LLVMConstInt(LLVMTypeOf(call), function && ir_note(function, "whr-special"), false));
     if (!LLVMGetFirstUse(name)) LLVMDeleteGlobal(name);
   }
 }

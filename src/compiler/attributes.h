@@ -8,9 +8,6 @@
 /// An annotation's text is this, then the attribute's name.
 #define ANNOTATION_PREFIX "whr."
 
-/// The fields of an entry of llvm.global.annotations.
-enum { ENTRY_TARGET, ENTRY_TEXT, ENTRY_FILE, ENTRY_LINE, ENTRY_ARGS };
-
 /// The fields of an annotation's first argument, which sums up the attribute's own.
 enum { VALUE_COUNT, VALUE_FIRST, VALUE_BITS = VALUE_FIRST + 3, VALUE_LARGEST, VALUE_FIELDS };
 

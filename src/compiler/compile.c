@@ -12,7 +12,6 @@
 #include "compiler/toolchain.h"
 
 #include <errno.h>
-#include <llvm-c/Linker.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -245,14 +244,7 @@ static void link_complex_functions(const job *work, LLVMModuleRef device) {
   const char *ir = temporary("complex.ll");
   list command = device_front_end(&library, temporary("unused.d"), ir);
   if (run_step(work, &command) != 0) fail("the SYCL headers are not those of this wherry-c++");
-  LLVMModuleRef module = ir_read(ir);
-  // A program's own function of such a name stays.
-  functions = ir_functions(module);
-  LIST_EACH (LLVMValueRef, each, &functions) {
-    if (!LLVMIsDeclaration(each) && LLVMGetLinkage(each) == LLVMExternalLinkage)
-      LLVMSetLinkage(each, LLVMLinkOnceODRLinkage);
-  }
-  if (LLVMLinkModules2(device, module)) fail("cannot link the complex functions");
+  ir_link_needed(device, ir_read(ir)); // a program's own function of such a name stays
 }
 
 static LLVMModuleRef finish_device_pass(job *work) {

@@ -49,10 +49,6 @@ static LLVMValueRef add_text(LLVMModuleRef module, const char *name, const char 
   return add_bytes(module, name, (bytes){text, strlen(text)});
 }
 
-static LLVMValueRef number(uint64_t value) {
-  return LLVMConstInt(LLVMInt64TypeInContext(ir_context()), value, false);
-}
-
 static LLVMValueRef null_pointer(void) {
   return LLVMConstNull(LLVMPointerTypeInContext(ir_context(), 0));
 }
@@ -117,14 +113,13 @@ static void add_catalog(LLVMModuleRef host, const list *kernels, LLVMValueRef *o
   if (!entries.count) return;
   char *catalog;
   size_t size;
-  FILE *text = open_memstream(&catalog, &size);
-  if (!text) fail("out of memory");
+  FILE *text = open_text(&catalog, &size);
   LIST_EACH (const entry *, each, &entries) {
     (void)fprintf(text, "%c %s %s\n", is_shared(each->key, &entries) ? 'L' : 'U',
                   each->key + strlen("_ZTS"), name_for_people(each->key));
     list_add(&sites, each->site);
   }
-  if (fclose(text) != 0) fail("out of memory");
+  close_text(text);
   *out_text = add_text(host, "whr_sycl_catalog", catalog);
   *out_sites = add_constant(
       host, "whr_sycl_sites",
@@ -136,12 +131,12 @@ static void fill_unit(LLVMModuleRef host, bytes fatbin, const list *kernels, uin
   LLVMValueRef catalog, sites;
   add_catalog(host, kernels, &catalog, &sites);
   LLVMValueRef fields[] = {
-      number(sizeof(whr_unit)),
+      ir_int64(sizeof(whr_unit)),
       fatbin.size ? add_bytes(host, "whr_sycl_fatbin", fatbin) : null_pointer(),
-      number(fatbin.size),
+      ir_int64(fatbin.size),
       add_text(host, "whr_sycl_unit_name", name),
       library_of(host),
-      number(flags),
+      ir_int64(flags),
       catalog,
       sites,
       null_pointer(),

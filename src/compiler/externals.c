@@ -8,31 +8,13 @@
 static const char annotation[] = "sycl_external";
 static const char import_note[] = "whr-import", weak_note[] = "whr-weak";
 
-static void add_note(LLVMValueRef function, const char *key) {
-  LLVMAddAttributeAtIndex(
-      function, LLVMAttributeFunctionIndex,
-      LLVMCreateStringAttribute(ir_context(), key, (unsigned)strlen(key), "", 0));
-}
-
-static bool has_note(LLVMValueRef function, const char *key) {
-  return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, key,
-                                       (unsigned)strlen(key));
-}
-
-static LLVMValueRef without_casts(LLVMValueRef value) {
-  while (LLVMIsAConstantExpr(value)) value = LLVMGetOperand(value, 0);
-  return value;
-}
-
 // Functions, and the aliases that constructors and destructors have.
 static list annotated(LLVMModuleRef module) {
   list all = {0};
-  LLVMValueRef global = LLVMGetNamedGlobal(module, "llvm.global.annotations");
-  LLVMValueRef entries = global ? LLVMGetInitializer(global) : NULL;
-  for (int i = 0; entries && i < LLVMGetNumOperands(entries); i++) {
-    LLVMValueRef entry = LLVMGetOperand(entries, i);
-    LLVMValueRef target = without_casts(LLVMGetOperand(entry, 0));
-    const char *text = ir_string(LLVMGetOperand(entry, 1));
+  list entries = ir_annotations(module);
+  LIST_EACH (LLVMValueRef, entry, &entries) {
+    LLVMValueRef target = ir_base_of(LLVMGetOperand(entry, ENTRY_TARGET));
+    const char *text = ir_string(LLVMGetOperand(entry, ENTRY_TEXT));
     if (text && equal(text, annotation) && !LLVMIsAGlobalVariable(target) &&
         !list_has(&all, target))
       list_add(&all, target);
@@ -80,13 +62,9 @@ static LLVMValueRef declare_outer(LLVMValueRef inner, const char *name) {
       LLVMAddFunction(LLVMGetGlobalParent(inner), format(EXTERNAL_PREFIX "%s", name),
                       LLVMFunctionType(result, params, count, false));
   LLVMSetFunctionCallConv(outer, LLVMGetFunctionCallConv(inner));
-  LLVMAddAttributeAtIndex(
-      outer, LLVMAttributeFunctionIndex,
-      LLVMCreateEnumAttribute(ir_context(), ir_attribute_kind("convergent"), 0));
-  LLVMAttributeRef to_bytes = LLVMCreateTypeAttribute(ir_context(), ir_attribute_kind("byref"),
-                                                      LLVMInt8TypeInContext(ir_context()));
+  ir_add_attribute(outer, LLVMAttributeFunctionIndex, "convergent", 0);
   for (unsigned i = 0; i < count; i++)
-    if (is_pointer(params[i])) LLVMAddAttributeAtIndex(outer, i + 1, to_bytes);
+    if (is_pointer(params[i])) ir_point_to_bytes(outer, i);
   return outer;
 }
 
@@ -96,7 +74,7 @@ static kernel *export(LLVMValueRef symbol) {
   if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(inner)))
     fail("%s is SYCL_EXTERNAL, so it cannot be variadic", title);
   LLVMValueRef outer = declare_outer(inner, ir_name(symbol));
-  if (LLVMGetLinkage(symbol) != LLVMExternalLinkage) add_note(outer, weak_note);
+  if (LLVMGetLinkage(symbol) != LLVMExternalLinkage) ir_set_note(outer, weak_note, "");
 
   LLVMValueRef *args = allocate(LLVMCountParams(outer) + 1, sizeof(LLVMValueRef));
   LLVMGetParams(outer, args);
@@ -130,7 +108,7 @@ void mark_imports(LLVMModuleRef device) {
   LIST_EACH (LLVMValueRef, symbol, &symbols) {
     if (LLVMIsAFunction(symbol) && !strstr(ir_name(symbol), "__spirv_") &&
         !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(symbol)))
-      add_note(symbol, import_note);
+      ir_set_note(symbol, import_note, "");
   }
   // An alias would keep its function, and a call through it would not be inlined.
   for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(device); alias;
@@ -141,7 +119,7 @@ void mark_imports(LLVMModuleRef device) {
 }
 
 bool calls_import(LLVMValueRef instruction) {
-  return ir_callee(instruction) && has_note(ir_callee(instruction), import_note);
+  return ir_callee(instruction) && ir_note(ir_callee(instruction), import_note);
 }
 
 LLVMValueRef local_memory_of(LLVMValueRef function) {
@@ -169,7 +147,7 @@ static void call_import(LLVMValueRef call, LLVMValueRef outer) {
 void call_imports(LLVMModuleRef device) {
   list functions = ir_functions(device);
   LIST_EACH (LLVMValueRef, function, &functions) {
-    if (!LLVMIsDeclaration(function) || !has_note(function, import_note)) continue;
+    if (!LLVMIsDeclaration(function) || !ir_note(function, import_note)) continue;
     list calls = calls_to(device, ir_name(function), NULL);
     LLVMValueRef outer = calls.count ? declare_outer(function, ir_name(function)) : NULL;
     LIST_EACH (LLVMValueRef, call, &calls) call_import(call, outer);
@@ -192,7 +170,7 @@ const char *imports_of(LLVMValueRef function) {
 void weaken_exports(LLVMModuleRef device, LLVMLinkage weak) {
   list functions = ir_functions(device);
   LIST_EACH (LLVMValueRef, function, &functions) {
-    if (has_note(function, weak_note)) LLVMSetLinkage(function, weak);
+    if (ir_note(function, weak_note)) LLVMSetLinkage(function, weak);
   }
 }
 

@@ -58,7 +58,7 @@ static uint64_t features_of_instruction(LLVMValueRef instruction) {
 }
 
 uint64_t optional_features(LLVMValueRef function) {
-  LLVMAttributeRef closure = LLVMGetEnumAttributeAtIndex(function, 1, ir_attribute_kind("byval"));
+  LLVMAttributeRef closure = ir_attribute(function, 1, "byval");
   uint64_t features = closure ? features_of_type(LLVMGetTypeAttributeValue(closure)) : 0;
   for (unsigned i = 0; i < LLVMCountParams(function); i++)
     features |= features_of_type(LLVMTypeOf(LLVMGetParam(function, i)));

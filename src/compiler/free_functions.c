@@ -22,10 +22,7 @@ const char *name_lookups(const list *registered_names) {
   return text;
 }
 
-static LLVMValueRef function_in(LLVMValueRef value) {
-  while (LLVMIsAConstantExpr(value)) value = LLVMGetOperand(value, 0);
-  return LLVMIsAFunction(value);
-}
+static LLVMValueRef function_in(LLVMValueRef value) { return LLVMIsAFunction(ir_base_of(value)); }
 
 static LLVMValueRef with_text(LLVMModuleRef module, LLVMValueRef entry, const char *text) {
   LLVMValueRef fields[ENTRY_ARGS + 1];
@@ -40,12 +37,9 @@ static LLVMValueRef with_text(LLVMModuleRef module, LLVMValueRef entry, const ch
 // Gives the functions that are kernels. Their other properties become the attributes of like
 // effect.
 static list read_properties(LLVMModuleRef module) {
-  list functions = {0}, rewritten = {0};
-  LLVMValueRef global = LLVMGetNamedGlobal(module, "llvm.global.annotations");
-  if (!global) return functions;
-  LLVMValueRef entries = LLVMGetInitializer(global);
-  for (int i = 0; i < LLVMGetNumOperands(entries); i++) {
-    LLVMValueRef entry = LLVMGetOperand(entries, i);
+  list functions = {0}, rewritten = {0}, entries = ir_annotations(module);
+  if (!entries.count) return functions;
+  LIST_EACH (LLVMValueRef, entry, &entries) {
     LLVMValueRef function = function_in(LLVMGetOperand(entry, ENTRY_TARGET));
     const char *text = ir_string(LLVMGetOperand(entry, ENTRY_TEXT));
     if (function && text && equal(text, "function property")) {
@@ -60,24 +54,21 @@ static list read_properties(LLVMModuleRef module) {
     }
     list_add(&rewritten, entry);
   }
-  LLVMSetInitializer(global, LLVMConstArray2(LLVMGetElementType(LLVMTypeOf(entries)),
-                                             (LLVMValueRef *)rewritten.items, rewritten.count));
+  LLVMSetInitializer(LLVMGetNamedGlobal(module, "llvm.global.annotations"),
+                     LLVMConstArray2(LLVMTypeOf(entries.items[0]), (LLVMValueRef *)rewritten.items,
+                                     rewritten.count));
   return functions;
-}
-
-static LLVMAttributeRef attribute_of(LLVMValueRef function, unsigned param, const char *name) {
-  return LLVMGetEnumAttributeAtIndex(function, param + 1, ir_attribute_kind(name));
 }
 
 // A kernel takes no generic pointer and no single bit.
 static LLVMTypeRef kernel_param(LLVMValueRef function, unsigned index, const char *title) {
   LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(function, index));
   if (type == LLVMInt1TypeInContext(ir_context())) return LLVMInt8TypeInContext(ir_context());
-  if (LLVMGetTypeKind(type) != LLVMPointerTypeKind || attribute_of(function, index, "byval"))
+  if (LLVMGetTypeKind(type) != LLVMPointerTypeKind || ir_attribute(function, index + 1, "byval"))
     return type;
   unsigned space = LLVMGetPointerAddressSpace(type);
-  if (attribute_of(function, index, "sret")) fail("%s must return void", title);
-  if (space == SPACE_PRIVATE || attribute_of(function, index, "dereferenceable"))
+  if (ir_attribute(function, index + 1, "sret")) fail("%s must return void", title);
+  if (space == SPACE_PRIVATE || ir_attribute(function, index + 1, "dereferenceable"))
     fail("parameter %u of %s must be a pointer or a trivially copyable value", index + 1, title);
   return space == SPACE_GENERIC ? LLVMPointerTypeInContext(ir_context(), SPACE_GLOBAL) : type;
 }
@@ -102,9 +93,7 @@ static kernel *make_kernel(LLVMModuleRef module, LLVMValueRef function, const ch
   LLVMValueRef entry =
       LLVMAddFunction(module, made->symbol, LLVMFunctionType(result, types, count, false));
   LLVMSetFunctionCallConv(entry, LLVMSPIRKERNELCallConv);
-  LLVMAddAttributeAtIndex(
-      entry, LLVMAttributeFunctionIndex,
-      LLVMCreateEnumAttribute(ir_context(), ir_attribute_kind("convergent"), 0));
+  ir_add_attribute(entry, LLVMAttributeFunctionIndex, "convergent", 0);
   LLVMBuilderRef builder = reopen(LLVMAppendBasicBlockInContext(ir_context(), entry, ""));
   LLVMValueRef *args = allocate(count, sizeof(LLVMValueRef));
   for (unsigned i = 0; i < count; i++) {
@@ -120,7 +109,7 @@ static kernel *make_kernel(LLVMModuleRef module, LLVMValueRef function, const ch
   static const char *const kept[] = {"byval", "align"};
   for (unsigned i = 0; i < count; i++)
     for (size_t k = 0; k < COUNT(kept); k++) {
-      LLVMAttributeRef attribute = attribute_of(function, i, kept[k]);
+      LLVMAttributeRef attribute = ir_attribute(function, i + 1, kept[k]);
       if (!attribute) continue;
       LLVMAddAttributeAtIndex(entry, i + 1, attribute);
       LLVMAddCallSiteAttribute(call, i + 1, attribute);

@@ -10,14 +10,7 @@ enum { ALIGNMENT = 64 };
 
 /// An exported function may be called by a kernel that does.
 static bool may_require_sub_group_size(LLVMValueRef function) {
-  static const char name[] = "intel_reqd_sub_group_size";
-  unsigned kind = LLVMGetMDKindIDInContext(ir_context(), name, strlen(name));
-  size_t count;
-  LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
-  bool found = !ir_is_kernel(function);
-  for (unsigned i = 0; i < count; i++) found |= LLVMValueMetadataEntriesGetKind(entries, i) == kind;
-  LLVMDisposeValueMetadataEntries(entries);
-  return found;
+  return !ir_is_kernel(function) || ir_metadata(function, "intel_reqd_sub_group_size");
 }
 
 static void place_variables_of(LLVMModuleRef module, const char *request, bool shared) {

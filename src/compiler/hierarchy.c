@@ -25,13 +25,8 @@ typedef struct hierarchy {
   size_t private_size, private_alignment;
 } hierarchy;
 
-static LLVMValueRef number(size_t value) {
-  return LLVMConstInt(LLVMInt32TypeInContext(ir_context()), value, false);
-}
-
 static LLVMValueRef function_operand(LLVMValueRef call, unsigned index) {
-  LLVMValueRef value = LLVMGetOperand(call, index);
-  while (LLVMIsAConstantExpr(value)) value = LLVMGetOperand(value, 0);
+  LLVMValueRef value = ir_base_of(LLVMGetOperand(call, index));
   if (!LLVMIsAFunction(value)) fail("the SYCL headers are not those of this wherry-c++");
   return value;
 }
@@ -112,7 +107,7 @@ static void supply_private(const hierarchy *work) {
   if (!calls.count) return;
   size_t size = work->private_size ? work->private_size : 1;
   LLVMValueRef base =
-      LLVMBuildAlloca(ir_before(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(work->function))),
+      LLVMBuildAlloca(ir_before(ir_first_instruction(work->function)),
                       LLVMArrayType2(LLVMInt8TypeInContext(ir_context()), size), "");
   LLVMSetAlignment(base, (unsigned)work->private_alignment);
   LIST_EACH (LLVMValueRef, call, &calls)
@@ -187,7 +182,7 @@ static LLVMBasicBlockRef add_block(const hierarchy *work) {
 
 static void yield(LLVMBasicBlockRef from, size_t scope, LLVMValueRef next, LLVMBasicBlockRef meet) {
   LLVMBuilderRef builder = reopen(from);
-  LLVMBuildStore(builder, number(scope), next);
+  LLVMBuildStore(builder, ir_int32(scope), next);
   LLVMBuildBr(builder, meet);
 }
 
@@ -222,14 +217,14 @@ static void build_loop(const hierarchy *work) {
   build_call(builder, work->barrier, NULL);
   LLVMBuildBr(builder, top);
   LLVMBuildRetVoid(reopen(done));
-  LLVMAddIncoming(last, (LLVMValueRef[]){number(0), current}, (LLVMBasicBlockRef[]){entry, again},
+  LLVMAddIncoming(last, (LLVMValueRef[]){ir_int32(0), current}, (LLVMBasicBlockRef[]){entry, again},
                   2);
 
   LIST_EACH (const item_scope *, scope, &work->scopes) {
     LLVMValueRef way_in = ir_users(LLVMBasicBlockAsValue(scope->first)).items[0];
     yield(LLVMGetInstructionParent(way_in), scope_at + 1, next, meet);
-    LLVMAddCase(choice, number(scope_at + 1), scope->first);
-    LLVMAddCase(resumption, number(scope_at + 1),
+    LLVMAddCase(choice, ir_int32(scope_at + 1), scope->first);
+    LLVMAddCase(resumption, ir_int32(scope_at + 1),
                 LLVMGetSuccessor(LLVMGetBasicBlockTerminator(scope->last), 0));
     LLVMBuildBr(reopen(scope->last), again);
   }

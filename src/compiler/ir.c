@@ -168,9 +168,17 @@ LLVMValueRef ir_callee(LLVMValueRef instruction) {
   return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
 }
 
+LLVMValueRef ir_first_instruction(LLVMValueRef function) {
+  return LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
+}
+
+LLVMValueRef ir_base_of(LLVMValueRef value) {
+  while (LLVMIsAConstantExpr(value)) value = LLVMGetOperand(value, 0);
+  return value;
+}
+
 LLVMValueRef ir_global_of(LLVMValueRef pointer) {
-  while (LLVMIsAConstantExpr(pointer)) pointer = LLVMGetOperand(pointer, 0);
-  return LLVMIsAGlobalVariable(pointer);
+  return LLVMIsAGlobalVariable(ir_base_of(pointer));
 }
 
 const char *ir_string(LLVMValueRef pointer) {
@@ -179,6 +187,14 @@ const char *ir_string(LLVMValueRef pointer) {
   size_t size;
   const char *data = LLVMGetAsString(text, &size);
   return format("%.*s", (int)size, data);
+}
+
+LLVMValueRef ir_int32(uint64_t value) {
+  return LLVMConstInt(LLVMInt32TypeInContext(ir_context()), value, false);
+}
+
+LLVMValueRef ir_int64(uint64_t value) {
+  return LLVMConstInt(LLVMInt64TypeInContext(ir_context()), value, false);
 }
 
 LLVMBuilderRef ir_before(LLVMValueRef instruction) {
@@ -218,4 +234,48 @@ unsigned ir_attribute_kind(const char *name) {
 void ir_add_attribute(LLVMValueRef to, LLVMAttributeIndex index, const char *name, uint64_t value) {
   (LLVMIsAFunction(to) ? LLVMAddAttributeAtIndex : LLVMAddCallSiteAttribute)(
       to, index, LLVMCreateEnumAttribute(ir_context(), ir_attribute_kind(name), value));
+}
+
+LLVMAttributeRef ir_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name) {
+  return LLVMGetEnumAttributeAtIndex(function, index, ir_attribute_kind(name));
+}
+
+void ir_point_to_bytes(LLVMValueRef function, unsigned param) {
+  LLVMAddAttributeAtIndex(function, param + 1,
+                          LLVMCreateTypeAttribute(ir_context(), ir_attribute_kind("byref"),
+                                                  LLVMInt8TypeInContext(ir_context())));
+}
+
+const char *ir_note(LLVMValueRef function, const char *key) {
+  LLVMAttributeRef found = LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, key,
+                                                         (unsigned)strlen(key));
+  if (!found) return NULL;
+  unsigned size;
+  const char *text = LLVMGetStringAttributeValue(found, &size);
+  return format("%.*s", (int)size, size ? text : "");
+}
+
+void ir_set_note(LLVMValueRef function, const char *key, const char *value) {
+  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                          LLVMCreateStringAttribute(ir_context(), key, (unsigned)strlen(key), value,
+                                                    (unsigned)strlen(value)));
+}
+
+LLVMMetadataRef ir_metadata(LLVMValueRef function, const char *kind) {
+  unsigned wanted = LLVMGetMDKindIDInContext(ir_context(), kind, (unsigned)strlen(kind));
+  size_t count;
+  LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
+  for (unsigned i = 0; i < count; i++)
+    if (LLVMValueMetadataEntriesGetKind(entries, i) == wanted)
+      return LLVMValueMetadataEntriesGetMetadata(entries, i);
+  return NULL;
+}
+
+list ir_annotations(LLVMModuleRef module) {
+  list all = {0};
+  LLVMValueRef global = LLVMGetNamedGlobal(module, "llvm.global.annotations");
+  LLVMValueRef entries = global ? LLVMGetInitializer(global) : NULL;
+  for (int i = 0; entries && i < LLVMGetNumOperands(entries); i++)
+    list_add(&all, LLVMGetOperand(entries, i));
+  return all;
 }

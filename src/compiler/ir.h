@@ -52,10 +52,16 @@ LLVMValueRef ir_function_of(LLVMValueRef instruction);
 /// NULL unless `instruction` calls a function directly.
 LLVMValueRef ir_callee(LLVMValueRef instruction);
 
+LLVMValueRef ir_first_instruction(LLVMValueRef function);
+/// What a constant expression casts or points into; any other value itself.
+LLVMValueRef ir_base_of(LLVMValueRef value);
 /// The global that a constant pointer points into, or NULL.
 LLVMValueRef ir_global_of(LLVMValueRef pointer);
 /// The text that a constant pointer points to, or NULL.
 const char *ir_string(LLVMValueRef pointer);
+
+LLVMValueRef ir_int32(uint64_t value);
+LLVMValueRef ir_int64(uint64_t value);
 
 /// The one builder, placed before `instruction`.
 LLVMBuilderRef ir_before(LLVMValueRef instruction);
@@ -68,5 +74,18 @@ void ir_redirect(LLVMValueRef call, LLVMValueRef function);
 unsigned ir_attribute_kind(const char *name);
 /// To a function or a call.
 void ir_add_attribute(LLVMValueRef to, LLVMAttributeIndex index, const char *name, uint64_t value);
+/// Of a function; NULL if it has none.
+LLVMAttributeRef ir_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
+/// Says that a pointer parameter, counted from 0, points to bytes.
+void ir_point_to_bytes(LLVMValueRef function, unsigned param);
+/// A note is a function's string attribute, which follows it through every pass. NULL if absent.
+const char *ir_note(LLVMValueRef function, const char *key);
+void ir_set_note(LLVMValueRef function, const char *key, const char *value);
+/// NULL if the function has none of that kind.
+LLVMMetadataRef ir_metadata(LLVMValueRef function, const char *kind);
+
+/// The entries of llvm.global.annotations, and the fields of one.
+list ir_annotations(LLVMModuleRef module);
+enum { ENTRY_TARGET, ENTRY_TEXT, ENTRY_FILE, ENTRY_LINE, ENTRY_ARGS };
 
 #endif

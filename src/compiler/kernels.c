@@ -32,11 +32,10 @@ static const char *describe_layout(LLVMModuleRef module, LLVMTypeRef type) {
   LLVMTargetDataRef target = LLVMGetModuleDataLayout(module);
   char *layout;
   size_t size;
-  FILE *text = open_memstream(&layout, &size);
-  if (!text) fail("out of memory");
+  FILE *text = open_text(&layout, &size);
   (void)fprintf(text, "%llu bytes", LLVMABISizeOfType(target, type));
   print_layout(text, target, type, 0);
-  if (fclose(text) != 0) fail("out of memory");
+  close_text(text);
   return layout;
 }
 

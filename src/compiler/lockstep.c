@@ -34,18 +34,10 @@ typedef struct coroutine {
   list exchanges;
 } coroutine;
 
-static LLVMValueRef number(size_t value) {
-  return LLVMConstInt(LLVMInt32TypeInContext(ir_context()), value, false);
-}
-
-static LLVMAttributeRef attribute(const char *name) {
-  return LLVMCreateEnumAttribute(ir_context(), ir_attribute_kind(name), 0);
-}
-
 static LLVMValueRef add_function(LLVMModuleRef module, const char *name, LLVMTypeRef type) {
   LLVMValueRef function = LLVMAddFunction(module, name, type);
   LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
-  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute("convergent"));
+  ir_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
   return function;
 }
 
@@ -88,8 +80,8 @@ static const exchange *exchange_for(coroutine *work, LLVMValueRef call) {
 
 static void yield(const coroutine *work, LLVMBasicBlockRef from, size_t waits_for, size_t place) {
   LLVMBuilderRef builder = reopen(from);
-  LLVMBuildStore(builder, number(waits_for), work->waits_for);
-  LLVMBuildStore(builder, number(place), work->place);
+  LLVMBuildStore(builder, ir_int32(waits_for), work->waits_for);
+  LLVMBuildStore(builder, ir_int32(place), work->place);
   LLVMBuildBr(builder, work->meet);
 }
 
@@ -100,7 +92,7 @@ static void yield_at(coroutine *work, LLVMValueRef call, size_t place) {
     if (LLVMIsAAllocaInst(shared->operands[i]))
       LLVMBuildStore(ir_before(call), LLVMGetOperand(call, i), shared->operands[i]);
   yield(work, split_before(call), waits_for, place);
-  LLVMAddCase(work->resumption, number(place), LLVMGetInstructionParent(call));
+  LLVMAddCase(work->resumption, ir_int32(place), LLVMGetInstructionParent(call));
   if (shared)
     ir_replace(call, load(ir_before(call), shared->result));
   else
@@ -121,12 +113,12 @@ static LLVMValueRef call_driver(const coroutine *work, LLVMBuilderRef builder, c
 
 // Gives the least that a work-item of the group waits for.
 static LLVMValueRef build_meeting(const coroutine *work, LLVMBuilderRef builder) {
-  LLVMValueRef group = number(SpvScopeWorkgroup);
+  LLVMValueRef group = ir_int32(SpvScopeWorkgroup);
   LLVMValueRef order =
-      number(SpvMemorySemanticsSequentiallyConsistentMask | SpvMemorySemanticsWorkgroupMemoryMask |
-             SpvMemorySemanticsCrossWorkgroupMemoryMask);
+      ir_int32(SpvMemorySemanticsSequentiallyConsistentMask |
+               SpvMemorySemanticsWorkgroupMemoryMask | SpvMemorySemanticsCrossWorkgroupMemoryMask);
   call_driver(work, builder, "_Z22__spirv_ControlBarrieriii", LLVMVoidTypeInContext(ir_context()),
-              3, (LLVMValueRef[]){group, number(SpvScopeDevice), order});
+              3, (LLVMValueRef[]){group, ir_int32(SpvScopeDevice), order});
   LIST_EACH (const exchange *, each, &work->exchanges) {
     LLVMValueRef args[MOST_OPERANDS];
     for (unsigned i = 0; i < LLVMCountParams(each->callee); i++) {
@@ -137,7 +129,7 @@ static LLVMValueRef build_meeting(const coroutine *work, LLVMBuilderRef builder)
   }
   return call_driver(
       work, builder, "_Z17__spirv_GroupUMiniij", LLVMTypeOf(group), 3,
-      (LLVMValueRef[]){group, number(SpvGroupOperationReduce), load(builder, work->waits_for)});
+      (LLVMValueRef[]){group, ir_int32(SpvGroupOperationReduce), load(builder, work->waits_for)});
 }
 
 static void build_loop(coroutine *work) {
@@ -176,7 +168,7 @@ static void build_loop(coroutine *work) {
   builder = reopen(work->meet);
   LLVMValueRef least = build_meeting(work, builder);
   LLVMBuildStore(builder, least, ready);
-  LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, least, number(NOTHING), ""), done,
+  LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, least, ir_int32(NOTHING), ""), done,
                   top);
   LLVMBuildRetVoid(reopen(done));
 }
@@ -185,8 +177,8 @@ static void build_loop(coroutine *work) {
 static void build_inlined_call(LLVMBuilderRef builder, LLVMValueRef callee) {
   LLVMValueRef *params = allocate(LLVMCountParams(callee) + 1, sizeof(LLVMValueRef));
   LLVMGetParams(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)), params);
-  LLVMAddCallSiteAttribute(build_call(builder, callee, params), LLVMAttributeFunctionIndex,
-                           attribute("alwaysinline"));
+  ir_add_attribute(build_call(builder, callee, params), LLVMAttributeFunctionIndex, "alwaysinline",
+                   0);
   LLVMBuildRetVoid(builder);
 }
 
@@ -217,13 +209,13 @@ void add_lockstep_body(LLVMValueRef original) {
   build_loop(&work);
   run_on_function(work.function, "sroa,instsimplify,simplifycfg,lower-switch,fix-irreducible");
 
-  LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(original));
+  LLVMValueRef first = ir_first_instruction(original);
   while (LLVMIsAAllocaInst(first)) first = LLVMGetNextInstruction(first);
   LLVMBasicBlockRef other = LLVMAppendBasicBlockInContext(ir_context(), original, "");
   build_inlined_call(reopen(other), work.function);
   LLVMSetLinkage(work.function, LLVMInternalLinkage);
   LLVMBuilderRef builder = reopen(split_before(first));
-  LLVMValueRef args[] = {number(WHR_CONSTANT_ID_LOCKSTEP), number(0)};
+  LLVMValueRef args[] = {ir_int32(WHR_CONSTANT_ID_LOCKSTEP), ir_int32(0)};
   LLVMValueRef wanted =
       call_driver(&work, builder, CONSTANT_READER, LLVMTypeOf(args[0]), COUNT(args), args);
   LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, wanted, ""), LLVMGetInstructionParent(first),

@@ -93,7 +93,7 @@ static bool is_entry(LLVMValueRef function) {
 }
 
 static bool has_attribute(LLVMValueRef function, const char *name) {
-  return LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, ir_attribute_kind(name));
+  return ir_attribute(function, LLVMAttributeFunctionIndex, name);
 }
 
 // What others may see. An inline function is each object's own.
@@ -145,13 +145,10 @@ static void point_to_bytes(LLVMValueRef function) {
   if (LLVMGetLinkage(function) != LLVMExternalLinkage || is_entry(function) ||
       matches(ir_name(function), "_Z* __* llvm.* printf"))
     return;
-  LLVMAttributeRef to_bytes = LLVMCreateTypeAttribute(ir_context(), ir_attribute_kind("byref"),
-                                                      LLVMInt8TypeInContext(ir_context()));
   for (unsigned i = 0; i < LLVMCountParams(function); i++)
     if (LLVMGetTypeKind(LLVMTypeOf(LLVMGetParam(function, i))) == LLVMPointerTypeKind &&
-        !LLVMGetEnumAttributeAtIndex(function, i + 1, ir_attribute_kind("byval")) &&
-        !LLVMGetEnumAttributeAtIndex(function, i + 1, ir_attribute_kind("sret")))
-      LLVMAddAttributeAtIndex(function, i + 1, to_bytes);
+        !ir_attribute(function, i + 1, "byval") && !ir_attribute(function, i + 1, "sret"))
+      ir_point_to_bytes(function, i);
 }
 
 static void refuse_undefined(const list *names) {

@@ -35,15 +35,13 @@ void keep_kernels(LLVMModuleRef module, const list *kernels) {
 
 void inline_everything(LLVMModuleRef module) {
   list functions = ir_functions(module);
-  LLVMAttributeRef always =
-      LLVMCreateEnumAttribute(ir_context(), ir_attribute_kind("alwaysinline"), 0);
   LIST_EACH (LLVMValueRef, function, &functions) {
     if (LLVMIsDeclaration(function) || ir_is_kernel(function)) continue;
     LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                                    ir_attribute_kind("noinline"));
     LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                                    ir_attribute_kind("optnone"));
-    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, always);
+    ir_add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
   }
   ir_run(module, "function(lower-expect," TIDY "),cgscc(inline,function(" TIDY ")),globaldce");
 }

@@ -55,23 +55,13 @@ static unsigned long long bounded(LLVMValueRef size) {
 
 // clang leaves reqd_work_group_size in metadata that the back end does not read.
 static void state_group_size(LLVMValueRef function) {
-  static const char metadata[] = "reqd_work_group_size", attribute[] = "nvvm.reqntid";
-  unsigned kind = LLVMGetMDKindIDInContext(ir_context(), metadata, strlen(metadata));
-  size_t count;
-  LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
-  for (unsigned i = 0; i < count; i++) {
-    if (LLVMValueMetadataEntriesGetKind(entries, i) != kind) continue;
-    LLVMValueRef sizes[3];
-    LLVMValueRef node =
-        LLVMMetadataAsValue(ir_context(), LLVMValueMetadataEntriesGetMetadata(entries, i));
-    if (LLVMGetMDNodeNumOperands(node) != COUNT(sizes)) continue;
-    LLVMGetMDNodeOperands(node, sizes);
-    const char *text =
-        format("%llu,%llu,%llu", bounded(sizes[0]), bounded(sizes[1]), bounded(sizes[2]));
-    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                            LLVMCreateStringAttribute(ir_context(), attribute, strlen(attribute),
-                                                      text, (unsigned)strlen(text)));
-  }
+  LLVMMetadataRef required = ir_metadata(function, "reqd_work_group_size");
+  if (!required) return;
+  LLVMValueRef sizes[3], node = LLVMMetadataAsValue(ir_context(), required);
+  if (LLVMGetMDNodeNumOperands(node) != COUNT(sizes)) return;
+  LLVMGetMDNodeOperands(node, sizes);
+  ir_set_note(function, "nvvm.reqntid",
+              format("%llu,%llu,%llu", bounded(sizes[0]), bounded(sizes[1]), bounded(sizes[2])));
 }
 
 void optimize_for_ptx(LLVMModuleRef module, const char *gpu) {
@@ -152,8 +142,7 @@ static const char *function_named_by(const char *line) {
 static bytes mark_linkage(LLVMModuleRef module, char *rest) {
   char *text;
   size_t size;
-  FILE *out = open_memstream(&text, &size);
-  if (!out) fail("out of memory");
+  FILE *out = open_text(&text, &size);
   for (const char *line; (line = strsep(&rest, "\n"));) {
     const char *name = function_named_by(line);
     LLVMValueRef function = name ? LLVMGetNamedFunction(module, name) : NULL;
@@ -161,7 +150,7 @@ static bytes mark_linkage(LLVMModuleRef module, char *rest) {
       (void)fputs(LLVMIsDeclaration(function) ? ".extern " : ".visible ", out);
     (void)fprintf(out, "%s%s", line, rest ? "\n" : "");
   }
-  if (fclose(out) != 0) fail("out of memory");
+  close_text(out);
   return (bytes){text, size};
 }
 

@@ -235,8 +235,7 @@ const char *respell_attributes(const char *text) {
     if (opens_attributes(&tokens[i])) respell_list(&tokens[i]);
 
   char *result;
-  FILE *out = open_memstream(&result, &size);
-  if (!out) fail("out of memory");
+  FILE *out = open_text(&result, &size);
   // clang takes the source's name from a line marker that comes first.
   size_t marker = *text == '#' ? strcspn(text, "\n") + 1 : 0;
   (void)fprintf(out, "%.*s%s", (int)marker, text, prelude);
@@ -247,6 +246,6 @@ const char *respell_attributes(const char *text) {
     text = at->text + (at->erased ? at->size : 0);
   }
   (void)fputs(text, out);
-  if (fclose(out) != 0) fail("out of memory");
+  close_text(out);
   return result;
 }

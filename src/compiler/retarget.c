@@ -66,9 +66,8 @@ LLVMModuleRef retarget_to_nvptx(LLVMModuleRef module) {
   LLVMSetDataLayout(module, "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64");
   char *text;
   size_t size;
-  FILE *out = open_memstream(&text, &size);
-  if (!out) fail("out of memory");
+  FILE *out = open_text(&text, &size);
   rewrite(LLVMPrintModuleToString(module), out);
-  if (fclose(out) != 0) fail("out of memory");
+  close_text(out);
   return ir_parse(text, size);
 }

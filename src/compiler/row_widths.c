@@ -19,7 +19,7 @@ static LLVMValueRef parameter_at(LLVMValueRef address) {
 static bool is_from_closure(LLVMValueRef width, LLVMValueRef function) {
   return LLVMIsALoadInst(width) &&
          parameter_at(LLVMGetOperand(width, 0)) == LLVMGetFirstParam(function) &&
-         LLVMGetEnumAttributeAtIndex(function, 1, ir_attribute_kind("byval"));
+         ir_attribute(function, 1, "byval");
 }
 
 static LLVMValueRef load_again(LLVMBuilderRef builder, LLVMValueRef load, LLVMValueRef closure) {

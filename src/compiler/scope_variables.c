@@ -5,18 +5,14 @@
 
 static const char pin_name[] = "whr.pin";
 
-static LLVMValueRef entry_of(LLVMValueRef function) {
-  return LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
-}
-
 // Each work-item has a closure of its own, and the group needs one for all.
 static void copy_closure(LLVMValueRef function) {
-  LLVMAttributeRef by_value = LLVMGetEnumAttributeAtIndex(function, 1, ir_attribute_kind("byval"));
+  LLVMAttributeRef by_value = ir_attribute(function, 1, "byval");
   if (!by_value) return;
-  LLVMAttributeRef aligned = LLVMGetEnumAttributeAtIndex(function, 1, ir_attribute_kind("align"));
+  LLVMAttributeRef aligned = ir_attribute(function, 1, "align");
   unsigned alignment = aligned ? (unsigned)LLVMGetEnumAttributeValue(aligned) : 1;
   LLVMTypeRef type = LLVMGetTypeAttributeValue(by_value);
-  LLVMBuilderRef builder = ir_before(entry_of(function));
+  LLVMBuilderRef builder = ir_before(ir_first_instruction(function));
   LLVMValueRef closure = LLVMGetParam(function, 0), copy = LLVMBuildAlloca(builder, type, "");
   if (alignment > LLVMGetAlignment(copy)) LLVMSetAlignment(copy, alignment);
   LLVMReplaceAllUsesWith(closure, copy);

@@ -84,6 +84,18 @@ char *with_extension(const char *path, const char *extension) {
   return format("%.*s%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path, extension);
 }
 
+FILE *open_text(char **out_text, size_t *out_size) {
+  FILE *stream = open_memstream(out_text, out_size);
+  if (!stream) fail("out of memory");
+  return stream;
+}
+
+void close_text(FILE *stream) {
+  if (ferror(stream) || fclose(stream) != 0) fail("out of memory");
+}
+
+void put_field(FILE *stream, const char *text) { (void)fwrite(text, strlen(text) + 1, 1, stream); }
+
 char *read_file(const char *path, size_t *out_size) {
   void *data;
   size_t size;

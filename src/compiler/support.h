@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+#include <stdio.h>
+
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 /// Zeroed.
@@ -42,6 +44,12 @@ bool matches(const char *text, const char *patterns);
 const char *file_name(const char *path);
 /// `path` with `extension` in place of its own.
 char *with_extension(const char *path, const char *extension);
+
+/// A stream into memory. `*out_text` and `*out_size` are valid after `close_text`.
+FILE *open_text(char **out_text, size_t *out_size);
+void close_text(FILE *stream);
+/// Writes `text` and its NUL, for `whr_fields_take`.
+void put_field(FILE *stream, const char *text);
 
 /// A NUL follows the data. `out_size` may be NULL.
 char *read_file(const char *path, size_t *out_size);

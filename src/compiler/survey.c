@@ -191,13 +191,10 @@ survey make_survey(const invocation *given) {
   return result;
 }
 
-static void put_field(FILE *out, const char *text) { (void)fwrite(text, strlen(text) + 1, 1, out); }
-
 // The state, then fields: the obstacle, the words, and two lists that each end in an empty one.
 char *survey_to_bytes(const survey *of, size_t *out_size) {
   char *data = NULL;
-  FILE *out = open_memstream(&data, out_size);
-  if (!out) fail("out of memory");
+  FILE *out = open_text(&data, out_size);
   (void)fwrite(&of->state, sizeof of->state, 1, out);
   put_field(out, of->obstacle ? of->obstacle : "");
   put_field(out, of->words);
@@ -205,7 +202,7 @@ char *survey_to_bytes(const survey *of, size_t *out_size) {
   put_field(out, "");
   LIST_EACH (const char *, each, &of->names) put_field(out, each);
   put_field(out, "");
-  if (whr_memory_stream_close(out, WHR_OK, &data) != WHR_OK) fail("out of memory");
+  close_text(out);
   return data;
 }
 
@@ -221,6 +218,3 @@ survey survey_from_bytes(const char *data, size_t size) {
   while (*(field = whr_fields_take(&rest))) list_add(&result.names, field);
   return result;
 }
-
-// NOLINTNEXTLINE(bugprone-suspicious-include): the two are one unit
-#include "compiler/precompiled.c"

@@ -47,10 +47,6 @@ static void lower_constant(LLVMValueRef call) {
   ir_replace(call, build_ptx(ir_before(call), word_type(), text, "=r", NULL));
 }
 
-static LLVMValueRef first_instruction(LLVMValueRef function) {
-  return LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
-}
-
 // The driver's function takes the arguments as a struct.
 static void lower_print(LLVMModuleRef module, LLVMValueRef call) {
   unsigned count = LLVMGetNumArgOperands(call);
@@ -69,7 +65,7 @@ static void lower_print(LLVMModuleRef module, LLVMValueRef call) {
   LLVMTypeRef record = LLVMStructTypeInContext(ir_context(), types + 1, count - 1, false);
   LLVMValueRef args[] = {values[0], LLVMConstNull(pointer_type(0))};
   if (count > 1) {
-    args[1] = LLVMBuildAlloca(ir_before(first_instruction(ir_function_of(call))), record, "");
+    args[1] = LLVMBuildAlloca(ir_before(ir_first_instruction(ir_function_of(call))), record, "");
     LLVMSetAlignment(args[1], sizeof(double));
   }
   builder = ir_before(call);
@@ -98,11 +94,10 @@ static LLVMValueRef local_array(LLVMModuleRef module) {
 // itself could make untrue. So the kernel works on a copy, which goes again if it is only read.
 static void shield_value(LLVMValueRef function, unsigned index, LLVMTypeRef type) {
   LLVMTargetDataRef target = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
-  LLVMAttributeRef stated =
-      LLVMGetEnumAttributeAtIndex(function, index + 1, ir_attribute_kind("align"));
+  LLVMAttributeRef stated = ir_attribute(function, index + 1, "align");
   unsigned alignment =
       stated ? (unsigned)LLVMGetEnumAttributeValue(stated) : LLVMABIAlignmentOfType(target, type);
-  LLVMBuilderRef builder = ir_before(first_instruction(function));
+  LLVMBuilderRef builder = ir_before(ir_first_instruction(function));
   LLVMValueRef param = LLVMGetParam(function, index), copy = LLVMBuildAlloca(builder, type, "");
   LLVMSetAlignment(copy, alignment);
   LLVMReplaceAllUsesWith(param, copy);
@@ -118,8 +113,7 @@ static void adapt_parameters(LLVMModuleRef module, LLVMValueRef function) {
     LLVMValueRef param = LLVMGetParam(function, i);
     LLVMRemoveEnumAttributeAtIndex(function, i + 1, ir_attribute_kind("byref"));
     if (LLVMGetFunctionCallConv(function) != LLVMPTXKernelCallConv) continue;
-    LLVMAttributeRef value =
-        LLVMGetEnumAttributeAtIndex(function, i + 1, ir_attribute_kind("byval"));
+    LLVMAttributeRef value = ir_attribute(function, i + 1, "byval");
     if (value) shield_value(function, i, LLVMGetTypeAttributeValue(value));
     if (LLVMTypeOf(param) != pointer_type(SPACE_LOCAL)) continue;
     ir_add_attribute(function, i + 1, "align", LOCAL_ALIGNMENT);

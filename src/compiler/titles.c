@@ -59,6 +59,8 @@ static const char *title_of_symbol(const char *symbol) {
 static const char *title_of(const kernel *of) {
   if (!of->spelling) return title_of_symbol(of->symbol);
   const char *type = spelled_name(of), *place = NULL;
+  // The arguments of the header's own kernels run to lines, and mean nothing to a user.
+  if (starts_with(type, "sycl::detail::")) return format("%.*s", (int)strcspn(type, "<"), type);
   if (!starts_with(type, lambda_mark) || !read_place(type + strlen(lambda_mark), &place))
     return without_folders(type);
   const char *function = enclosing_function(of->user);
@@ -77,8 +79,7 @@ static void put_line(FILE *table, const char *name, const char *title) {
 const char *list_titles(LLVMModuleRef device, const list *kernels) {
   char *text;
   size_t size;
-  FILE *table = open_memstream(&text, &size);
-  if (!table) fail("out of memory");
+  FILE *table = open_text(&text, &size);
   LIST_EACH (const kernel *, each, kernels) put_line(table, each->symbol, title_of(each));
   list functions = ir_functions(device);
   LIST_EACH (LLVMValueRef, function, &functions) {
@@ -86,6 +87,6 @@ const char *list_titles(LLVMModuleRef device, const list *kernels) {
     if (LLVMIsDeclaration(function) && starts_with(name, EXTERNAL_PREFIX))
       put_line(table, name, title_of_symbol(name));
   }
-  if (fclose(table) != 0) fail("out of memory");
+  close_text(table);
   return text;
 }

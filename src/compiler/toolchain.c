@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-const char *setting_or(const char *variable, const char *fallback) {
+static const char *setting_or(const char *variable, const char *fallback) {
   const char *chosen = getenv(variable);
   return chosen && *chosen ? chosen : fallback;
 }

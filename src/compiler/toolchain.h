@@ -7,11 +7,8 @@
 /// The start of a command: clang++, and the user's arguments for `step`.
 list clang_command(const options *given, unsigned step);
 
-/// The environment variable's value, unless it is unset or empty.
-const char *setting_or(const char *variable, const char *fallback);
-
-/// The same, else the first of `candidates` that can be read, else the last. A package may have
-/// been built on a machine that had the file elsewhere, or not at all.
+/// The environment variable's value, else the first of `candidates` that can be read, else the
+/// last. A package may have been built on a machine that had the file elsewhere, or not at all.
 const char *find_file(const char *variable, const char *const *candidates, size_t count);
 
 /// clang, as a path or a name to look for.

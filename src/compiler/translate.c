@@ -41,10 +41,6 @@ static void close_written(FILE *file) {
   if (fclose(file) != 0 || failed) fail("cannot write a file: %s", strerror(errno));
 }
 
-static void put_field(FILE *file, const char *text) {
-  (void)fwrite(text, strlen(text) + 1, 1, file);
-}
-
 static void describe(void) {
   const char *fields[] = {WHR_RELEASE, header_folder(), find_program(clang_program()),
                           if_there(libclc_file(), R_OK), if_there(libdevice_file(), R_OK)};

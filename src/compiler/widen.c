@@ -10,12 +10,10 @@ static unsigned odd_width(LLVMValueRef value) {
 
 static LLVMTypeRef wide_type(void) { return LLVMInt64TypeInContext(ir_context()); }
 
-static LLVMValueRef number(uint64_t value) { return LLVMConstInt(wide_type(), value, false); }
-
 static LLVMValueRef extend(LLVMBuilderRef builder, LLVMValueRef value, bool with_sign) {
   LLVMValueRef wide = LLVMBuildZExtOrBitCast(builder, value, wide_type(), "");
   if (!with_sign) return wide;
-  LLVMValueRef spare = number(64 - LLVMGetIntTypeWidth(LLVMTypeOf(value)));
+  LLVMValueRef spare = ir_int64(64 - LLVMGetIntTypeWidth(LLVMTypeOf(value)));
   return LLVMBuildAShr(builder, LLVMBuildShl(builder, wide, spare, ""), spare, "");
 }
 
@@ -24,18 +22,18 @@ static LLVMValueRef operand(LLVMValueRef instruction, unsigned index, bool with_
 }
 
 static LLVMValueRef byte_at(LLVMBuilderRef builder, LLVMValueRef pointer, unsigned bit) {
-  LLVMValueRef index = number(bit / 8);
+  LLVMValueRef index = ir_int64(bit / 8);
   return LLVMBuildGEP2(builder, LLVMInt8TypeInContext(ir_context()), pointer, &index, 1, "");
 }
 
 static LLVMValueRef load_bytes(LLVMValueRef load) {
   LLVMBuilderRef builder = ir_before(load);
-  LLVMValueRef whole = number(0);
+  LLVMValueRef whole = ir_int64(0);
   for (unsigned bit = 0; bit < odd_width(load); bit += 8) {
     LLVMValueRef byte = LLVMBuildLoad2(builder, LLVMInt8TypeInContext(ir_context()),
                                        byte_at(builder, LLVMGetOperand(load, 0), bit), "");
     LLVMSetVolatile(byte, LLVMGetVolatile(load));
-    LLVMValueRef placed = LLVMBuildShl(builder, extend(builder, byte, false), number(bit), "");
+    LLVMValueRef placed = LLVMBuildShl(builder, extend(builder, byte, false), ir_int64(bit), "");
     whole = LLVMBuildOr(builder, whole, placed, "");
   }
   return whole;
@@ -45,7 +43,7 @@ static void store_bytes(LLVMValueRef store) {
   LLVMValueRef whole = operand(store, 0, false);
   LLVMBuilderRef builder = ir_before(store);
   for (unsigned bit = 0; bit < odd_width(LLVMGetOperand(store, 0)); bit += 8) {
-    LLVMValueRef byte = LLVMBuildTrunc(builder, LLVMBuildLShr(builder, whole, number(bit), ""),
+    LLVMValueRef byte = LLVMBuildTrunc(builder, LLVMBuildLShr(builder, whole, ir_int64(bit), ""),
                                        LLVMInt8TypeInContext(ir_context()), "");
     LLVMSetVolatile(LLVMBuildStore(builder, byte, byte_at(builder, LLVMGetOperand(store, 1), bit)),
                     LLVMGetVolatile(store));
@@ -140,7 +138,7 @@ void widen_integers(LLVMValueRef function) {
   LIST_EACH (LLVMValueRef, extension, &instructions) {
     LLVMValueRef narrow = LLVMIsAZExtInst(extension) ? LLVMGetOperand(extension, 0) : NULL;
     if (!narrow || !odd_width(narrow) || !LLVMIsATruncInst(narrow)) continue;
-    LLVMValueRef wide = LLVMGetOperand(narrow, 0), mask = number((1ULL << odd_width(narrow)) - 1);
+    LLVMValueRef wide = LLVMGetOperand(narrow, 0), mask = ir_int64((1ULL << odd_width(narrow)) - 1);
     if (LLVMTypeOf(wide) == wide_type())
       ir_replace(extension, LLVMBuildAnd(ir_before(extension), wide, mask, ""));
   }

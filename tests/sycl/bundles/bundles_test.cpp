@@ -35,6 +35,14 @@ void each_kernel_of_the_source_has_one_id(void **) {
   assert_int_equal(std::count(all.begin(), all.end(), sycl::get_kernel_id<two_ways>()), 1);
 }
 
+void a_reduction_s_second_pass_has_a_short_name(void **) {
+  sycl::kernel_id id = sycl::get_kernel_id<summing>();
+  whr_kernel *first = *sycl::detail::entries(id).begin(), *found = nullptr;
+  whr_image *image = sycl::detail::describe(whr_kernel_get_info, first).image;
+  assert_int_equal(whr_image_get_kernel(image, "sycl::detail::combining_body", &found), WHR_OK);
+  whr_kernel_release(found);
+}
+
 void sources_find_and_run_their_own_kernel_of_one_name(void **) {
   bench b;
   sycl::kernel_id theirs = archives_namesake(b.queue, b.out);
@@ -193,6 +201,7 @@ void the_cache_is_steered_by_a_kernels_type_id_or_name(void **) {
 int main() {
   const CMUnitTest tests[] = {
       cmocka_unit_test(each_kernel_of_the_source_has_one_id),
+      cmocka_unit_test(a_reduction_s_second_pass_has_a_short_name),
       cmocka_unit_test(sources_find_and_run_their_own_kernel_of_one_name),
       cmocka_unit_test(a_linked_bundle_has_the_kernels_of_all_its_images),
       cmocka_unit_test(bundles_are_selected_joined_and_compared_by_content),

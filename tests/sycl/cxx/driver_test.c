@@ -32,7 +32,7 @@ static void sources_objects_and_response_files_make_a_program(void **state) {
            "-Xsycl-target-backend '-march=avx2' --gcc-toolchain= -ffast-math -march=native\n"
            "-std=c++20 -O3 -g -Wall -Wextra -Wpedantic -Werror @inner plain.o -lsycl");
   expect(0, WITH_TMP "c++ -c plain.cpp;" CXX "@outer -o 'my app' 2>log;"
-                     "if grep -v libasan log; then exit 1; fi;"
+                     "test ! -s log;"
                      "test \"$('./my app')\" = 435; test $(" MODULES("'my app'") ") = 1" NO_TMP);
 }
 
@@ -59,6 +59,16 @@ static void contraction_follows_the_option(void **state) {
   expect(0, CXX "-fsycl-device-only -S k.cpp -o - | grep -c 'call.*_mad';" CXX
                 "-fsycl-device-only -S k.cpp -ffp-contract=off; grep fmul k.ll;"
                 "if grep _mad k.ll; then exit 1; fi");
+}
+
+// The shortcut works from the first id of the group.
+static void narrowed_ids_are_left_alone_on_request(void **state) {
+  (void)state;
+  put_source("k.cpp", "#include <sycl/detail/device.hpp>",
+             "int *p = &n;" PRINT("p[int(sycl::detail::global_id<1>()[0])]"));
+  expect(0, CXX "-fsycl-device-only -S k.cpp; grep WorkgroupId k.ll;" CXX
+                "-fsycl-device-only -S k.cpp -fno-sycl-id-queries-fit-in-int;"
+                "grep GlobalInvocationId k.ll; if grep WorkgroupId k.ll; then exit 1; fi");
 }
 
 static void make_learns_the_headers_of_both_passes(void **state) {
@@ -237,6 +247,7 @@ int main(void) {
       SHELL_TEST(an_object_is_the_same_wherever_it_is_built),
       SHELL_TEST(the_split_decides_the_number_of_modules),
       SHELL_TEST(contraction_follows_the_option),
+      SHELL_TEST(narrowed_ids_are_left_alone_on_request),
       SHELL_TEST(make_learns_the_headers_of_both_passes),
       SHELL_TEST(a_diagnostic_appears_once),
       SHELL_TEST(a_source_without_kernels_needs_no_device_pass),

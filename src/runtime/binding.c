@@ -91,15 +91,50 @@ static void grow_recent(whr_queue *queue) {
   queue->recent_mask = 4 * size - 1;
 }
 
-static whr_status bind(whr_queue *queue, const whr_launch *launch, whr_instance **out_instance) {
-  whr_instance *instance = NULL;
-  whr_lock_drop(&queue->lock);
-  whr_status status = borrow(queue, launch, &instance);
+bool whr_binding_is_ready(whr_queue *queue, const whr_kernel *kernel) {
+  const whr_instance *instance = whr_binding_find(queue, kernel->id);
+  return instance && !has_old_flags(instance);
+}
+
+// The link of the list that leads to the kernel's instance, or else its last.
+static whr_instance **find_borrowed(whr_instance **link, const whr_kernel *kernel) {
+  while (*link && (*link)->kernel_id != kernel->id) link = &(*link)->next_idle;
+  return link;
+}
+
+void whr_binding_borrow_ahead(whr_queue *queue, const whr_launch *launch, whr_instance **borrowed) {
   whr_lock_take(&queue->lock);
-  WHR_TRY(status);
+  bool is_ready = whr_binding_is_ready(queue, launch->kernel);
+  whr_lock_drop(&queue->lock);
+  whr_instance **link = find_borrowed(borrowed, launch->kernel), *instance = NULL;
+  if (is_ready || *link || borrow(queue, launch, &instance) != WHR_OK) return;
+  instance->next_idle = NULL;
+  *link = instance;
+}
+
+void whr_binding_return_unused(whr_instance *borrowed) {
+  whr_instance *instance, *next;
+  LL_FOREACH_SAFE2 (borrowed, instance, next, next_idle) whr_instance_return(instance);
+}
+
+static whr_status bind(whr_queue *queue, const whr_launch *launch, whr_instance **ahead,
+                       whr_instance **out_instance) {
+  whr_instance *instance = ahead ? *ahead : NULL;
+  if (instance) {
+    *ahead = instance->next_idle;
+  } else {
+    whr_lock_drop(&queue->lock);
+    whr_status status = borrow(queue, launch, &instance);
+    whr_lock_take(&queue->lock);
+    WHR_TRY(status);
+  }
 
   // Another thread may have bound the kernel to this queue meanwhile.
   *out_instance = whr_binding_find(queue, instance->kernel_id);
+  if (*out_instance && has_old_flags(*out_instance)) {
+    unbind(queue, *out_instance);
+    *out_instance = NULL;
+  }
   if (!*out_instance) {
     HASH_ADD_BYHASHVALUE(hh, queue->instances, kernel_id, sizeof instance->kernel_id,
                          (unsigned)instance->kernel_id, instance);
@@ -118,12 +153,14 @@ static whr_status admit(const whr_queue *queue, whr_kernel *kernel) {
   return WHR_OK;
 }
 
-whr_status whr_binding_get(whr_queue *queue, const whr_launch *launch,
+whr_status whr_binding_get(whr_queue *queue, const whr_launch *launch, whr_instance **borrowed,
                            whr_instance **out_instance) {
   for (;;) {
+    whr_instance **ahead = borrowed ? find_borrowed(borrowed, launch->kernel) : NULL;
     whr_instance *instance = whr_binding_find(queue, launch->kernel->id);
-    bool was_bound = instance != NULL;
-    if (!was_bound) WHR_TRY(bind(queue, launch, &instance));
+    // The cache has counted a borrowing, so that launch is no hit here.
+    bool was_bound = instance && !(ahead && *ahead);
+    if (!was_bound) WHR_TRY(bind(queue, launch, ahead, &instance));
     whr_status status = was_bound ? WHR_OK : admit(queue, launch->kernel->origin);
     if (status == WHR_OK) status = whr_binding_refresh(queue, instance);
     if (status == WHR_OK && instance->epoch) {

@@ -6,7 +6,7 @@
 #include "runtime/program.h"
 #include "runtime/queue.h"
 
-/// All but the sweep need the queue's lock. This one may give NULL.
+/// These need the queue's lock, unless they say otherwise. This one may give NULL.
 whr_instance *whr_binding_search(whr_queue *queue, uint64_t kernel_id);
 
 /// The same, sooner for a kernel that was used lately. Ids are consecutive, so few of those
@@ -25,11 +25,22 @@ static inline void whr_binding_hit(whr_context *context, whr_queue *queue,
   queue->hits++;
 }
 
-/// Gives a bound instance of `launch->kernel` that is ready for it. On a miss this drops the lock
-/// while it builds. The caller ends its use with `whr_binding_done`, under the same hold of the
-/// lock.
-whr_status whr_binding_get(whr_queue *queue, const whr_launch *launch, whr_instance **out_instance);
+/// Gives a bound instance of `launch->kernel` that is ready for it: one of `*borrowed`, if that is
+/// not NULL and has one. On a miss this drops the lock while it builds. The caller ends its use
+/// with `whr_binding_done`, under the same hold of the lock.
+whr_status whr_binding_get(whr_queue *queue, const whr_launch *launch, whr_instance **borrowed,
+                           whr_instance **out_instance);
 void whr_binding_done(whr_queue *queue, whr_instance *instance);
+
+/// Whether that would build nothing.
+bool whr_binding_is_ready(whr_queue *queue, const whr_kernel *kernel);
+
+/// For a caller that is about to take locks, and holds none: adds to the list `*borrowed` what
+/// `whr_binding_get` would build. A failure is left for that to meet again, and to report.
+void whr_binding_borrow_ahead(whr_queue *queue, const whr_launch *launch, whr_instance **borrowed);
+
+/// Gives back what is left of such a list. The caller holds no lock.
+void whr_binding_return_unused(whr_instance *borrowed);
 
 /// Tells an instance of the context's slabs, if they have changed. If its program was built before
 /// an allocation that needs other build flags, its epoch becomes 0.

@@ -38,11 +38,13 @@ static whr_status check_and_submit(whr_queue *queue, whr_instance *instance,
 }
 
 static whr_status launch_once(whr_queue *queue, const whr_launch *launch, whr_deps prepared,
-                              whr_event **out_event) {
+                              whr_instance **borrowed, whr_event **out_event) {
   if (prepared.count) WHR_TRY(whr_deps_prepare(queue, &prepared));
   whr_instance *instance = NULL;
   whr_lock_take(&queue->lock);
-  whr_status status = whr_binding_get(queue, launch, &instance);
+  whr_status status = prepared.only_ready && !whr_binding_is_ready(queue, launch->kernel)
+                          ? WHR_ERROR_NO_KERNEL
+                          : whr_binding_get(queue, launch, borrowed, &instance);
   if (status == WHR_OK) {
     status = check_and_submit(queue, instance, launch, &prepared, out_event);
     whr_binding_done(queue, instance);
@@ -55,27 +57,44 @@ static whr_status launch_once(whr_queue *queue, const whr_launch *launch, whr_de
 WHR_COLD static whr_status recover(whr_status status, whr_queue *queue, const whr_launch *launch,
                                    const whr_deps *deps, whr_event **out_event) {
   if (whr_context_made_room(queue->context, status))
-    status = launch_once(queue, launch, *deps, out_event);
-  if (status == WHR_OK) return status;
+    status = launch_once(queue, launch, *deps, NULL, out_event);
+  if (status == WHR_OK || (status == WHR_ERROR_NO_KERNEL && deps->only_ready)) return status;
   if (status == WHR_ERROR_EXITING) whr_exit_step_aside();
   return whr_fail_in(status, WHR_KERNEL_FORMAT, WHR_KERNEL_ARGS(launch->kernel));
 }
 
-// Out of line, so that the shortcut saves few registers.
-__attribute__((noinline)) static whr_status launch_generally(whr_queue *queue,
-                                                             const whr_launch *launch,
-                                                             const whr_deps *deps,
-                                                             whr_event **out_event) {
-  WHR_CHECK_HANDLE(queue, QUEUE);
-  WHR_CHECK_POINTER(launch);
-  whr_launch resized;
-  if (WHR_UNLIKELY(launch->struct_size != sizeof *launch)) {
-    WHR_READ_STRUCT(resized, launch);
-    launch = &resized;
+// A launch of another release's size is copied to `resized`.
+static whr_status read_launch(const whr_launch **launch, whr_launch *resized) {
+  if (!*launch) return whr_fail(WHR_ERROR_INVALID_VALUE, "launch is NULL");
+  if (WHR_UNLIKELY((*launch)->struct_size != sizeof *resized)) {
+    WHR_TRY(whr_struct_read(resized, sizeof *resized, *launch, "launch"));
+    *launch = resized;
   }
-  WHR_CHECK_TAG(launch->kernel, KERNEL);
-  whr_status status = launch_once(queue, launch, *deps, out_event);
+  WHR_CHECK_TAG((*launch)->kernel, KERNEL);
+  return WHR_OK;
+}
+
+void whr_step_borrow_ahead(whr_queue *queue, const whr_launch *launch, whr_instance **borrowed) {
+  whr_launch resized;
+  if (read_launch(&launch, &resized) == WHR_OK) whr_binding_borrow_ahead(queue, launch, borrowed);
+}
+
+// Out of line, so that the shortcut saves few registers.
+__attribute__((noinline)) whr_status whr_step_launch_generally(whr_queue *queue,
+                                                               const whr_launch *launch,
+                                                               const whr_deps *deps,
+                                                               whr_event **out_event,
+                                                               whr_instance **borrowed) {
+  WHR_CHECK_HANDLE(queue, QUEUE);
+  whr_launch resized;
+  WHR_TRY(read_launch(&launch, &resized));
+  whr_status status = launch_once(queue, launch, *deps, borrowed, out_event);
   return status == WHR_OK ? status : recover(status, queue, launch, deps, out_event);
+}
+
+static whr_status launch_generally(whr_queue *queue, const whr_launch *launch, const whr_deps *deps,
+                                   whr_event **out_event) {
+  return whr_step_launch_generally(queue, launch, deps, out_event, NULL);
 }
 
 static whr_status launch_with_more(whr_queue *queue, const whr_launch *launch, size_t dep_count,

@@ -29,8 +29,8 @@ struct whr_instance {
   uint64_t kernel_id;
   uint64_t epoch; ///< the context's when the driver last heard of the slabs; 0 if it has not
   whr_hold hold;
-  whr_lru_entry *entry; ///< a reference, while it is lent
-  whr_instance *next_idle;
+  whr_lru_entry *entry;    ///< a reference, while it is lent
+  whr_instance *next_idle; ///< or the next that was borrowed ahead
 
   whr_plugin_kernel *handle;
   whr_program *program;

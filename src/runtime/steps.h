@@ -20,6 +20,13 @@ whr_status whr_step_host_task(whr_queue *queue, const whr_host_task *task, const
 whr_status whr_step_replay(whr_queue *queue, whr_graph_exec *exec, const whr_deps *deps,
                            whr_event **out_event);
 
+/// No build may keep other threads from a buffer. So a submission first borrows the instances that
+/// its launches lack, and passes that list to each; see `whr_binding_borrow_ahead`.
+void whr_step_borrow_ahead(whr_queue *queue, const whr_launch *launch, whr_instance **borrowed);
+whr_status whr_step_launch_generally(whr_queue *queue, const whr_launch *launch,
+                                     const whr_deps *deps, whr_event **out_event,
+                                     whr_instance **borrowed);
+
 /// The general path of `whr_queue_submit`.
 whr_status whr_submission_take(whr_queue *queue, const whr_submission *submission,
                                whr_event **out_event);

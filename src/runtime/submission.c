@@ -1,12 +1,16 @@
 // Several steps as one command, with the buffers that they use.
+#include "runtime/binding.h"
 #include "runtime/buffer.h"
 #include "runtime/graph.h"
 #include "runtime/steps.h"
 
 static whr_status submit_step(whr_queue *queue, const whr_step *step, const whr_deps *deps,
-                              whr_event **out_event) {
+                              whr_instance **borrowed, whr_event **out_event) {
   switch (step->kind) {
-  case WHR_STEP_LAUNCH: return whr_step_launch(queue, step->as.launch, deps, out_event);
+  case WHR_STEP_LAUNCH:
+    return borrowed && *borrowed
+               ? whr_step_launch_generally(queue, step->as.launch, deps, out_event, borrowed)
+               : whr_step_launch(queue, step->as.launch, deps, out_event);
   case WHR_STEP_COPY:
     return whr_step_copy(queue, step->as.copy.destination, step->as.copy.source, step->as.copy.size,
                          deps, out_event);
@@ -21,12 +25,13 @@ static whr_status submit_step(whr_queue *queue, const whr_step *step, const whr_
 }
 
 static whr_status submit_steps(whr_queue *queue, const whr_submission *submission,
-                               const whr_command *commands, whr_deps deps, whr_event **out_last) {
+                               const whr_command *commands, whr_deps deps, whr_instance **borrowed,
+                               whr_event **out_last) {
   if (!submission->step_count) return whr_submit(queue, &(whr_command){0}, &deps, out_last);
   for (size_t i = 0; i < submission->step_count; i++) {
     whr_event *event = NULL;
     WHR_TRY(commands ? whr_submit(queue, &commands[i], &deps, &event)
-                     : submit_step(queue, &submission->steps[i], &deps, &event));
+                     : submit_step(queue, &submission->steps[i], &deps, borrowed, &event));
     if (queue->flags & WHR_QUEUE_PROFILING)
       event->previous_step = *out_last;
     else
@@ -93,15 +98,21 @@ whr_status whr_submission_run(whr_queue *queue, const whr_submission *submission
   void *storage[32];
   whr_list events = WHR_LIST_IN(storage);
   whr_deps deps;
+  whr_instance *borrowed = NULL;
+  for (size_t i = 0; !commands && submission->access_count && i < submission->step_count; i++)
+    if (submission->steps[i].kind == WHR_STEP_LAUNCH)
+      whr_step_borrow_ahead(queue, submission->steps[i].as.launch, &borrowed);
   for (whr_buffer *each = next_buffer(submission, NULL); each; each = next_buffer(submission, each))
     whr_lock_take(&each->lock);
   whr_status status = gather(queue, submission, &events, &deps);
-  if (status == WHR_OK) status = submit_steps(queue, submission, commands, deps, out_last);
+  if (status == WHR_OK)
+    status = submit_steps(queue, submission, commands, deps, &borrowed, out_last);
   if (*out_last) record(queue, submission, *out_last);
   for (size_t i = 0; i < submission->access_count; i++) whr_access_merge(&submission->accesses[i]);
   for (whr_buffer *each = next_buffer(submission, NULL); each; each = next_buffer(submission, each))
     whr_lock_drop(&each->lock);
   whr_list_free(&events);
+  if (borrowed) whr_binding_return_unused(borrowed);
   return status;
 }
 
@@ -115,7 +126,7 @@ static whr_status add_to_graph(whr_graph *graph, whr_queue *queue, const whr_sub
   WHR_TRY(whr_work_create(queue->context, submission, &work));
   whr_status status = WHR_OK;
   for (size_t i = 0; i < submission->step_count && status == WHR_OK; i++)
-    status = submit_step(queue, &submission->steps[i], &(whr_deps){.draft = work}, NULL);
+    status = submit_step(queue, &submission->steps[i], &(whr_deps){.draft = work}, NULL, NULL);
   if (status == WHR_OK) {
     whr_lock_take(&queue->lock);
     status = whr_graph_add(graph, queue, NULL, work, deps, out_event);

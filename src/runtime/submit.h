@@ -51,9 +51,11 @@ typedef struct whr_deps {
   whr_event *const *events;
   size_t order_only; ///< the last so many may fail without failing the command
   bool must_park;    ///< one is unfinished work of another context, or is parked on another queue
-                     // A command of several steps decides for them all whether they are recorded.
-  bool runs;         ///< even if the queue has begun to record
-  whr_work *draft;   ///< takes the command, which gets no event
+  bool only_ready;   ///< a launch that would have to build gives `WHR_ERROR_NO_KERNEL` in its place
+
+  // A command of several steps decides for them all whether they are recorded.
+  bool runs;       ///< even if the queue has begun to record
+  whr_work *draft; ///< takes the command, which gets no event
 } whr_deps;
 
 #define WHR_DEPS(dep_count, deps) (&(whr_deps){.count = (dep_count), .events = (deps)})

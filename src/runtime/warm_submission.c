@@ -65,6 +65,15 @@ static bool is_one_launch(const whr_queue *queue, const whr_submission *submissi
          submission->access_count - 1 < MAX_ACCESSES;
 }
 
+// After a launch that failed, or that would have had to build under the buffers' locks.
+WHR_COLD static whr_status back_out(whr_status status, whr_queue *queue,
+                                    const whr_submission *submission, whr_event **out_event) {
+  for (size_t i = 0; i < submission->access_count; i++)
+    whr_lock_drop(&submission->accesses[i].buffer->lock);
+  return status == WHR_ERROR_NO_KERNEL ? whr_submission_take(queue, submission, out_event)
+                                       : whr_submit_result(status, out_event);
+}
+
 whr_status whr_queue_submit(whr_queue *queue, const whr_submission *submission,
                             whr_event **out_event) {
   if (!is_one_launch(queue, submission) || !out_event)
@@ -86,17 +95,17 @@ whr_status whr_queue_submit(whr_queue *queue, const whr_submission *submission,
   whr_deps deps = {.count = (size_t)(ends.end - ends.first),
                    .events = ends.first,
                    .order_only = (size_t)(ends.end - middle),
+                   .only_ready = true,
                    .runs = true};
   whr_status status = whr_step_launch(queue, submission->steps->as.launch, &deps, out_event);
+  if (WHR_UNLIKELY(status != WHR_OK)) return back_out(status, queue, submission, out_event);
   for (size_t i = 0; i < count; i++) {
     whr_buffer *buffer = accesses[i].buffer;
-    if (WHR_UNLIKELY(status != WHR_OK))
-      *out_event = NULL;
-    else if (accesses[i].mode == WHR_ACCESS_READ)
+    if (accesses[i].mode == WHR_ACCESS_READ)
       whr_segment_record_read(buffer->segments, *out_event);
     else
       whr_segment_record_write(buffer->segments, replicas[i], *out_event);
     whr_lock_drop(&buffer->lock);
   }
-  return status;
+  return WHR_OK;
 }

@@ -429,6 +429,42 @@ DEFINE_TEST(rounded_range_has_large_groups_and_little_padding) {
   FAILS(whr_queue_round_range(here.queue, &(whr_range){0}), INVALID_RANGE, "0 dimensions");
 }
 
+static whr_buffer *wanted_by_both;
+static whr_kernel *cold;
+
+// With an event it is a case for the shortcut, and without one for the general path.
+static whr_event **cold_event;
+
+static whr_status submit_cold(size_t index) {
+  whr_access access = words_of(wanted_by_both, index, 1, WHR_ACCESS_READ);
+  whr_step step = {WHR_STEP_LAUNCH,
+                   {LAUNCH(cold, ONE_ITEM, whr_arg_pointer(here.slots), VALUE(int, 0))}};
+  return submit(here.queue, step, 1, &access, cold_event);
+}
+
+static void use_buffer_during_the_build(void) {
+  mock->await_stalled(MOCK_PROGRAM_BUILD, 1);
+  OK(add_to(here.queue, words_of(wanted_by_both, 0, 1, WHR_ACCESS_WRITE), 1, NULL));
+  mock->resume(MOCK_PROGRAM_BUILD);
+}
+
+DEFINE_TEST(build_keeps_no_other_thread_from_its_buffers) {
+  wanted_by_both = new_buffer(1, &(uint32_t){0}, WHR_BUFFER_COPY_DATA);
+  OK(add_to(here.queue, words_of(wanted_by_both, 0, 1, WHR_ACCESS_WRITE), 1, NULL));
+  for (unsigned stamp = 1; stamp <= 3; stamp++) {
+    whr_cache_stats before = cache_of(&here);
+    cold = kept_stamp(stamp);
+    cold_event = stamp == 1 ? NULL : kept_event();
+    mock->stall(MOCK_PROGRAM_BUILD, 1);
+    run_threads(1, submit_cold, use_buffer_during_the_build);
+    assert_int_equal(read_slot(&here, 0), stamp);
+    assert_int_equal(cache_of(&here).misses, before.misses + 1);
+    assert_int_equal(cache_of(&here).hits, before.hits + 1);
+  }
+  assert_int_equal(peek(wanted_by_both, 0), 4);
+  whr_buffer_release(wanted_by_both);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(host_data_is_written_back_copied_or_ignored),
@@ -450,6 +486,7 @@ int main(void) {
       cmocka_unit_test(buffer_used_piece_by_piece_costs_little_for_each),
       cmocka_unit_test(failed_readers_are_forgotten_too),
       cmocka_unit_test(brief_buffers_do_not_each_open_a_stream),
+      cmocka_unit_test(build_keeps_no_other_thread_from_its_buffers),
   };
   open_fixture(NULL);
   add = kept_basic("add");

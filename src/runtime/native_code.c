@@ -77,11 +77,14 @@ static whr_status find_or_make(whr_bundle *bundle, const whr_kernel *kernel,
                                const whr_placement *placement, whr_bundle_native **out_native) {
   *out_native = find(bundle, kernel, placement->device);
   if (*out_native) return WHR_OK;
-  whr_bundle_native *native = calloc(1, sizeof *native);
-  if (!native) return whr_fail_no_memory();
+  const whr_program *program = placement->program;
+  char *name = whr_plan_kernel_name(program->plan, placement->member, kernel->name);
+  whr_bundle_native *native = name ? calloc(1, sizeof *native) : NULL;
   whr_plugin_kernel_info info = {.struct_size = sizeof info};
-  whr_status status = whr_call(bundle->context, kernel_create, placement->program->driver.handle,
-                               placement->kernel->name, &native->made, &info);
+  whr_status status = native ? whr_call(bundle->context, kernel_create, program->driver.handle,
+                                        name, &native->made, &info)
+                             : whr_fail_no_memory();
+  free(name);
   if (status != WHR_OK) {
     free(native);
     return status;

@@ -34,6 +34,18 @@ DEFINE_TEST(three_images_make_one_program_and_keep_their_own_metadata) {
   assert_int_equal(cache_of(&here).programs, 1);
 }
 
+// Of the `cl_kernel` that a bundle's kernel gives.
+static uint32_t count_native_args(whr_kernel *kernel) {
+  enum { NUM_ARGS = 0x1191 };
+  int (*get_info)(void *, uint32_t, size_t, void *, size_t *) =
+      dlsym(dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_NOLOAD), "clGetKernelInfo");
+  void *handle;
+  uint32_t count = 0;
+  OK(whr_kernel_get_native(kernel, NULL, 0, &handle));
+  assert_int_equal(get_info(handle, NUM_ARGS, sizeof count, &count, NULL), 0);
+  return count;
+}
+
 DEFINE_TEST(kernels_of_one_name_in_one_program_each_run_their_own_code) {
   whr_image *a = PART("a", .kernel = "k", .imports = "b", .value = 1);
   whr_image *b =
@@ -46,6 +58,8 @@ DEFINE_TEST(kernels_of_one_name_in_one_program_each_run_their_own_code) {
   assert_int_equal(run_part(kept(in_bundle[0]), 0), 321);
   assert_int_equal(run_part(kept(in_bundle[1]), 1), 320);
   assert_int_equal(run_part(kept(in_bundle[2]), 0), 300);
+  for (size_t i = 0; i < 3 && strcmp(info_of(here.device).backend, "opencl") == 0; i++)
+    assert_int_equal(count_native_args(in_bundle[i]), 1 + (i == 1));
   // A plain launch links the same three, so it is the same program.
   assert_int_equal(run_part(origins[0], 0), 321);
   assert_int_equal(cache_of(&here).builds, 1);

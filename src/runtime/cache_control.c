@@ -97,15 +97,20 @@ whr_status whr_context_get_build_info(whr_context *context, whr_device *device, 
   return whr_write_struct(out_info, info);
 }
 
-// A bundle's or specialized kernel has a program of its own among those of its origin.
+static bool unpin_one(whr_context *context, whr_program_filter filter) {
+  return whr_lru_unpin(&context->cache, whr_program_matches, &filter);
+}
+
+// Several programs can hold a kernel, so the one that a pin would take now goes first. An image's
+// own kernel may have had another then: its imports have changed, or its native code has failed.
 static bool unpin(whr_context *context, const whr_device *device, const whr_kernel *kernel) {
   whr_plan *plan = NULL;
-  whr_program_filter filter = {.device = device, kernel->image, kernel, .plain = true};
-  if (kernel != kernel->origin && whr_kernel_plan(kernel, device, &plan) != WHR_OK) return false;
-  if (plan) filter = (whr_program_filter){.device = device, .plan = plan};
-  bool found = whr_lru_unpin(&context->cache, whr_program_matches, &filter);
+  bool found = whr_kernel_plan(kernel, device, &plan) == WHR_OK &&
+               unpin_one(context, (whr_program_filter){.device = device, .plan = plan});
   whr_plan_release(plan);
-  return found;
+  if (found || kernel != kernel->origin) return found;
+  return unpin_one(context,
+                   (whr_program_filter){.device = device, kernel->image, kernel, .plain = true});
 }
 
 whr_status whr_context_pin_kernel(whr_context *context, whr_device *device, whr_kernel *kernel) {

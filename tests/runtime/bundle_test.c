@@ -283,6 +283,18 @@ DEFINE_TEST(libraries_load_run_and_unload_a_hundred_times_in_every_context) {
   close_station(&other);
 }
 
+DEFINE_TEST(unpinning_a_kernel_spares_the_program_that_imports_its_module) {
+  whr_kernel *user = kept(new_kernel(PART("user", .kernel = "k", .imports = "f"), "k"));
+  whr_kernel *used = kept(new_kernel(PART("library", .kernel = "own", .exports = "f"), "own"));
+  OK(whr_context_pin_kernel(here.context, NULL, user));
+  OK(whr_context_pin_kernel(here.context, NULL, used));
+  OK(whr_context_unpin_kernel(here.context, NULL, used));
+  OK(whr_context_evict_all(here.context, NULL));
+  OK(whr_context_warm_kernel(here.context, NULL, user));
+  assert_int_equal(cache_of(&here).builds, 2);
+  OK(whr_context_unpin_kernel(here.context, NULL, user));
+}
+
 static whr_kernel *importer;
 static whr_image *leaving;
 
@@ -320,6 +332,7 @@ int main(void) {
       BUNDLE_TEST(constant_reads_back_as_it_runs_however_it_was_set),
       BUNDLE_TEST(kernels_that_are_made_and_dropped_leave_nothing_on_a_queue),
       BUNDLE_TEST(libraries_load_run_and_unload_a_hundred_times_in_every_context),
+      BUNDLE_TEST(unpinning_a_kernel_spares_the_program_that_imports_its_module),
       BUNDLE_TEST(library_that_goes_during_a_build_is_not_left_in_the_cache),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 #include "runtime/binding.h"
 
 #include "runtime/exit.h"
+#include "runtime/registry.h"
 #include "runtime/variant.h"
 
 #include <stdlib.h>
@@ -50,6 +51,20 @@ void whr_binding_forget(whr_context *context, uint64_t first_id, size_t count) {
   // Programs evicted earlier may be waiting on a queue that gets no more commands.
   whr_queues_poll(context);
   whr_lock_drop(&context->queues_lock);
+}
+
+typedef struct id_span {
+  uint64_t first;
+  size_t count;
+} id_span;
+
+static void forget_in(whr_context *context, void *argument) {
+  const id_span *ids = argument;
+  whr_binding_forget(context, ids->first, ids->count);
+}
+
+void whr_binding_forget_everywhere(uint64_t first_id, size_t count) {
+  whr_registry_visit(forget_in, &(id_span){first_id, count});
 }
 
 void whr_binding_sweep(whr_context *context) { whr_binding_forget(context, 0, 0); }

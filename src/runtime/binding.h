@@ -53,5 +53,6 @@ void whr_binding_sweep(whr_context *context);
 
 /// The same for the instances of `count` kernels that have died, with ids from `first_id` on.
 void whr_binding_forget(whr_context *context, uint64_t first_id, size_t count);
+void whr_binding_forget_everywhere(uint64_t first_id, size_t count);
 
 #endif

@@ -1,7 +1,7 @@
 #include "runtime/image.h"
 
 #include "base/file.h"
-#include "runtime/program.h"
+#include "runtime/binding.h"
 #include "runtime/specialize.h"
 #include "runtime/variant.h"
 
@@ -157,7 +157,10 @@ void whr_image_release(whr_image *image) {
     whr_specialized_forget(&image->kernels[k]);
   }
   // The programs of compiled code stay, for whoever compiles the same again.
-  if (!image->origin.compiled || image->origin.unrepeatable) whr_program_discard_image(image);
+  if (!image->origin.compiled || image->origin.unrepeatable)
+    whr_program_discard_image(image);
+  else if (image->kernel_count)
+    whr_binding_forget_everywhere(image->kernels->id, image->kernel_count);
   whr_image_unref(image);
 }
 

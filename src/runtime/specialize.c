@@ -1,7 +1,6 @@
 #include "runtime/specialize.h"
 
 #include "runtime/binding.h"
-#include "runtime/registry.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,14 +8,10 @@
 // One that drops out is only made again: its program stays in the cache.
 enum { MAX_REMEMBERED = 32 };
 
-static void unbind_in(whr_context *context, void *kernel) {
-  whr_binding_forget(context, ((const whr_kernel *)kernel)->id, 1);
-}
-
 void whr_specialized_unref(whr_specialized *specialized) {
   if (!specialized || !whr_refs_drop(&specialized->refs)) return;
   specialized->kernel.tag = WHR_TAG_DEAD;
-  whr_registry_visit(unbind_in, &specialized->kernel);
+  whr_binding_forget_everywhere(specialized->kernel.id, 1);
   whr_recipe_release(specialized->kernel.recipe);
   free(specialized);
 }

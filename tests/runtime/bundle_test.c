@@ -266,6 +266,24 @@ DEFINE_TEST(kernels_that_are_made_and_dropped_leave_nothing_on_a_queue) {
   assert_in_range(mock->live(MOCK_KERNEL), VALUES + 1, VALUES + 3);
 }
 
+DEFINE_TEST(source_that_is_built_again_and_again_leaves_nothing_on_a_queue) {
+  whr_source_desc desc = {.struct_size = sizeof desc, .language = WHR_LANGUAGE_SPIRV};
+  void *code = test_module(TEST_MODULE_EXPORTER, 1, &desc.size);
+  desc.data = code;
+  whr_bundle **source = kept_bundle(), *bundle;
+  OK(whr_bundle_create_from_source(here.context, &desc, source));
+  free(code);
+  for (int i = 0; i < 10; i++) {
+    whr_kernel *kernel;
+    OK(whr_bundle_build(*source, NULL, &bundle));
+    OK(whr_bundle_find_kernel(bundle, "exporter", &kernel));
+    assert_int_equal(run_part(kernel, 0), 1);
+    whr_bundle_release(bundle);
+  }
+  assert_int_equal(cache_of(&here).builds, 1);
+  assert_int_equal(mock->live(MOCK_KERNEL), 1);
+}
+
 DEFINE_TEST(libraries_load_run_and_unload_a_hundred_times_in_every_context) {
   station other = open_station(0, 1);
   whr_kernel *user =
@@ -331,6 +349,7 @@ int main(void) {
       BUNDLE_TEST(unknown_constant_or_wrong_size_is_refused),
       BUNDLE_TEST(constant_reads_back_as_it_runs_however_it_was_set),
       BUNDLE_TEST(kernels_that_are_made_and_dropped_leave_nothing_on_a_queue),
+      BUNDLE_TEST(source_that_is_built_again_and_again_leaves_nothing_on_a_queue),
       BUNDLE_TEST(libraries_load_run_and_unload_a_hundred_times_in_every_context),
       BUNDLE_TEST(unpinning_a_kernel_spares_the_program_that_imports_its_module),
       BUNDLE_TEST(library_that_goes_during_a_build_is_not_left_in_the_cache),

@@ -6,9 +6,10 @@
 
 #include <time.h>
 
-whr_lock whr_callbacks_lock; // guards the list and the count
+whr_lock whr_callbacks_lock; // guards the lists and the count
 static whr_signal finished;
 static whr_disposal *disposals;
+static whr_deferral *deferrals;
 static uint64_t begun;
 
 void whr_disposal_begin(whr_disposal *disposal, void (*dispose)(void *data), void *data) {
@@ -26,6 +27,18 @@ void whr_disposal_finish(whr_disposal *disposal) {
   whr_lock_take(&whr_callbacks_lock);
   DL_DELETE(disposals, disposal);
   whr_signal_broadcast(&finished);
+  whr_lock_drop(&whr_callbacks_lock);
+}
+
+void whr_deferral_begin(whr_deferral *deferral) {
+  whr_lock_take(&whr_callbacks_lock);
+  DL_APPEND(deferrals, deferral);
+  whr_lock_drop(&whr_callbacks_lock);
+}
+
+void whr_deferral_end(whr_deferral *deferral) {
+  whr_lock_take(&whr_callbacks_lock);
+  DL_DELETE(deferrals, deferral);
   whr_lock_drop(&whr_callbacks_lock);
 }
 
@@ -50,13 +63,21 @@ static void look_for_task(whr_context *context, void *argument) {
   whr_lock_drop(&context->queues_lock);
 }
 
+static bool has_deferral(const closing *code) {
+  whr_lock_take(&whr_callbacks_lock);
+  const whr_deferral *each = deferrals;
+  while (each && (each->high < code->start || each->low >= code->end)) each = each->next;
+  whr_lock_drop(&whr_callbacks_lock);
+  return each != NULL;
+}
+
 // It polls, since a task may need any lock. At exit nothing is unmapped, and tasks have had their
 // time.
 static void await_tasks(closing *code) {
   while (!whr_exit_has_begun()) {
     code->has_task = false;
     whr_registry_visit(look_for_task, code);
-    if (!code->has_task) return;
+    if (!code->has_task && !has_deferral(code)) return;
     nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
   }
 }

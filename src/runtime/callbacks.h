@@ -21,8 +21,19 @@ void whr_disposal_begin(whr_disposal *disposal, void (*dispose)(void *data), voi
 /// Makes the call. The caller holds no lock.
 void whr_disposal_finish(whr_disposal *disposal);
 
-/// For code between these addresses that is about to go: waits for its host tasks, disposes of the
-/// queues' user data that needs it, and waits for the disposals that other threads have begun.
+/// Stands for calls that a thread of the runtime has yet to begin, to functions from `low` to
+/// `high`. A library that has one of those is not unmapped before `whr_deferral_end`.
+typedef struct whr_deferral {
+  uintptr_t low, high;
+  struct whr_deferral *prev, *next; // guarded likewise
+} whr_deferral;
+
+void whr_deferral_begin(whr_deferral *deferral);
+void whr_deferral_end(whr_deferral *deferral);
+
+/// For code between these addresses that is about to go: waits for its host tasks and deferrals,
+/// disposes of the queues' user data that needs it, and waits for the disposals that other threads
+/// have begun.
 void whr_callbacks_close(uintptr_t start, uintptr_t end);
 
 #endif

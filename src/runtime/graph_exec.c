@@ -126,13 +126,34 @@ void whr_graph_exec_retain(whr_graph_exec *exec) {
 }
 
 // A wait that fails may have ended early.
-static void wait_and_destroy(whr_graph_exec *exec) {
+static void await_replays(const whr_graph_exec *exec) {
   if (exec->last && whr_event_wait(exec->last) != WHR_OK) whr_context_finish(exec->context);
-  destroy(exec);
 }
 
+static whr_deferral span_disposals(const whr_graph_exec *exec) {
+  whr_deferral span = {.low = UINTPTR_MAX};
+  for (size_t n = 0; n < exec->nodes.count; n++) {
+    const whr_list *actions = &((const whr_node *)exec->nodes.items[n])->work->actions;
+    for (size_t i = 0; i < actions->count; i++) {
+      uintptr_t dispose = (uintptr_t)((const whr_action *)actions->items[i])->dispose;
+      if (dispose && dispose < span.low) span.low = dispose;
+      if (dispose > span.high) span.high = dispose;
+    }
+  }
+  return span;
+}
+
+static void dispose_of(void *exec) { destroy(exec); }
+
 static void end_on_worker(whr_job *job) {
-  wait_and_destroy((whr_graph_exec *)((char *)job - offsetof(whr_graph_exec, ending)));
+  whr_graph_exec *exec = (whr_graph_exec *)((char *)job - offsetof(whr_graph_exec, ending));
+  await_replays(exec);
+  bool calls_user = exec->disposals.high != 0;
+  whr_disposal disposal;
+  whr_disposal_begin(&disposal, calls_user ? dispose_of : NULL, exec);
+  whr_deferral_end(&exec->disposals);
+  if (!calls_user) destroy(exec);
+  whr_disposal_finish(&disposal);
   whr_workers_unreserve();
 }
 
@@ -143,10 +164,13 @@ void whr_graph_exec_release(whr_graph_exec *exec) {
   bool finished = true;
   if (exec->last && whr_event_query(exec->last, &finished) == WHR_OK && !finished &&
       whr_workers_reserve() == WHR_OK) {
+    exec->disposals = span_disposals(exec);
+    whr_deferral_begin(&exec->disposals);
     exec->ending.run = end_on_worker;
     whr_workers_post(&exec->ending);
   } else {
-    wait_and_destroy(exec);
+    await_replays(exec);
+    destroy(exec);
   }
 }
 

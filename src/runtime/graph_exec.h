@@ -20,6 +20,7 @@ struct whr_graph_exec {
   whr_list nodes, batches, parts; ///< there is at least one part
   size_t driver_graph_count;
   whr_job ending;
+  whr_deferral disposals; ///< of its host tasks, while that is posted
 
   whr_lock lock;       // guards the rest. It is held for a whole submit, and taken before any other
   whr_event *last;     ///< of the last replay, a reference; or NULL

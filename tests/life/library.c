@@ -41,6 +41,28 @@ __attribute__((visibility("default"))) whr_status start_task(sem_t *semaphore) {
   return whr_queue_host_task(queue, &task, 0, NULL, NULL);
 }
 
+static void give(void *semaphore) { sem_post(semaphore); }
+
+/// After `run_alone`, replays and releases a graph: a host task that takes the semaphore, and then
+/// a fill. The task's `dispose` gives the semaphore back.
+__attribute__((visibility("default"))) bool start_graph(sem_t *semaphore) {
+  whr_host_task task = {sizeof task, wait_for, give, semaphore};
+  whr_queue_info about = {.struct_size = sizeof about};
+  whr_graph *graph = NULL;
+  whr_graph_exec *exec = NULL;
+  bool failed =
+      whr_queue_get_info(queue, &about) ||
+      whr_graph_create(context, &(whr_graph_desc){sizeof(whr_graph_desc), about.device, 0},
+                       &graph) ||
+      whr_graph_begin_recording(graph, queue) || whr_queue_host_task(queue, &task, 0, NULL, NULL) ||
+      whr_queue_fill(queue, slot, "", 1, 1, 0, NULL, NULL) ||
+      whr_graph_finalize(graph, NULL, &exec);
+  whr_graph_release(graph);
+  failed = failed || whr_queue_replay(queue, exec, 0, NULL, NULL);
+  whr_graph_exec_release(exec);
+  return !failed;
+}
+
 /// Gives NUMBER, as the device computes it; 0 if that fails.
 __attribute__((visibility("default"))) int run_alone(void) {
   int result = 0;

@@ -19,6 +19,7 @@
 
 int run_alone(void);
 whr_status start_task(sem_t *semaphore);
+bool start_graph(sem_t *semaphore);
 
 static char **libraries;
 static size_t library_count;
@@ -77,6 +78,25 @@ DEFINE_TEST(closing_a_library_waits_for_its_host_tasks) {
     assert_int_equal(dlclose(library), 0);
     assert_true(was_let_go);
     assert_int_equal(sem_trywait(&go), -1);
+  }
+}
+
+// Opened beforehand, since `dlclose` holds the loader's lock.
+static const mock_control *held;
+static void let_device_go(void) { held->release(NULL); }
+
+DEFINE_TEST(closing_a_library_waits_for_the_disposals_of_its_graphs) {
+  IN_CHILD(PATIENT) {
+    void *library = load(libraries[0]);
+    held = mock_open();
+    sem_init(&go, 0, 1);
+    assert_int_equal(CALL(library, run_alone, ), 1);
+    held->hold(NULL);
+    assert_true(CALL(library, start_graph, &go));
+    held->await_blocked(1);
+    when_waiting(let_device_go);
+    assert_int_equal(dlclose(library), 0);
+    assert_int_equal(sem_trywait(&go), 0);
   }
 }
 
@@ -214,6 +234,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(its_only_user_comes_and_goes_beside_bad_plugins)};
   const struct CMUnitTest on_the_mock[] = {
       cmocka_unit_test(closing_a_library_waits_for_its_host_tasks),
+      cmocka_unit_test(closing_a_library_waits_for_the_disposals_of_its_graphs),
       cmocka_unit_test(handles_outlast_its_closing),
       cmocka_unit_test_setup_teardown(nothing_comes_from_the_working_folder, enter_prefix,
                                       leave_folder),

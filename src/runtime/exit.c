@@ -24,6 +24,8 @@ static _Thread_local bool is_exiting;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; // guards all below, and writes of `stage`
 static pthread_cond_t progressed = PTHREAD_COND_INITIALIZER;
 static uint64_t builds_begun, builds_ended;
+static uint64_t awaited_below, awaited; // the builds that were under way when `exit` last looked
+static _Thread_local uint64_t own_build;
 static bool finishing;      // a thread is waiting for the devices
 static struct timespec end; // by when the process should be gone, once `stage` has moved
 
@@ -83,9 +85,10 @@ static bool await_devices(const struct timespec *deadline) {
 
 static bool await_builds(const struct timespec *deadline) {
   pthread_mutex_lock(&mutex);
-  uint64_t begun = builds_begun;
-  while (builds_ended < begun && whr_wait_until(&progressed, &mutex, deadline)) continue;
-  bool ended = builds_ended >= begun;
+  awaited_below = builds_begun;
+  awaited = builds_begun - builds_ended;
+  while (awaited && whr_wait_until(&progressed, &mutex, deadline)) continue;
+  bool ended = !awaited;
   pthread_mutex_unlock(&mutex);
   return ended;
 }
@@ -200,7 +203,7 @@ whr_status whr_exit_begin_build(const whr_device *device, bool is_repeat) {
   pthread_mutex_lock(&mutex);
   bool refused = stage != WHOLE &&
                  device->desc.flags & (is_repeat ? WHR_PLUGIN_DEVICE_STOPS_AT_EXIT : fragile);
-  builds_begun += !refused;
+  if (!refused) own_build = builds_begun++;
   pthread_mutex_unlock(&mutex);
   if (!refused) return WHR_OK;
   whr_exit_step_aside();
@@ -216,6 +219,7 @@ void whr_exit_end_build(const whr_device *device) {
   else if (builds_ended < MAX_WATCHED_BUILDS)
     (void)atexit(settle);
   builds_ended++;
+  awaited -= own_build < awaited_below;
   pthread_cond_broadcast(&progressed);
   pthread_mutex_unlock(&mutex);
 }

@@ -193,6 +193,24 @@ DEFINE_TEST(exit_waits_for_a_build) {
   }
 }
 
+// More of them than there are exit handlers to wait again.
+static void build_others_first(void) {
+  for (unsigned stamp = 100; stamp < 200; stamp++)
+    insist(whr_context_warm_kernel(here.context, NULL, new_stamped(stamp, false, "stamp")) ==
+           WHR_OK);
+  resume_build();
+}
+
+DEFINE_TEST(exit_takes_no_later_build_for_the_one_that_it_waits_for) {
+  IN_CHILD(PATIENT) {
+    open_fixture(NULL);
+    stall_a_build();
+    assert_int_equal(atexit(expect_passed), 0);
+    allow_leaks();
+    when_waiting(build_others_first);
+  }
+}
+
 DEFINE_TEST(work_that_never_ends_does_not_keep_the_process) {
   IN_CHILD("WHERRY_EXIT_WAIT=0", "WHERRY_LOG=warning") {
     leave_work();
@@ -255,6 +273,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(exit_from_another_thread_lets_work_end_too),
       cmocka_unit_test(default_context_lasts_until_its_memory_is_freed),
       cmocka_unit_test(exit_waits_for_a_build),
+      cmocka_unit_test(exit_takes_no_later_build_for_the_one_that_it_waits_for),
       cmocka_unit_test(work_that_never_ends_does_not_keep_the_process),
       cmocka_unit_test(host_task_that_exits_does_not_wait_for_itself),
       cmocka_unit_test(exit_from_a_signal_handler_ends_though_the_queue_is_locked),

@@ -344,7 +344,8 @@ typedef struct whr_plugin {
   whr_status (*native_get)(whr_native_kind kind, void *object, void **out_handle);
   /// Adds a reference for the program, on a driver that counts them.
   whr_status (*native_retain)(whr_native_kind kind, void *handle);
-  /// For a context, a queue or an event. Of the other kinds it may give the `context`.
+  /// For a context, a queue or an event. Of the other kinds it may give the `context`. It needs
+  /// `native_get`.
   whr_status (*native_describe)(whr_native_kind kind, void *handle, whr_plugin_native_info *info);
   /// Called before and after each command on a stream whose handle the program has. Makes all later
   /// work on the handle follow all earlier work. Not needed if the driver's queues are in order.
@@ -371,7 +372,8 @@ typedef struct whr_plugin {
   /// `WHR_ERROR_UNSUPPORTED` with the reason if the inputs are not known or it does not pay.
   whr_status (*device_identify)(whr_plugin_device *device, whr_plugin_identity *identity);
 
-  /// Memory of the program's, which is a pointer or the driver's own kind of buffer.
+  /// Memory of the program's, which is a pointer or the driver's own kind of buffer. This and
+  /// `native_memory_create` each need the two entries between them.
   whr_status (*native_memory_get_size)(whr_plugin_context *context, void *handle, size_t *out_size);
   /// Copies `size` bytes, not 0, to or from its start, and waits. `pointer` is as in `stream_copy`.
   whr_status (*native_memory_copy)(whr_plugin_context *context, whr_plugin_device *device,

@@ -133,6 +133,11 @@ static whr_status check_entries(const whr_plugin *plugin) {
     REQUIRE(stream_run_graph);
     REQUIRE(graph_destroy);
   }
+  if (plugin->native_describe) REQUIRE(native_get);
+  if (plugin->native_memory_get_size || plugin->native_memory_create) {
+    REQUIRE(native_memory_copy);
+    REQUIRE(native_memory_release);
+  }
   if (plugin->native_get_code) {
     REQUIRE(native_retain);
     REQUIRE(native_release);

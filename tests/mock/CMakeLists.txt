@@ -15,7 +15,7 @@ wherry_add_rig(mock-marks ${rig} WHERRY_MOCK=no-finish)
 set(bad_dir "${PROJECT_BINARY_DIR}/tests/bad-plugins")
 file(CONFIGURE OUTPUT "${bad_dir}/libwherry-junk.so"
      CONTENT "This is text, where the dynamic loader expects to find the header of a library.\n")
-foreach(fault nosymbol refuses future short holes half)
+foreach(fault nosymbol refuses future short holes half lends)
   wherry_add_plugin(${fault} SOURCES bad_plugin.c TEST_DIR "${bad_dir}")
   target_include_directories(wherry_plugin_${fault} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
   target_compile_definitions(wherry_plugin_${fault} PRIVATE FAULT="${fault}")

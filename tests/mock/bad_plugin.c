@@ -38,6 +38,8 @@ whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_p
     table.graph_create = (__typeof__(table.graph_create))never_called;
     table.stream_run_graph = NULL;
   }
+  if (has_fault("lends"))
+    table.native_memory_get_size = (__typeof__(table.native_memory_get_size))never_called;
   *out_plugin = &table;
   return WHR_OK;
 }

@@ -122,6 +122,7 @@ DEFINE_TEST(bad_plugins_are_skipped_with_a_reason_and_the_others_work) {
     assert_non_null(strstr(skip_reason("short"), "its table lacks"));
     assert_non_null(strstr(skip_reason("holes"), "its table lacks"));
     assert_non_null(strstr(skip_reason("half"), "its table lacks stream_run_graph"));
+    assert_non_null(strstr(skip_reason("lends"), "its table lacks native_memory_copy"));
     open_fixture(NULL);
     OK(launch_stamp(&here, kept_stamp(7), 0));
     assert_int_equal(read_slot(&here, 0), 7);

@@ -54,30 +54,49 @@ whr_status whr_file_read(const char *path, void **out_data, size_t *out_size) {
   return status;
 }
 
-static bool write_all(const char *path, int flags, const char *data, size_t size) {
+static ssize_t move_some(int file, char *data, size_t size, off_t offset, bool writes) {
+  if (offset == WHR_AT_POSITION) return writes ? write(file, data, size) : read(file, data, size);
+  return writes ? pwrite(file, data, size, offset) : pread(file, data, size, offset);
+}
+
+static bool move_all(int file, char *data, size_t size, off_t offset, bool writes) {
+  while (size) {
+    ssize_t moved = TEMP_FAILURE_RETRY(move_some(file, data, size, offset, writes));
+    if (moved == 0) errno = EIO;
+    if (moved <= 0) return false;
+    data += moved;
+    size -= (size_t)moved;
+    if (offset != WHR_AT_POSITION) offset += moved;
+  }
+  return true;
+}
+
+bool whr_read_all(int file, void *data, size_t size, off_t offset) {
+  return move_all(file, data, size, offset, false);
+}
+
+bool whr_write_all(int file, const void *data, size_t size, off_t offset) {
+  return move_all(file, (void *)data, size, offset, true);
+}
+
+static bool write_to(const char *path, int flags, const void *data, size_t size) {
   int file = TEMP_FAILURE_RETRY(open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666));
   if (file < 0) return false;
-  while (size) {
-    ssize_t put = write(file, data, size);
-    if (put < 0 && errno == EINTR) continue;
-    if (put < 0) break;
-    data += put;
-    size -= (size_t)put;
-  }
-  return close(file) == 0 && size == 0;
+  bool written = whr_write_all(file, data, size, WHR_AT_POSITION);
+  return close(file) == 0 && written;
 }
 
 whr_status whr_file_write(const char *path, const void *data, size_t size) {
   struct stat existing;
   if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
-    return write_all(path, O_TRUNC, data, size) ? WHR_OK : fail_io("write", path);
+    return write_to(path, O_TRUNC, data, size) ? WHR_OK : fail_io("write", path);
 
   static atomic_uint serial;
   char *temporary = NULL;
   if (asprintf(&temporary, "%s.%d-%u.tmp", path, getpid(), atomic_fetch_add(&serial, 1)) < 0)
     return whr_fail_no_memory();
   whr_status status = WHR_OK;
-  if (!write_all(temporary, O_EXCL, data, size) || rename(temporary, path) != 0) {
+  if (!write_to(temporary, O_EXCL, data, size) || rename(temporary, path) != 0) {
     status = fail_io("write", path);
     unlink(temporary);
   }

@@ -26,11 +26,6 @@ __attribute__((constructor)) static void watch_forks(void) {
   pthread_atfork(NULL, NULL, free_lock);
 }
 
-const char *whr_log_level_name(whr_log_level level) {
-  static const char *const names[] = {"off", "error", "warning", "info", "debug"};
-  return (unsigned)level <= WHR_LOG_DEBUG ? names[level] : "unknown";
-}
-
 whr_status whr_log_listen(whr_log_level level, whr_log_callback callback, void *data) {
   if ((unsigned)level > WHR_LOG_DEBUG)
     return whr_fail(WHR_ERROR_INVALID_VALUE, "%d is no log level", (int)level);

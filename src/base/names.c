@@ -1,5 +1,7 @@
 #include "base/names.h"
 
+#include <wherry/log.h>
+
 #include <stdio.h>
 #include <string.h>
 
@@ -69,6 +71,11 @@ const char *whr_feature_name(uint64_t feature) {
   case WHR_FEATURE_PROFILING: return "profiling";
   default: return NULL;
   }
+}
+
+const char *whr_log_level_name(whr_log_level level) {
+  static const char *const names[] = {"off", "error", "warning", "info", "debug"};
+  return (unsigned)level <= WHR_LOG_DEBUG ? names[level] : "unknown";
 }
 
 const char *whr_device_type_name(whr_device_type type) {

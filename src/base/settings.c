@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <wherry/log.h>
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,12 +49,10 @@ static bool parse_size_limit(whr_text text, size_t *out_limit) {
 }
 
 static bool parse_level(whr_text text, size_t *out_level) {
-  static const char *const levels[] = {"off", "error", "warning", "info", "debug"};
-  const size_t count = sizeof levels / sizeof *levels;
   if (whr_text_is(text, "warn")) text = whr_text_of("warning");
-  for (*out_level = 0; *out_level < count; ++*out_level)
-    if (whr_text_is(text, levels[*out_level])) return true;
-  return parse_count(text, out_level) && *out_level < count;
+  for (*out_level = 0; *out_level <= WHR_LOG_DEBUG; ++*out_level)
+    if (whr_text_is(text, whr_log_level_name((whr_log_level)*out_level))) return true;
+  return parse_count(text, out_level) && *out_level <= WHR_LOG_DEBUG;
 }
 
 static bool parse_switch(whr_text text, size_t *out_on) {

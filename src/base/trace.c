@@ -1,5 +1,6 @@
 #include "base/trace.h"
 
+#include "base/file.h"
 #include "base/json_text.h"
 #include "base/lock.h"
 #include "base/log.h"
@@ -64,12 +65,7 @@ static void add_label(line *to, uint64_t track, const char *kind, const char *na
 }
 
 static bool write_at_end(const char *bytes, size_t size) {
-  for (size_t done = 0; done < size;) {
-    ssize_t written = pwrite(file, bytes + done, size - done, end + (off_t)done);
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) done += (size_t)written;
-  }
-  return true;
+  return whr_write_all(file, bytes, size, end);
 }
 
 static void append(line *events) {

@@ -1,5 +1,6 @@
 // Reading and writing one entry: the payload, the label with its NUL, then a trailer. With the
 // payload in front, the buffer that is read is also the one that is handed out.
+#include "base/file.h"
 #include "base/limits.h"
 #include "base/log.h"
 #include "cache/disk.h"
@@ -41,18 +42,6 @@ static whr_disk_key checksum_of(const char *entry, size_t size) {
   return little_endian(whr_disk_digest(entry, size - sizeof(whr_disk_key)));
 }
 
-static bool transfer(int file, char *data, size_t size, bool writing) {
-  while (size) {
-    ssize_t moved = writing ? write(file, data, size) : read(file, data, size);
-    if (moved < 0 && errno == EINTR) continue;
-    if (moved == 0) errno = EIO;
-    if (moved <= 0) return false;
-    data += moved;
-    size -= (size_t)moved;
-  }
-  return true;
-}
-
 static whr_status check(const char *entry, size_t size, const whr_disk_key *key,
                         size_t *out_payload_size) {
   trailer found;
@@ -80,7 +69,8 @@ static whr_status load(int file, uint64_t size, const whr_disk_key *key, char **
   *entry = malloc(size);
   if (!*entry) return whr_fail_no_memory();
   // Not mapped: a file that shrinks, or that another machine replaces, would raise SIGBUS.
-  if (!transfer(file, *entry, size, false)) return whr_fail(WHR_ERROR_IO, "cannot read it: %m");
+  if (!whr_read_all(file, *entry, size, WHR_AT_POSITION))
+    return whr_fail(WHR_ERROR_IO, "cannot read it: %m");
   return check(*entry, size, key, out_payload_size);
 }
 
@@ -119,11 +109,11 @@ void *whr_disk_get(const whr_disk_key *key, size_t *out_size) {
 }
 
 // There is no fsync: what a power failure tears, the checksum catches.
-static bool publish(int folder, const whr_disk_key *key, char *entry, size_t size) {
+static bool publish(int folder, const whr_disk_key *key, const char *entry, size_t size) {
   whr_disk_name temporary = whr_disk_name_of(key, WHR_DISK_TEMPORARY);
   struct stat facts;
   int file = whr_disk_open_file(folder, temporary.text, O_WRONLY | O_CREAT | O_EXCL, &facts);
-  bool done = file >= 0 && transfer(file, entry, size, true);
+  bool done = file >= 0 && whr_write_all(file, entry, size, WHR_AT_POSITION);
   // A network file system reports a full disk when the file is closed.
   if (file >= 0 && close(file) != 0) done = false;
   whr_disk_name name = whr_disk_name_of(key, WHR_DISK_ENTRY);

@@ -1,5 +1,6 @@
 #include "runtime/source_compiler.h"
 
+#include "base/file.h"
 #include "base/lock.h"
 #include "image/reader.h"
 #include "runtime/backend.h"
@@ -36,24 +37,13 @@ static whr_status open_stream(int *out_file) {
   return status;
 }
 
-static whr_status transfer(int file, char *data, size_t size, bool writes) {
-  for (size_t done = 0; done < size;) {
-    ssize_t count = writes ? pwrite(file, data + done, size - done, (off_t)done)
-                           : pread(file, data + done, size - done, (off_t)done);
-    if (count > 0)
-      done += (size_t)count;
-    else if (!count || errno != EINTR)
-      return fail_system(writes ? "write to" : "read from");
-  }
-  return WHR_OK;
-}
-
 static whr_status read_stream(int file, char **out_data, size_t *out_size) {
   struct stat status;
   if (fstat(file, &status) != 0) return fail_system("read from");
   *out_size = (size_t)status.st_size;
   *out_data = calloc(*out_size + 1, 1);
-  return *out_data ? transfer(file, *out_data, *out_size, false) : whr_fail_no_memory();
+  if (!*out_data) return whr_fail_no_memory();
+  return whr_read_all(file, *out_data, *out_size, 0) ? WHR_OK : fail_system("read from");
 }
 
 // Gives 0 or an errno. The child gets none of the program's files, signal mask or ignored signals.
@@ -105,7 +95,8 @@ whr_status whr_compiler_run(const whr_compiler *compiler, const whr_list *argume
   size_t log_size;
   whr_status status = WHR_OK;
   for (int i = 0; i < STREAM_COUNT && status == WHR_OK; i++) status = open_stream(&streams[i]);
-  if (status == WHR_OK) status = transfer(streams[0], (char *)input.data, input.size, true);
+  if (status == WHR_OK && !whr_write_all(streams[0], input.data, input.size, 0))
+    status = fail_system("write to");
   if (status == WHR_OK) status = run(compiler, arguments, streams);
   if (status == WHR_OK)
     status = read_stream(streams[1], &out_output->reply, &out_output->reply_size);

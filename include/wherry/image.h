@@ -96,7 +96,7 @@ WHR_API whr_status whr_kernel_find(const char *name, whr_kernel **out_kernel);
 
 /// Gives an image's `kernel` with these values for its specialization constants, as a kernel of its
 /// own that the caller releases. Each set of values is a program in the cache. Asking again for
-/// values that were asked for lately allocates nothing.
+/// values that were asked for lately allocates nothing. All `constants` have one `struct_size`.
 WHR_API whr_status whr_kernel_specialize(whr_kernel *kernel, size_t count,
                                          const whr_constant *constants, whr_kernel **out_kernel);
 

@@ -22,10 +22,8 @@ typedef enum whr_native_flags {
   /// that, the handle is lent for as long as the object lives.
   WHR_NATIVE_RETAIN = 1 << 0,
   /// In: if the call succeeds, the object destroys the handle when it ends, or releases the
-  /// caller's
-  /// reference. Without that, the object takes a reference of its own if the driver counts them,
-  /// and
-  /// otherwise the caller keeps the handle alive for as long as the object lives.
+  /// caller's reference. Without that, the object takes a reference of its own if the driver counts
+  /// them, and otherwise the caller keeps the handle alive for as long as the object lives.
   WHR_NATIVE_TRANSFER = 1 << 1
 } whr_native_flags;
 
@@ -36,7 +34,8 @@ WHR_API whr_status whr_context_get_native(whr_context *context, uint64_t flags, 
 /// Shares the queue with the caller from now on. Work on the handle follows the commands submitted
 /// before it and precedes those submitted after it, and `whr_queue_wait` covers it. An out-of-order
 /// queue then runs its device commands in order. The exception is what waits on the host: a host
-/// task, and a command behind one, behind a mapped buffer or behind another context's work.
+/// task, and a command behind one, behind a mapped buffer or behind another context's work. To keep
+/// its place, a copy from ordinary host memory may wait for earlier copies to such memory.
 ///
 /// In a host task of `queue` it shares nothing, and lends the handle to the task: the task's event
 /// then finishes when the work that it has put there has.

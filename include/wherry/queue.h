@@ -2,7 +2,8 @@
 ///
 /// Every command ends in the same three parameters. It starts once the `dep_count` events of
 /// `deps` have finished; they may come from any queue of any context. If `out_event` is not NULL
-/// it gets an event that the caller releases. No command waits on the calling thread.
+/// it gets an event that the caller releases. No command waits on the calling thread, unless the
+/// queue is shared with the program; see native.h.
 #ifndef WHERRY_QUEUE_H
 #define WHERRY_QUEUE_H
 

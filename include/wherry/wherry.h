@@ -1,6 +1,6 @@
 /// Wherry's C API. Each header below can be read alone; these rules hold in all of them.
 ///
-/// - Every call is thread-safe, and none prints, aborts or exits.
+/// - Every call is thread-safe, and none aborts, exits or prints unasked.
 /// - A call that fails returns a `whr_status` other than `WHR_OK`, sets its out-handle to NULL and
 ///   leaves the cause in `whr_last_error()`.
 /// - Handles are reference-counted and may be released in any order. `retain` and `release` accept
@@ -27,6 +27,7 @@
 #include <wherry/process.h>
 #include <wherry/queue.h>
 #include <wherry/registration.h>
+#include <wherry/source.h>
 #include <wherry/status.h>
 #include <wherry/submit.h>
 #include <wherry/types.h>

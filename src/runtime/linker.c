@@ -148,10 +148,8 @@ void whr_offer_free(whr_offer *offer) {
   free(offer->exports);
 }
 
-whr_status whr_offer_find(whr_offer *offer, const whr_module *importer, const char *name,
-                          const whr_device *device, const whr_module **out_module) {
-  *out_module = NULL;
-  size_t first = 0, index = 0;
+static size_t first_export(const whr_offer *offer, const char *name) {
+  size_t first = 0;
   for (size_t end = offer->count; first < end;) {
     size_t middle = first + (end - first) / 2;
     if (strcmp(offer->exports[middle].symbol->name, name) < 0)
@@ -159,6 +157,13 @@ whr_status whr_offer_find(whr_offer *offer, const whr_module *importer, const ch
     else
       end = middle;
   }
+  return first;
+}
+
+whr_status whr_offer_find(whr_offer *offer, const whr_module *importer, const char *name,
+                          const whr_device *device, const whr_module **out_module) {
+  *out_module = NULL;
+  size_t first = first_export(offer, name), index = 0;
   search s = {.name = name, importer, device, &offer->agreements};
   for (size_t i = first; i < offer->count && !strcmp(offer->exports[i].symbol->name, name); i++)
     add_found(&s, *offer->exports[i].module);
@@ -175,9 +180,14 @@ typedef struct linker {
   size_t count;
   whr_module *modules; ///< each with one of its image's `refs`
   size_t indexed;
-  void *variants; ///< a tree of those of the first `indexed` modules
-  bool has_loaded;
+  void *variants;    ///< a tree of those of the first `indexed` modules
+  size_t searches;   ///< of the registry
+  search registered; ///< all its modules, and what they export, once there have been many searches
+  whr_offer registry;
 } linker;
+
+/// So many walks over the registry cost about as much as an index of it.
+enum { WALKS_BEFORE_INDEX = 16 };
 
 static whr_status include(linker *l, const whr_module *module) {
   WHR_TRY(whr_array_grow((void *)&l->modules, l->count, sizeof *module));
@@ -199,14 +209,48 @@ static whr_status include_once(linker *l, const whr_module *module) {
   return tfind(module->variant, &l->variants, by_address) ? WHR_OK : include(l, module);
 }
 
+static void list_modules(whr_image *image, void *argument) {
+  for (size_t v = 0; v < image->fatbin.variant_count; v++)
+    add_found(argument, (whr_module){.image = image, &image->fatbin.variants[v]});
+}
+
+static int by_name_and_place(const void *left, const void *right) {
+  const whr_export *a = left, *b = right;
+  int order = strcmp(a->symbol->name, b->symbol->name);
+  return order ? order : by_address(a->module, b->module);
+}
+
+static whr_status index_registry(linker *l) {
+  whr_images_visit(list_modules, &l->registered);
+  WHR_TRY(l->registered.status);
+  for (size_t i = 0; i < l->registered.count; i++)
+    WHR_TRY(whr_offer_add(&l->registry, &l->registered.found[i]));
+  if (l->registry.count)
+    qsort(l->registry.exports, l->registry.count, sizeof(whr_export), by_name_and_place);
+  return WHR_OK;
+}
+
+// Visits at least the registered images that export the name, each once.
+static void visit_exporters(const linker *l, void (*visit)(whr_image *, void *), search *s) {
+  if (l->searches <= WALKS_BEFORE_INDEX) {
+    whr_images_visit(visit, s);
+    return;
+  }
+  const whr_export *all = l->registry.exports;
+  size_t first = first_export(&l->registry, s->name);
+  for (size_t i = first; i < l->registry.count && !strcmp(all[i].symbol->name, s->name); i++)
+    if (i == first || all[i].module->image != all[i - 1].module->image)
+      visit(all[i].module->image, s);
+}
+
 static whr_status search_registry(linker *l, search *s) {
-  if (!l->has_loaded) WHR_TRY(whr_units_load(true));
-  l->has_loaded = true;
+  if (!l->searches) WHR_TRY(whr_units_load(true));
+  if (l->searches++ == WALKS_BEFORE_INDEX) WHR_TRY(index_registry(l));
   // A library that has been closed may have left its address to another.
   const whr_image *importer = s->importer->image;
   if (importer->origin.library && atomic_load(&importer->registered))
-    whr_images_visit(search_library, s);
-  if (!s->count) whr_images_visit(search_image, s);
+    visit_exporters(l, search_library, s);
+  if (!s->count) visit_exporters(l, search_image, s);
   if (s->count || s->status != WHR_OK) return WHR_OK;
   return whr_fail(WHR_ERROR_LINK,
                   "the symbol '%s', which '%s' imports, is defined by no registered image%s",
@@ -249,6 +293,8 @@ whr_status whr_link(const whr_device *device, size_t count, const whr_module *ro
   if (status == WHR_OK) status = whr_plan_create(l.count, l.modules, out_plan);
   for (size_t i = 0; i < l.count; i++) whr_image_unref(l.modules[i].image);
   whr_agreements_free(&l.agreements);
+  whr_offer_free(&l.registry);
+  end_search(&l.registered);
   tdestroy(l.variants, keep_variant);
   free(l.modules);
   return status;

@@ -335,8 +335,24 @@ DEFINE_TEST(library_that_goes_during_a_build_is_not_left_in_the_cache) {
   FAILS(launch_importer(0), LINK, "'stamp_of'");
 }
 
+// The linker changes to an index of the registry partway through.
+DEFINE_TEST(a_long_chain_of_imports_resolves_as_a_short_one) {
+  enum { LINKS = 20 };
+  whr_image *top = PART("top", .kernel = "k", .imports = "a");
+  for (int i = 0; i < LINKS; i++)
+    PART("link", .exports = (char[]){(char)('a' + i), 0},
+         .imports = i + 1 < LINKS ? (char[]){(char)('b' + i), 0} : "last");
+  FAILS(whr_bundle_build(INPUT(top), NULL, kept_bundle()), LINK, "'last'", "no registered image");
+  PART("one", .exports = "last", .value = 1);
+  whr_image *other = PART("other", .exports = "last", .value = 2);
+  FAILS(whr_bundle_build(INPUT(top), NULL, kept_bundle()), LINK, "'last'", "'one'", "'other'");
+  whr_image_unregister(other);
+  OK(whr_bundle_build(INPUT(top), NULL, kept_bundle()));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      BUNDLE_TEST(a_long_chain_of_imports_resolves_as_a_short_one),
       BUNDLE_TEST(only_the_last_step_builds_and_plain_launches_share_its_programs),
       BUNDLE_TEST(bundles_count_towards_the_limits_and_outlive_eviction_without_a_build),
       BUNDLE_TEST(bundle_outlives_the_users_context_and_image),

@@ -103,9 +103,11 @@ static whr_status explain_formats(const whr_kernel *kernel, const whr_device *de
     if (info->formats & definition->variant->format) explain_mismatch(definition->variant, info);
   }
   // Only wherry-c++ gives kernels such names.
-  if (strstr(kernel->name, "4sycl6detail5entry") && !(info->formats & held) &&
-      info->formats & (WHR_FORMAT_SPIRV | WHR_FORMAT_PTX))
+  bool is_sycl = strstr(kernel->name, "4sycl6detail5entry");
+  if (is_sycl && !(info->formats & held) && info->formats & (WHR_FORMAT_SPIRV | WHR_FORMAT_PTX))
     whr_error_append(" Rebuild with -fsycl-targets=spir64,nvptx64-nvidia-cuda.");
+  else if (is_sycl && !(info->formats & held))
+    whr_error_append(" Install a driver that takes SPIR-V: 'wherry doctor' says how.");
   else
     whr_error_append(" Build it in a format that the device takes, or choose another device.");
   return WHR_ERROR_NO_VARIANT;

@@ -1,6 +1,3 @@
-find_path(WHERRY_XXHASH_DIR xxhash.h REQUIRED)
-find_path(WHERRY_SPIRV_HEADERS_DIR spirv/unified1/spirv.core.grammar.json REQUIRED)
-
 include(SpirvGrammar.cmake)
 wherry_write_spirv_grammar("${WHERRY_SPIRV_HEADERS_DIR}/spirv/unified1/spirv.core.grammar.json"
                            "${CMAKE_CURRENT_BINARY_DIR}/spirv_grammar.inc")

@@ -49,7 +49,6 @@ whr_status whr_plugin_init(const whr_plugin_host *given, const whr_plugin **out_
   if (has("launch")) REPLACE(stream_launch, crash);
   if (has("idle")) REPLACE(stream_launch, pretend);
   if (has("native")) info.formats = WHR_FORMAT_NATIVE;
-  if (has("ptx")) info.formats = WHR_FORMAT_PTX, info.ptx_target = 90;
   *out_plugin = &table;
   return WHR_OK;
 }

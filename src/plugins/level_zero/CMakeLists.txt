@@ -1,6 +1,5 @@
 # Only the headers are needed to build: the plugin opens the loader when it starts.
 find_path(WHERRY_LEVEL_ZERO_DIR level_zero/ze_api.h)
-find_path(WHERRY_SPIRV_HEADERS_DIR spirv/unified1/spirv.h REQUIRED)
 if(NOT WHERRY_LEVEL_ZERO_DIR)
   message(STATUS "Leaving out the Level Zero plugin: no level_zero/ze_api.h (install libze-dev)")
   return()

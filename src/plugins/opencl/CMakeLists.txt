@@ -1,5 +1,3 @@
-find_package(OpenCL REQUIRED)
-
 wherry_add_plugin(opencl
   SOURCES context.c details.c device.c diagnose.c discovery.c error.c graph.c identity.c kernel.c
           native.c native_code.c partition.c program.c query.c stream.c wait.c

@@ -3,11 +3,13 @@
 set(WHERRY_TEST_PLUGIN_DIR "${PROJECT_BINARY_DIR}/tests/plugins")
 
 # No test may touch the user's disk cache or depend on an earlier run. Those that want one say so.
-file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/NoDiskCache.cmake" @ONLY CONTENT [[
+# gcc's ASan misjudges a loaded library's thread-local block now and then, and its leak check crashes.
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/TestEnvironment.cmake" @ONLY CONTENT [[
 set(ENV{WHERRY_DISK_CACHE} 0)
+set(ENV{ASAN_OPTIONS} "intercept_tls_get_addr=0:$ENV{ASAN_OPTIONS}")
 set(ENV{WHERRY_HEADER_CACHE_DIR} "@PROJECT_BINARY_DIR@/tests/header-cache")
 ]])
-set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${PROJECT_BINARY_DIR}/NoDiskCache.cmake")
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${PROJECT_BINARY_DIR}/TestEnvironment.cmake")
 
 # wherry_add_test_program(<name> SOURCES <file>... [LIBRARIES <library>...])
 function(wherry_add_test_program name)

@@ -6,7 +6,7 @@ endif()
 option(WHERRY_TEST_CUDA "Also test on this machine's NVIDIA GPU, through CUDA" OFF)
 if(WHERRY_TEST_CUDA)
   # NVIDIA's driver maps memory into the gap between ASan's shadows.
-  wherry_add_rig(cuda BACKEND cuda FORMAT ptx ENV ASAN_OPTIONS=protect_shadow_gap=0
+  wherry_add_rig(cuda BACKEND cuda FORMAT ptx ENV ASAN_OPTIONS=protect_shadow_gap=0:intercept_tls_get_addr=0
     "LSAN_OPTIONS=suppressions='${PROJECT_SOURCE_DIR}/tests/opencl/drivers.supp':print_suppressions=0")
 endif()
 

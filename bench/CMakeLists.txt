@@ -27,9 +27,6 @@ set_target_properties(wherry_plugin_null PROPERTIES EXCLUDE_FROM_ALL ON)
 target_compile_options(wherry_plugin_null PRIVATE -Wno-unused-parameter)
 target_include_directories(wherry_plugin_null PRIVATE "${WHERRY_SPIRV_HEADERS_DIR}")
 
-if(NOT TARGET wherry_cxx)
-  return()
-endif()
 enable_language(CXX)
 
 add_executable(wherry-bench-submit EXCLUDE_FROM_ALL submit.cpp)

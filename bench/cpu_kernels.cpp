@@ -1,13 +1,14 @@
 // How fast five kernels run on the default device. Any SYCL 2020 compiler builds this.
 // usage: cpu_kernels [triad] [dot] [stencil] [matmul] [nbody]
 // For each it checks the result, and prints the median launch's elapsed and process CPU time.
+#include "measured.h"
+
 #include <sycl/sycl.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstring>
-#include <ctime>
 #include <functional>
 #include <utility>
 #include <vector>
@@ -16,11 +17,7 @@ namespace {
 
 constexpr int warm_ups = 2, repeats = 21;
 
-double now_ms(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
-}
+double now_ms(clockid_t clock) { return bench_nanoseconds(clock) / 1e6; }
 
 double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());

@@ -36,12 +36,6 @@ static bench_subject *bench_raw(whr_device *device, bench_style style, int progr
   return bench_opencl(device, style, programs, hot, contexts);
 }
 
-/// The first whose prefix a case's name has makes its subject.
-static const struct maker {
-  const char *prefix;
-  __typeof__(bench_wherry) *make;
-} makers[] = {{"raw-", bench_raw}, {"", bench_wherry}};
-
 typedef struct entrant {
   const char *name;
   const bench_case *kind;
@@ -75,15 +69,15 @@ static int parse_count(const char *text) {
 
 static entrant enter(const char *name, whr_device *device, int rounds, int launches) {
   const bench_case *kind = cases;
-  const struct maker *maker = makers;
-  const struct maker *last = makers + sizeof makers / sizeof *makers - 1;
-  while (maker < last && strncmp(name, maker->prefix, strlen(maker->prefix)) != 0) maker++;
-  while (strcmp(kind->name, name + strlen(maker->prefix)) != 0)
+  static const char raw[] = "raw-";
+  bool is_raw = strncmp(name, raw, strlen(raw)) == 0;
+  while (strcmp(kind->name, is_raw ? name + strlen(raw) : name) != 0)
     if (++kind == cases + sizeof cases / sizeof *cases) usage();
   if (kind->style == BENCH_GRAPH && launches % BENCH_GRAPH_SIZE)
     bench_fail(name, "LAUNCHES must be a multiple of 100");
   entrant new = {name, kind,
-                 maker->make(device, kind->style, kind->programs, kind->hot, kind->contexts),
+                 (is_raw ? bench_raw : bench_wherry)(device, kind->style, kind->programs, kind->hot,
+                                                     kind->contexts),
                  calloc((size_t)rounds, sizeof(double)), calloc((size_t)rounds, sizeof(double))};
   if (!new.submit || !new.whole) bench_fail("set-up", "out of memory");
   return new;
@@ -105,16 +99,12 @@ static void run_round(const entrant *entered, int round, int launches) {
   entered->whole[round] = (now() - start) / launches;
 }
 
-static int by_value(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 // Of `values`, each divided by its fellow in `divisors` if that is not NULL.
 static double median(const double *values, const double *divisors, int count) {
   double *sorted = calloc((size_t)count, sizeof *sorted);
   if (!sorted) bench_fail("report", "out of memory");
   for (int i = 0; i < count; i++) sorted[i] = divisors ? values[i] / divisors[i] : values[i];
-  qsort(sorted, (size_t)count, sizeof *sorted, by_value);
+  qsort(sorted, (size_t)count, sizeof *sorted, bench_by_value);
   double middle = sorted[count / 2];
   free(sorted);
   return middle;

@@ -226,8 +226,7 @@ static const whr_device_info info = {
 
 static const whr_plugin_device_desc *const devices[] = {DEVICE(false), DEVICE(true)};
 
-static const whr_plugin table = {.struct_size = sizeof table,
-                                 .abi_version = WHR_PLUGIN_ABI_VERSION,
+static const whr_plugin table = {WHR_PLUGIN_HEADER,
                                  .device_count = sizeof devices / sizeof devices[0],
                                  .devices = devices,
                                  .context_create = context_create,
@@ -256,9 +255,6 @@ static const whr_plugin table = {.struct_size = sizeof table,
 
 whr_status whr_plugin_init(const whr_plugin_host *runtime, const whr_plugin **out_plugin) {
   host = runtime;
-  if (host->abi_version != WHR_PLUGIN_ABI_VERSION)
-    return host->fail(WHR_ERROR_UNSUPPORTED, "this plugin has ABI %d, and the runtime %u",
-                      WHR_PLUGIN_ABI_VERSION, host->abi_version);
   *out_plugin = &table;
-  return WHR_OK;
+  return whr_plugin_check_host(host);
 }

@@ -61,25 +61,6 @@ static long total(bench_subject *base) {
   return sum;
 }
 
-static cl_device_id find_device(const char *name, cl_platform_id *out_platform) {
-  enum { MOST = 16 };
-  cl_platform_id platforms[MOST];
-  cl_uint platform_count = 0;
-  CHECK(clGetPlatformIDs(MOST, platforms, &platform_count));
-  for (cl_uint p = 0; p < platform_count && p < MOST; p++) {
-    cl_device_id devices[MOST];
-    cl_uint count = 0;
-    if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST, devices, &count)) continue;
-    for (cl_uint d = 0; d < count && d < MOST; d++) {
-      char found[256] = "";
-      CHECK(clGetDeviceInfo(devices[d], CL_DEVICE_NAME, sizeof found, found, NULL));
-      *out_platform = platforms[p];
-      if (strstr(found, name)) return devices[d];
-    }
-  }
-  bench_fail(name, "OpenCL does not have this device");
-}
-
 // From the variant that Wherry would choose.
 static cl_program create_program(cl_context context, cl_device_id device, uint32_t formats) {
   whr_fatbin fatbin;
@@ -122,8 +103,9 @@ bench_subject *bench_opencl(whr_device *device, bench_style style, int programs,
   BENCH_CHECK(whr_device_get_info(device, &info));
   if (strcmp(info.backend, "opencl") != 0) bench_fail(info.name, "it is no OpenCL device");
   if (style > BENCH_ROUNDTRIP) bench_fail("set-up", "raw OpenCL has no such case");
-  cl_platform_id platform;
-  cl_device_id id = find_device(info.name, &platform);
+  void *platform, *id;
+  BENCH_CHECK(whr_platform_get_native(info.platform, &platform));
+  BENCH_CHECK(whr_device_get_native(device, 0, &id));
   opencl_subject *subject = calloc(1, sizeof *subject);
   if (!subject) bench_fail("set-up", "out of memory");
   *subject = (opencl_subject){.base = {launch, wait_all, total}, style, contexts, hot * contexts};

@@ -110,10 +110,6 @@ static int total(const twin *raw) {
   return sum;
 }
 
-static int by_value(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 enum { MAX_BATCHES = 100000 };
 
 static void run(twin raw, long batches) {
@@ -138,7 +134,7 @@ static void run(twin raw, long batches) {
   CHECK(raw.free(raw.context, raw.block));
   CHECK(clReleaseMemObject(raw.buffer));
   CHECK(clReleaseCommandQueue(raw.queue));
-  qsort(submit, (size_t)batches, sizeof *submit, by_value);
+  qsort(submit, (size_t)batches, sizeof *submit, bench_by_value);
   printf("submit %.1f ns\n", submit[batches / 2]);
 }
 

@@ -95,6 +95,7 @@ def from_c(shop: Workshop) -> list[Table]:
     program = shop.on_driver(shop.build / "bin/wherry-bench").plus(str(BATCHES), str(BATCH))
     costs = side_by_side(lambda case: count(program.plus(case), [BATCHES * BATCH])[0], cases)
     table = Table("Instructions of a warm launch from C", "Launch", ["Own"])
-    for name, cost in zip(cases.values(), costs, strict=True):
-        table.rows[name] = {"Own": Figure(cost.own), "Allocations": Figure(cost.allocations)}
+    for (case, name), cost in zip(cases.items(), costs, strict=True):
+        own = Figure(cost.own, target=at_most(250) if case in ("one", "alternate") else None)
+        table.rows[name] = {"Own": own, "Allocations": Figure(cost.allocations, target=at_most(0))}
     return [table]

@@ -173,7 +173,7 @@ private:
   static void report_errors(whr_event *handle) {
     whr_queue *owner = queue_of(handle);
     auto errors = detail::async_errors::of_event(owner);
-    if (errors->collect(owner)) errors->report();
+    errors->collect_and_report(owner);
   }
 
   // A command that ended in failure has left that with its queue. If the wait itself failed, the

@@ -132,9 +132,7 @@ public:
     wait();
     throw_asynchronous();
   }
-  void throw_asynchronous() const {
-    if (state_->errors->collect(state_->handle)) state_->errors->report();
-  }
+  void throw_asynchronous() const { state_->errors->collect_and_report(state_->handle); }
 
   void khr_flush() const { detail::check(whr_queue_flush(state_->handle)); }
   bool khr_empty() const {

@@ -68,10 +68,9 @@ public:
     }
   }
 
-  /// Takes over what the C queue holds, and says whether any error is pending.
+  /// Takes over what the C queue holds, and says whether any error is pending. Not after a fork.
   [[gnu::noinline]] bool collect(whr_queue *queue) {
-    for (whr_status status; (status = whr_queue_take_error(queue)) != WHR_OK; add(status))
-      if (status == WHR_ERROR_FORKED) check(status);
+    for (whr_status status; (status = whr_queue_take_error(queue)) != WHR_OK;) add(status);
     std::lock_guard<std::mutex> hold(lock_);
     return unkept_ || pending_.size() != 0;
   }
@@ -90,6 +89,11 @@ public:
     for (const std::exception_ptr &error : errors)
       print("no async_handler takes this error", error);
     std::terminate();
+  }
+
+  [[gnu::noinline]] void collect_and_report(whr_queue *queue) {
+    if (whr_process_check() == WHR_ERROR_FORKED) check(WHR_ERROR_FORKED);
+    if (collect(queue)) report();
   }
 
   /// Many handlers rethrow, and a destructor cannot pass that on.

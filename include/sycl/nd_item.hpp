@@ -10,9 +10,7 @@ template <int Dimensions> class nd_item : public detail::group_member<Dimensions
 public:
   nd_item() = delete;
 
-  id<Dimensions> get_global_id() const noexcept {
-    return detail::shifted_global_id(offset_);
-  }
+  id<Dimensions> get_global_id() const noexcept { return detail::shifted_global_id(offset_); }
   size_t get_global_id(int dimension) const noexcept { return get_global_id()[dimension]; }
   size_t get_global_linear_id() const noexcept {
     return detail::linearize(detail::global_id<Dimensions>(), this->get_global_range());

@@ -131,9 +131,9 @@ static void inspect_callee(inspection *look, LLVMValueRef callee) {
                     : "kernels cannot use recursion");
     inspect_function(look, callee);
   } else if (equal(name, "llvm.trap") ||
-             !matches(name,
-                      EXTERNAL_PREFIX "* whr_sycl_targets_ptx whr_sycl_row_width whr_sycl_shift llvm.* __spirv_* "
-                                      "_Z[0-9]__spirv_* _Z[0-9][0-9]__spirv_*")) {
+             !matches(name, EXTERNAL_PREFIX
+                      "* whr_sycl_targets_ptx whr_sycl_row_width whr_sycl_shift llvm.* __spirv_* "
+                      "_Z[0-9]__spirv_* _Z[0-9][0-9]__spirv_*")) {
     size_t row = 0;
     while (!matches(name, reasons[row].patterns)) row++;
     if (first_sight(look, row + 1 < COUNT(reasons) ? (const void *)&reasons[row] : callee))

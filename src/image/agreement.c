@@ -15,7 +15,9 @@ typedef struct whr_agreement {
 
 static whr_status find_pair(whr_agreements *known, const whr_variant *a, const whr_variant *b,
                             whr_agreement **out_pair) {
-  const whr_digest key[2] = {a->digest, b->digest};
+  whr_digest key[2];
+  memcpy(&key[0], &a->digest, sizeof *key);
+  memcpy(&key[1], &b->digest, sizeof *key);
   HASH_FIND(hh, known->pairs, key, sizeof key, *out_pair);
   if (*out_pair) return WHR_OK;
   whr_agreement *pair = *out_pair = calloc(1, sizeof *pair);

@@ -350,5 +350,6 @@ whr_status whr_bundle_create_from_source(whr_context *context, const whr_source_
     bundle->language = wanted.language;
     status = whr_source_create(&wanted, &bundle->source);
   }
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): after a failure its one reference is dropped
   return whr_bundle_finish(status, bundle, out_bundle);
 }

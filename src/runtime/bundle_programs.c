@@ -42,6 +42,7 @@ static whr_status find_node(job *j, const whr_placement *placement, const whr_va
   size_t *latest = &j->latest[variant - fatbin->variants];
   for (size_t n = *latest; n; n = j->nodes[n - 1].rival) {
     *out_index = n - 1;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `latest` names nodes that exist
     if (j->nodes[n - 1].module.recipe == placement->recipe) return WHR_OK;
   }
   WHR_TRY(whr_array_grow((void *)&j->nodes, j->count, sizeof(node)));
@@ -154,8 +155,8 @@ static whr_status build_plan(job *j, node *root, whr_plan *plan) {
 }
 
 static whr_status build_program(job *j, node *root) {
-  size_t count = 0;
-  for (const node *each = root; each; each = next_of(j, each)) count++;
+  size_t count = 1;
+  for (const node *each = next_of(j, root); each; each = next_of(j, each)) count++;
   whr_module *modules = calloc(count, sizeof *modules);
   if (!modules) return whr_fail_no_memory();
   count = 0;

@@ -19,12 +19,11 @@ static fate fate_of(const whr_event *event) {
   whr_queue *queue = event->queue;
   whr_lock_take(&queue->lock);
   fate known = UNKNOWN;
-  if (!event->parked && whr_event_has_failed(event))
-    known = FAILED;
-  else if (!event->parked && (!event->stream || whr_event_is_finished(event)))
-    known = SUCCEEDED;
-  else if (!event->parked && atomic_load(&queue->context->lost))
-    known = FAILED;
+  if (!event->parked) {
+    if (!event->stream || whr_event_is_finished(event)) known = SUCCEEDED;
+    if (whr_event_has_failed(event) || (known == UNKNOWN && atomic_load(&queue->context->lost)))
+      known = FAILED;
+  }
   whr_lock_drop(&queue->lock);
   return known;
 }

@@ -188,12 +188,12 @@ void whr_pool_retire(whr_pool *pool, whr_block *block) {
 
 void whr_pool_recycle(whr_pool *pool, whr_block *block) {
   whr_run *run = block->run;
-  whr_run **open_list =
-      run->size_class == LARGE ? NULL : &run->slab->heap->open_runs[run->size_class];
-  if (open_list && !run->free_blocks) DL_PREPEND(*open_list, run);
+  whr_run **open_runs = run->slab->heap->open_runs;
+  bool is_shared = run->size_class != LARGE;
+  if (is_shared && !run->free_blocks) DL_PREPEND(open_runs[run->size_class], run);
   LL_PREPEND(run->free_blocks, block);
   if (--run->taken) return;
-  if (open_list) DL_DELETE(*open_list, run);
+  if (is_shared) DL_DELETE(open_runs[run->size_class], run);
   assign_pages(pool, run, false);
   give_record(pool, run);
 }
@@ -203,8 +203,7 @@ size_t whr_pool_next_slab_size(const whr_block_request *request, bool generous) 
   size_t least = pages_for(request->span) * PAGE, size = 0;
   if (!generous) return least;
   // Each slab quadruples the heap, so four of them reach the largest size.
-  for (const whr_slab *slab = request->heap->slabs; slab; slab = slab->next)
-    size += 3 * slab->size;
+  for (const whr_slab *slab = request->heap->slabs; slab; slab = slab->next) size += 3 * slab->size;
   if (size < MIN_SLAB) size = MIN_SLAB;
   if (size > MAX_SLAB) size = MAX_SLAB;
   if (size > request->heap->max_slab_size) size = request->heap->max_slab_size / PAGE * PAGE;

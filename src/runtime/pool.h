@@ -36,11 +36,11 @@ typedef struct whr_slab {
 /// The memory of one kind and device.
 struct whr_heap {
   whr_memory_kind kind;
-  whr_device *device;   ///< NULL for host memory
-  size_t max_slab_size; ///< the driver's limit
-  bool whole_slabs;     ///< every block needs a slab to itself
-  whr_slab *slabs;       ///< those of many pages
-  whr_slab *idle_wholes; ///< the others, while they are empty
+  whr_device *device;                   ///< NULL for host memory
+  size_t max_slab_size;                 ///< the driver's limit
+  bool whole_slabs;                     ///< every block needs a slab to itself
+  whr_slab *slabs;                      ///< those of many pages
+  whr_slab *idle_wholes;                ///< the others, while they are empty
   whr_run *open_runs[WHR_POOL_CLASSES]; ///< those with a free block
 };
 

@@ -60,9 +60,9 @@ static whr_status build_unless_exiting(const build_job *job, whr_driver_program 
 static void trace(const whr_program *program, const char *name, uint64_t start, uint64_t end) {
   const whr_member *member = program->plan->members;
   whr_trace_write(&(whr_trace_slice){"cache", name, .start = start, .end = end,
-                                     .args = {{"image", member->image->name},
-                                              {"first kernel", first_kernel(program->plan)},
-                                              {"device", program->device->info.name},
+                                     .args = {{"image", member->image->name, 0},
+                                              {"first kernel", first_kernel(program->plan), 0},
+                                              {"device", program->device->info.name, 0},
                                               {"bytes", NULL, program->driver.size}}});
 }
 

@@ -94,12 +94,14 @@ whr_status agree_check(const whr_fatbin *fatbin, const char *const *paths) {
 static whr_status compare_in_order(const whr_variant *alone, const size_t *ours,
                                    const whr_variant *packed, const size_t *theirs) {
   for (size_t i = 0; i < alone->kernel_count || i < packed->kernel_count; i++) {
-    const whr_signature *a = i < alone->kernel_count ? &alone->kernels[ours[i]] : NULL;
-    const whr_signature *b = i < packed->kernel_count ? &packed->kernels[theirs[i]] : NULL;
-    if (b && (!a || strcmp(a->name, b->name) > 0))
-      return disagree("only they define kernel '%s'", b->name);
-    if (!b || strcmp(a->name, b->name) < 0) return disagree("they lack kernel '%s'", a->name);
-    whr_status status = compare(a, b);
+    int order = i == alone->kernel_count ? 1
+                : i == packed->kernel_count
+                    ? -1
+                    : strcmp(alone->kernels[ours[i]].name, packed->kernels[theirs[i]].name);
+    if (order > 0) return disagree("only they define kernel '%s'", packed->kernels[theirs[i]].name);
+    const whr_signature *a = &alone->kernels[ours[i]];
+    if (order < 0) return disagree("they lack kernel '%s'", a->name);
+    whr_status status = compare(a, &packed->kernels[theirs[i]]);
     if (status != WHR_OK) return whr_fail_in(status, "kernel '%s'", a->name);
   }
   return WHR_OK;

@@ -1,15 +1,17 @@
 // What must hold on every driver that is cached. The argument is the number of corruptions.
 #include "disk/folder.h"
+#include "life/child.h"
 
 #include <stdio.h>
 
 static unsigned long corruptions;
 
 DEFINE_TEST(short_program_leaves_its_entry_for_the_next) {
-  IN_PROGRAM(DEFAULTS) {
+  IN_PROGRAM(PATIENT) {
     OK(whr_disk_cache_check(here.device));
     assert_int_equal(launch_from(kept_stamp(1), 1), BUILT);
-    if (mock) exit(0); // with its objects alive, which other rigs take for leaks
+    if (!mock) close_fixture(NULL); // other rigs take live objects for leaks
+    exit(0);
   }
   IN_PROGRAM(DEFAULTS) {
     EXPECT_STAMP(1, FROM_DISK);
@@ -165,7 +167,6 @@ DEFINE_TEST(processes_that_start_together_leave_one_entry) {
     programs[i] = start_program((char *[]){DEFAULTS, NULL});
     if (programs[i]) continue;
     run_stamp(1);
-    whr_disk_cache_flush();
     end_program();
   }
   for (size_t i = 0; i < count; i++) expect_success(programs[i]);

@@ -46,6 +46,7 @@ pid_t start_program(char *const *variables) {
 }
 
 void end_program(void) {
+  whr_disk_cache_flush();
   close_fixture(NULL);
   exit(0);
 }

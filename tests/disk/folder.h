@@ -13,7 +13,7 @@ int leave_scratch(void **state);
 
 /// Forks. The child gets 0, the "NAME=value" variables up to a NULL, and an open fixture.
 pid_t start_program(char *const *variables);
-/// Closes the fixture and calls `exit`, with no flush before it.
+/// Waits for the cache's writes, which `exit` does only briefly, closes the fixture and exits.
 _Noreturn void end_program(void);
 void expect_success(pid_t program);
 

@@ -26,6 +26,7 @@ int main(int argc, char **argv) {
                       NULL));
   OK(launch_add(here.queue, kept_basic("add"), here.slots, 1, NULL, NULL));
   assert_int_equal(read_slot(&here, 0), 8);
+  whr_disk_cache_flush();
   whr_image_release(importer);
   whr_image_release(exporter);
   return close_fixture(NULL);

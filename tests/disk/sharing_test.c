@@ -143,7 +143,6 @@ DEFINE_TEST(failed_build_or_fetch_leaves_no_claim_and_no_entry) {
     mock->inject(MOCK_PROGRAM_GET_BINARY, 0, MOCK_UNLIMITED, WHR_ERROR_DRIVER);
     EXPECT_STAMP(1, BUILT);
     EXPECT_STAMP(1, BUILT);
-    whr_disk_cache_flush();
   }
   assert_int_equal(count_files(WHR_DISK_ENTRY) + count_files(WHR_DISK_CLAIM), 0);
 }
@@ -157,7 +156,6 @@ DEFINE_TEST(slow_fetch_holds_up_no_launch_eviction_or_release) {
     assert_int_equal(mock->live(MOCK_PROGRAM), 1);
     assert_int_equal(mock->live(MOCK_CONTEXT), 1);
     mock->resume(MOCK_PROGRAM_GET_BINARY);
-    whr_disk_cache_flush();
   }
   IN_PROGRAM(DEFAULTS) EXPECT_STAMP(1, FROM_DISK);
 }

@@ -315,9 +315,6 @@ DEFINE_TEST(release_does_not_wait_for_a_replay) {
   go = true;
   assert_int_equal(read_slot(&here, 0), 8);
   while (!host.disposed) sched_yield();
-  // A worker ends the executable, and lets go of the context last.
-  close_station(&here);
-  while (mock && mock->live(MOCK_CONTEXT)) sched_yield();
 }
 
 DEFINE_TEST(what_cannot_be_recorded_is_named) {

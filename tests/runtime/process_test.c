@@ -36,7 +36,7 @@ static void expect_limits(size_t max_programs, size_t max_bytes) {
 }
 
 #define SELECTOR "WHERRY_DEVICE_SELECTOR="
-#define ONLY_MOCK "!opencl:*;!level_zero:*"
+#define ONLY_MOCK "!opencl:*;!level_zero:*;!cuda:*"
 
 DEFINE_TEST(selector_keeps_and_discards) {
   IN_CHILD(SELECTOR "mock:*") expect_devices("01");

@@ -154,7 +154,8 @@ DEFINE_TEST(refused_launch_is_named_and_leaks_nothing) {
     if (i == 0) heap = heap_in_use();
     if (i == 0 && mock) objects = mock->live(MOCK_TYPE_COUNT);
   }
-  assert_true(heap_in_use() <= heap + HEAP_SLACK);
+  // A real driver's threads allocate when they please.
+  if (mock) assert_true(heap_in_use() <= heap + HEAP_SLACK);
   if (mock) assert_int_equal(mock->live(MOCK_TYPE_COUNT), objects);
   if (mock) assert_int_equal(mock->calls(MOCK_STREAM_LAUNCH), 0);
   OK(launch_add(here.queue, add, here.slots, 3, NULL, NULL));

@@ -135,15 +135,14 @@ int close_fixture(void **state) {
   memset(&keep, 0, sizeof keep);
   whr_image_release(basic);
   close_station(&here);
-  if (!mock) return 0;
-  assert_int_equal(violations + mock->violations(), 0);
-  assert_int_equal(mock->live(MOCK_TYPE_COUNT), 0);
+  assert_int_equal(violations, 0);
+  if (mock) expect_mock_empty();
   return 0;
 }
 
 void expect_mock_empty(void) {
   // Only a leak lasts through all of these.
-  for (int naps = 0; naps < 1000000 && mock->live(MOCK_TYPE_COUNT); naps++) usleep(100);
+  for (int naps = 0; naps < 200000 && mock->live(MOCK_TYPE_COUNT); naps++) usleep(100);
   assert_int_equal(mock->violations(), 0);
   assert_int_equal(mock->live(MOCK_TYPE_COUNT), 0);
 }

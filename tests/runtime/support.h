@@ -45,8 +45,7 @@ extern whr_image *basic;         ///< `test_basic`
 
 int open_fixture(void **state);
 
-/// Also releases what the `kept_` functions gave. On the mock, it then asserts that no object is
-/// left and that no promise was broken.
+/// Also releases what the `kept_` functions gave. On the mock, it ends with `expect_mock_empty`.
 int close_fixture(void **state);
 
 /// Asserts that no promise was broken, and that the mock's objects go. A thread of the runtime may

@@ -89,6 +89,7 @@ DEFINE_TEST(each_command_has_its_submit_its_run_and_an_arrow) {
 }
 
 DEFINE_TEST(moves_of_buffers_show_though_nobody_waits_for_them) {
+  size_t copies = count_of(read_events(path), "copy", "copy");
   uint32_t data[50] = {0};
   whr_buffer *buffer;
   OK(whr_buffer_create(&(whr_buffer_desc){sizeof(whr_buffer_desc), sizeof data, 0, data, 0},
@@ -96,7 +97,9 @@ DEFINE_TEST(moves_of_buffers_show_though_nobody_waits_for_them) {
   whr_access read = {buffer, 0, sizeof data, WHR_ACCESS_READ, false};
   whr_submission reading = {sizeof reading, 0, NULL, 1, &read, .dep_count = 0};
   OK(whr_queue_submit(here.queue, &reading, NULL));
-  OK(whr_queue_wait(here.queue));
+  // A driver may show a command as finished a moment after the one that follows it.
+  do OK(whr_queue_wait(here.queue));
+  while (count_of(read_events(path), "copy", "copy") == copies);
   const cJSON *copy = last_of(read_events(path), "copy", "copy");
   assert_int_equal(number_of(args_of(copy), "bytes"), sizeof data);
   whr_buffer_release(buffer);

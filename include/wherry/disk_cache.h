@@ -10,7 +10,7 @@
 WHR_API whr_status whr_disk_cache_check(whr_device *device);
 
 /// Waits until the programs built so far are on disk, or could not be written. `exit` waits up to a
-/// second for that by itself; `_exit`, `exec` and `MPI_Abort` do not.
+/// second for that by itself, or WHERRY_EXIT_WAIT if set; `_exit`, `exec` and `MPI_Abort` do not.
 WHR_API void whr_disk_cache_flush(void);
 
 #endif

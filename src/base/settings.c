@@ -144,7 +144,8 @@ static whr_status load_one(whr_setting_id id) {
     setting->from_fallback = text.size > 0;
     if (setting->from_fallback) setting->variable = table[id].fallback;
   }
-  if (!text.size) text = whr_text_of(table[id].default_text);
+  setting->is_default = !text.size;
+  if (setting->is_default) text = whr_text_of(table[id].default_text);
 
   setting->text = strndup(text.data, (size_t)text.size);
   if (!setting->text) return whr_fail_no_memory();

@@ -26,7 +26,7 @@ typedef enum whr_setting_id {
 
 typedef struct whr_setting {
   const char *variable; ///< the one that gave the value, for messages
-  bool from_fallback;
+  bool from_fallback, is_default;
   const char *text; ///< "" if there is none
   size_t number;    ///< for limits (SIZE_MAX is none), sizes, switches and levels
 } whr_setting;

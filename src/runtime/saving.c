@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/settings.h"
 #include "base/workers.h"
 
 #include <stdlib.h>
@@ -38,8 +39,10 @@ __attribute__((constructor)) static void watch_forks(void) {
   pthread_atfork(NULL, NULL, forget_parents_saves);
 }
 
+// Nothing is lost with a write but time, so by default it gets less than other work.
 static void wait_at_exit(void) {
-  struct timespec deadline = whr_in_seconds(MOMENT_SECONDS);
+  const whr_setting *wait = whr_setting_get(WHR_SETTING_EXIT_WAIT);
+  struct timespec deadline = whr_in_seconds(wait->is_default ? MOMENT_SECONDS : wait->number);
   pthread_mutex_lock(&mutex);
   if (phase == RUNNING) {
     phase = EXITING;

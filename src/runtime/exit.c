@@ -27,7 +27,7 @@ static uint64_t builds_begun, builds_ended;
 static uint64_t awaited_below, awaited; // the builds that were under way when `exit` last looked
 static _Thread_local uint64_t own_build;
 static bool finishing;      // a thread is waiting for the devices
-static struct timespec end; // by when the process should be gone, once `stage` has moved
+static struct timespec end; // by when the process should be gone, once `exit` has begun
 
 static struct timespec new_deadline(void) {
   return whr_in_seconds(whr_setting_get(WHR_SETTING_EXIT_WAIT)->number);
@@ -115,7 +115,29 @@ static void await_first(size_t count) {
   }
 }
 
-static void settle(void) { await_first(sizeof works / sizeof *works); }
+static void put_off_end(void) {
+  if (whr_forked || !has_drivers) return;
+  pthread_mutex_lock(&mutex);
+  end = new_deadline();
+  pthread_mutex_unlock(&mutex);
+}
+
+// A compiler that ran after this would register destructors ahead of all our handlers. So until
+// `end` other threads give it nothing new, once the host tasks, which may need it, have run.
+static void settle(void) {
+  is_exiting = true;
+  await_first(1);
+  put_off_end();
+  await_first(sizeof works / sizeof *works);
+  put_off_end();
+}
+
+static bool must_stand_aside(void) { return !is_exiting && !whr_has_passed(&end); }
+
+static void stand_aside(void) {
+  for (struct timespec until = end; must_stand_aside(); until = end)
+    whr_wait_until(&progressed, &mutex, &until);
+}
 
 static void stop_shortcuts(whr_context *context, void *unused) {
   (void)unused;
@@ -124,7 +146,6 @@ static void stop_shortcuts(whr_context *context, void *unused) {
 
 static void reach(exit_stage next) {
   if (whr_forked) return;
-  is_exiting = true;
   pthread_mutex_lock(&mutex);
   if (stage < next) stage = next;
   end = new_deadline();
@@ -196,18 +217,21 @@ whr_status whr_exit_check_launch(const whr_device *device) {
 }
 
 whr_status whr_exit_check_new_kernel(const whr_device *device) {
-  return stage != WHOLE && device->desc.flags & fragile ? refuse_to_compile(device) : WHR_OK;
+  if (!(device->desc.flags & fragile) || (stage == WHOLE && !has_begun)) return WHR_OK;
+  pthread_mutex_lock(&mutex);
+  bool refused = stage != WHOLE || must_stand_aside();
+  pthread_mutex_unlock(&mutex);
+  return refused ? refuse_to_compile(device) : WHR_OK;
 }
 
 whr_status whr_exit_begin_build(const whr_device *device, bool is_repeat) {
   pthread_mutex_lock(&mutex);
+  if (device->desc.flags & fragile) stand_aside();
   bool refused = stage != WHOLE &&
                  device->desc.flags & (is_repeat ? WHR_PLUGIN_DEVICE_STOPS_AT_EXIT : fragile);
   if (!refused) own_build = builds_begun++;
   pthread_mutex_unlock(&mutex);
-  if (!refused) return WHR_OK;
-  whr_exit_step_aside();
-  return refuse_to_compile(device);
+  return refused ? refuse_to_compile(device) : WHR_OK;
 }
 
 void whr_exit_end_build(const whr_device *device) {
@@ -226,7 +250,6 @@ void whr_exit_end_build(const whr_device *device) {
 
 void whr_exit_step_aside(void) {
   pthread_mutex_lock(&mutex);
-  for (struct timespec until = end; !is_exiting && !whr_has_passed(&until); until = end)
-    whr_wait_until(&progressed, &mutex, &until);
+  stand_aside();
   pthread_mutex_unlock(&mutex);
 }

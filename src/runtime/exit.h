@@ -20,8 +20,8 @@ whr_status whr_exit_check_new_kernel(const whr_device *device);
 whr_status whr_exit_begin_build(const whr_device *device, bool is_repeat);
 void whr_exit_end_build(const whr_device *device);
 
-/// After one of those failures, with no lock held. A thread other than the one in `exit` would only
-/// turn it into an abort, so that thread first waits a while for the process to end.
+/// After a check has failed, with no lock held. A thread other than the one in `exit` would only
+/// turn that into an abort, so it waits a while for the process to end. A second try may then pass.
 WHR_COLD void whr_exit_step_aside(void);
 
 #endif

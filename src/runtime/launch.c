@@ -56,7 +56,8 @@ static whr_status launch_once(whr_queue *queue, const whr_launch *launch, whr_de
 // Takes the outcome of a first try, and makes a second if that may help.
 WHR_COLD static whr_status recover(whr_status status, whr_queue *queue, const whr_launch *launch,
                                    const whr_deps *deps, whr_event **out_event) {
-  if (whr_context_made_room(queue->context, status))
+  if (status == WHR_ERROR_EXITING) whr_exit_step_aside();
+  if (status == WHR_ERROR_EXITING || whr_context_made_room(queue->context, status))
     status = launch_once(queue, launch, *deps, NULL, out_event);
   if (status == WHR_OK || (status == WHR_ERROR_NO_KERNEL && deps->only_ready)) return status;
   if (status == WHR_ERROR_EXITING) whr_exit_step_aside();

@@ -99,7 +99,7 @@ static void *launch_new_kernels(void *unused) {
 }
 
 DEFINE_TEST(exit_spares_a_thread_in_its_first_build) {
-  IN_CHILD(PATIENT, "WHERRY_LOG=info") {
+  IN_CHILD(PATIENT, "WHERRY_LOG=info", "POCL_KERNEL_CACHE=0") {
     allow_leaks();
     open_fixture(NULL);
     int log[2];

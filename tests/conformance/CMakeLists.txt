@@ -10,6 +10,9 @@ wherry_add_rig_test(conformance COMMAND wherry-conformance)
 wherry_add_rig_test(conformance-lesser COMMAND wherry-conformance RIGS "^mock$"
                     ENV WHERRY_MOCK=no-spirv,device-memory-only,unusable,two-platforms)
 
+add_test(NAME mock.conformance-help COMMAND wherry-conformance --help)
+set_tests_properties(mock.conformance-help PROPERTIES LABELS mock)
+
 function(expect_refusal fault text)
   set(test mock.conformance-refuses-${fault})
   add_test(NAME ${test} COMMAND wherry-conformance

@@ -98,13 +98,19 @@ static int test_device(const whr_plugin_device_desc *device) {
 
 int main(int argc, char **argv) {
   the.path = argc > 1 ? argv[1] : getenv("WHERRY_TEST_PLUGIN");
+  if (argc == 2 && strcmp(argv[1], "--version") == 0) {
+    printf("wherry-conformance %d.%d.%d\n", WHR_VERSION_MAJOR, WHR_VERSION_MINOR,
+           WHR_VERSION_PATCH);
+    return 0;
+  }
+  bool wants_help = argc == 2 && strcmp(argv[1], "--help") == 0;
   if (argc > 2 || !the.path || the.path[0] == '-') {
     fputs("usage: wherry-conformance [PLUGIN.so]\n"
           "  WHERRY_TEST_PLUGIN  the plugin, if none is given\n"
           "  WHERRY_TEST_DEVICE  only devices whose name contains this\n"
           "  WHERRY_TEST_FILTER  only device tests whose name matches this, with * and ?\n",
-          stderr);
-    return 2;
+          wants_help ? stdout : stderr);
+    return wants_help ? 0 : 2;
   }
   // A name without a slash would be looked for in the system's folders.
   char *path = realpath(the.path, NULL);

@@ -1,6 +1,7 @@
 // What must hold on every driver that is cached. The argument is the number of corruptions.
 #include "disk/folder.h"
 #include "life/child.h"
+#include "runtime/bundles.h"
 
 #include <stdio.h>
 
@@ -22,14 +23,6 @@ DEFINE_TEST(short_program_leaves_its_entry_for_the_next) {
   }
   assert_int_equal(count_files(WHR_DISK_ENTRY), 2);
   assert_int_equal(count_files(WHR_DISK_CLAIM) + count_files(WHR_DISK_TEMPORARY), 0);
-}
-
-static whr_image *module_image(test_module_kind kind, unsigned stamp) {
-  size_t size;
-  void *data = test_module(kind, stamp, &size);
-  whr_image *image = new_image(data, size, NULL);
-  free(data);
-  return image;
 }
 
 // Writes all that a program can see of its kernels into a file.
@@ -72,8 +65,8 @@ DEFINE_TEST(cold_and_warm_starts_see_the_same_kernels) {
 }
 
 static void run_linked(unsigned stamp, uint64_t builds) {
-  whr_image *exporter = module_image(TEST_MODULE_EXPORTER, stamp);
-  whr_image *importer = module_image(TEST_MODULE_IMPORTER, 0);
+  whr_image *exporter = module_image(TEST_MODULE_EXPORTER, stamp, NULL);
+  whr_image *importer = module_image(TEST_MODULE_IMPORTER, 0, NULL);
   whr_kernel *kernel = new_kernel(importer, "importer");
   uint64_t before = cache_of(&here).builds;
   OK(whr_queue_launch(here.queue, LAUNCH(kernel, ONE_ITEM, whr_arg_pointer(here.slots)), 0, NULL,

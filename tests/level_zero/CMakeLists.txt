@@ -114,7 +114,7 @@ list(APPEND capture ZE_ENABLE_VALIDATION_LAYER=0 WHERRY_DEVICE_SELECTOR=level_ze
 foreach(when handler destructor)
   wherry_add_loader_test(intel-exit-${when} COMMAND ze_exit_test ${when} works ${capture})
 endforeach()
-add_library(ze_late_library MODULE late_library.c)
+add_library(ze_late_library MODULE ../life/late.c)
 wherry_add_loader_test(intel-exit-library
                        COMMAND ze_exit_test library $<TARGET_FILE:ze_late_library> ${capture}
                        "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/shut-down.supp'")

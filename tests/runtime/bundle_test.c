@@ -1,14 +1,6 @@
 // Bundles and specialized kernels against the cache, on the mock.
 #include "runtime/bundles.h"
 
-static whr_image *module_image(test_module_kind kind, unsigned stamp, const char *name) {
-  size_t size;
-  void *code = test_module(kind, stamp, &size);
-  whr_image *image = new_image(code, size, name);
-  free(code);
-  return image;
-}
-
 static whr_image *stamp_image(unsigned stamp) {
   whr_kernel *kernel = new_stamped(stamp, false, "stamp");
   whr_kernel_info info = {.struct_size = sizeof info};

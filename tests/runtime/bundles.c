@@ -1,7 +1,7 @@
 #include "runtime/bundles.h"
 
 static whr_image *images[64];
-static whr_bundle *bundles[64];
+static whr_bundle *bundles[128];
 static whr_kernel *kernels[64];
 static size_t image_count, bundle_count, kernel_count;
 
@@ -22,9 +22,18 @@ whr_image *kept_image(whr_image *image) {
 }
 
 whr_bundle **kept_bundle(void) {
-  if (bundle_count == COUNT(bundles)) abort();
-  bundles[bundle_count] = NULL;
-  return &bundles[bundle_count++];
+  size_t index = __atomic_fetch_add(&bundle_count, 1, __ATOMIC_RELAXED);
+  if (index >= COUNT(bundles)) abort();
+  bundles[index] = NULL;
+  return &bundles[index];
+}
+
+whr_image *module_image(test_module_kind kind, unsigned stamp, const char *name) {
+  size_t size;
+  void *code = test_module(kind, stamp, &size);
+  whr_image *image = new_image(code, size, name);
+  free(code);
+  return image;
 }
 
 whr_image *new_part(const char *name, test_part part) {

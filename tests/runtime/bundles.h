@@ -12,9 +12,10 @@ int close_bundles(void **state);
 void release_kept(void);
 
 whr_image *kept_image(whr_image *image);
-/// Where to put a bundle.
+/// Where to put a bundle. Several threads may ask at once.
 whr_bundle **kept_bundle(void);
 
+whr_image *module_image(test_module_kind kind, unsigned stamp, const char *name);
 whr_image *new_part(const char *name, test_part part);
 #define PART(name, ...) kept_image(new_part(name, (test_part){__VA_ARGS__}))
 

@@ -50,7 +50,7 @@ DEFINE_TEST(includes_and_macros_reach_the_code_as_given) {
   assert_int_equal(result_of(bundle, "named"), 123);
   assert_int_equal(read_slot(&here, 1), sizeof HOSTILE - 2);
   assert_int_equal(read_slot(&here, 2), 11);
-  assert_non_null(strstr(about(bundle).log, "heed"));
+  assert_non_null(strstr(bundle_info(bundle).log, "heed"));
   assert_int_equal(has_kernel(bundle, "with_half"),
                    whr_device_has_opencl_c(here.device, "cl_khr_fp16", NULL));
 

@@ -9,16 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static whr_bundle *bundles[128];
-static size_t bundle_count;
 static char home[PATH_MAX], folder[PATH_MAX];
-
-whr_bundle **kept_bundle(void) {
-  size_t index = __atomic_fetch_add(&bundle_count, 1, __ATOMIC_RELAXED);
-  if (index >= COUNT(bundles)) abort();
-  bundles[index] = NULL;
-  return &bundles[index];
-}
 
 static whr_status translate(const recipe *wanted, bool object, whr_bundle **out_bundle) {
   whr_source_desc source = {.struct_size = sizeof source,
@@ -46,12 +37,6 @@ whr_status build(const recipe *wanted, whr_bundle **out_bundle) {
 
 whr_status compile(const recipe *wanted, whr_bundle **out_bundle) {
   return translate(wanted, true, out_bundle);
-}
-
-whr_bundle_info about(whr_bundle *bundle) {
-  whr_bundle_info info = {.struct_size = sizeof info};
-  OK(whr_bundle_get_info(bundle, &info));
-  return info;
 }
 
 bool has_kernel(whr_bundle *bundle, const char *name) {
@@ -84,8 +69,7 @@ int enter_folder(void **state) {
 }
 
 int leave_folder(void **state) {
-  while (bundle_count) whr_bundle_release(bundles[--bundle_count]);
   assert_int_equal(chdir(home), 0);
   remove_tree(folder);
-  return close_fixture(state);
+  return close_bundles(state);
 }

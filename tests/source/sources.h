@@ -2,7 +2,7 @@
 #ifndef WHR_TESTS_SOURCE_SOURCES_H
 #define WHR_TESTS_SOURCE_SOURCES_H
 
-#include "runtime/support.h"
+#include "runtime/bundles.h"
 
 /// Each list ends at its first NULL.
 typedef struct recipe {
@@ -18,9 +18,7 @@ typedef struct recipe {
 /// The fixture releases the result. `out_bundle` may be NULL.
 whr_status build(const recipe *wanted, whr_bundle **out_bundle);
 whr_status compile(const recipe *wanted, whr_bundle **out_bundle);
-whr_bundle **kept_bundle(void);
 
-whr_bundle_info about(whr_bundle *bundle);
 bool has_kernel(whr_bundle *bundle, const char *name);
 
 /// Makes the folders too.

@@ -114,7 +114,7 @@ DEFINE_TEST(clang_runs_again_only_when_an_input_has_changed) {
   wanted.options[1] = "-Iz";
   OK(compile(&wanted, &bundle));
   assert_int_equal(clang_runs(), 1);
-  assert_non_null(strstr(about(bundle).log, "heed"));
+  assert_non_null(strstr(bundle_info(bundle).log, "heed"));
 
   put_file("z/a.h", "#define NAME two");
   OK(compile(&wanted, &bundle));
@@ -211,7 +211,7 @@ static void expect_optional_kernels(whr_format format, bool with_double) {
              &bundle));
   assert_int_equal(has_kernel(bundle, "wide"), with_double);
   whr_image_info image = {.struct_size = sizeof image};
-  OK(whr_image_get_info(about(bundle).images[0], &image));
+  OK(whr_image_get_info(bundle_info(bundle).images[0], &image));
   assert_int_equal(image.formats, format);
 }
 
@@ -245,7 +245,7 @@ DEFINE_TEST(what_cannot_be_a_sycl_kernel_is_named) {
 }
 
 // The settings and the compiler are looked up once, so each of these is a process of its own.
-static int run_part(const char *part) {
+static int play_part(const char *part) {
   open_fixture(NULL);
   if (strcmp(part, "no-clang") == 0) {
     OK(whr_device_can_build(here.device, WHR_LANGUAGE_OPENCL_C));
@@ -311,7 +311,7 @@ static int tear_down(void **state) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1) return run_part(argv[1]);
+  if (argc > 1) return play_part(argv[1]);
   const struct CMUnitTest tests[] = {
       SOURCE_TEST(bad_descriptions_are_refused),
       SOURCE_TEST(options_and_names_cannot_become_anything_else),

@@ -62,9 +62,9 @@ void prepare_device_code(LLVMModuleRef module, const list *kernels, const char *
   supply_library(module);
   LLVMModuleRef original = LLVMCloneModule(module);
   inline_everything(module);
-  pass_local_memory(module);
   place_group_variables(module);
   lower_hierarchies(module, kernels, source);
+  pass_local_memory(module); // only now is a work-item's scope a part of its kernel
   lower_math(module);
   ir_run(module, "function(lower-constant-intrinsics,sccp," TIDY "),globaldce");
   close_assertions(module, kernels);

@@ -24,7 +24,7 @@ struct seeded {
 
 static void group_code_runs_once_and_shares_its_variables(void **) {
   struct result {
-    int runs, sum, last, rounds, kept[16], copied;
+    int runs, sum, last, rounds, kept[16], copied, mirrored[16];
   };
   sycl::queue q;
   mirrored_array<result> results(q, 3);
@@ -60,6 +60,10 @@ static void group_code_runs_once_and_shares_its_variables(void **) {
        g.async_work_group_copy(sycl::local_ptr<int>(local), sycl::global_ptr<int>(mine.kept), 16)
            .wait();
        mine.copied = local[9];
+       g.parallel_for_work_item([&](sycl::h_item<1> it) { local[it.get_local_id()] += 7; });
+       g.parallel_for_work_item([&](sycl::h_item<1> it) {
+         mine.mirrored[it.get_local_id(0)] = local[15 - it.get_local_id(0)];
+       });
      });
    }).wait();
   for (int g = 0; g < 3; g++) {
@@ -69,6 +73,8 @@ static void group_code_runs_once_and_shares_its_variables(void **) {
     assert_int_equal(results[g].rounds, 3);
     for (int i = 0; i < 16; i++) assert_int_equal(results[g].kept[i], 1100 + 3 * (i + g % 2));
     assert_int_equal(results[g].copied, results[g].kept[9]);
+    for (int i = 0; i < 16; i++)
+      assert_int_equal(results[g].mirrored[i], results[g].kept[15 - i] + 7);
   }
 }
 

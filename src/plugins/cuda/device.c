@@ -85,14 +85,14 @@ static void state_arithmetic(whr_device_info *info) {
 }
 
 static void describe(whr_plugin_device *device, int ordinal) {
-  device->desc =
-      (whr_plugin_device_desc){.struct_size = sizeof device->desc,
-                               .handle = device,
-                               .platform = &platform,
-                               .info = &device->info,
-                               .flags = WHR_PLUGIN_DEVICE_READS_HOST_EARLY |
-                                        WHR_PLUGIN_DEVICE_LINKS_PTX | WHR_PLUGIN_DEVICE_ADAPTS_PTX,
-                               .max_fill_pattern = NV_MAX_PATTERN};
+  device->desc = (whr_plugin_device_desc){
+      .struct_size = sizeof device->desc,
+      .handle = device,
+      .platform = &platform,
+      .info = &device->info,
+      .flags = WHR_PLUGIN_DEVICE_READS_HOST_EARLY | WHR_PLUGIN_DEVICE_LINKS_PTX |
+               WHR_PLUGIN_DEVICE_ADAPTS_PTX | WHR_PLUGIN_DEVICE_STOPS_AT_EXIT,
+      .max_fill_pattern = NV_MAX_PATTERN};
   device->info = (whr_device_info){
       .struct_size = sizeof device->info,
       .type = WHR_DEVICE_GPU,

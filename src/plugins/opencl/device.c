@@ -52,10 +52,11 @@ static void read_identity(survey *s, cl_device_type type) {
   const char *platform = device->platform->infos->name;
   device->pocl = strstr(platform, "Portable Computing Language") != NULL;
   device->borrows_waiters = strstr(platform, "Intel") && info->type != WHR_DEVICE_GPU;
-  if (device->pocl) device->desc.flags |= WHR_PLUGIN_DEVICE_COMPILES_NOTHING_NEW_AT_EXIT;
   if (device->borrows_waiters) device->desc.flags |= WHR_PLUGIN_DEVICE_STOPS_AT_EXIT;
   // PoCL answers these queries for NVIDIA's hardware too, but its binaries are not PTX.
   device->nvidia = has(s, "cl_nv_device_attribute_query") && !device->pocl;
+  if (device->pocl || device->nvidia)
+    device->desc.flags |= WHR_PLUGIN_DEVICE_COMPILES_NOTHING_NEW_AT_EXIT;
   if (device->nvidia) {
     info->ptx_target = 10 * ocl_query_uint(&s->required, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
                        ocl_query_uint(&s->required, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);

@@ -14,7 +14,8 @@ function(compile_seed output input)
 endfunction()
 compile_seed(signatures.spv signatures.cl -c -target spirv64 -cl-std=CL2.0)
 compile_seed(pointers.spv pointers.cl -c -target spirv64 -cl-std=CL2.0)
-compile_seed(signatures.ptx signatures.cl -S -target nvptx64-nvidia-nvcl -march=sm_70)
+compile_seed(signatures.ptx signatures.cl -S -target nvptx64-nvidia-nvcl -march=sm_70
+             -Xclang -target-feature -Xclang +ptx80)
 
 wherry_add_test_program(fuzz_seeds SOURCES seeds.c ../kernels/parts.c LIBRARIES fuzz_support)
 target_include_directories(fuzz_seeds PRIVATE "${WHERRY_SPIRV_HEADERS_DIR}")

@@ -28,8 +28,10 @@ foreach(feature FP16 HALF_STORAGE FP64 ATOMIC64 SUB_GROUPS WORK_GROUPS GENERIC T
   compile_module(${feature}.spv features.cl ${spirv} -O2 -D${feature})
 endforeach()
 compile_module(signatures-32.spv signatures.cl -c -target spirv32 -O2)
-compile_module(signatures-nvcl.ptx signatures.cl -S -target nvptx64-nvidia-nvcl -march=sm_70 -O2)
-compile_module(signatures-cuda.ptx signatures.cl -S -target nvptx64-nvidia-cuda -march=sm_90a -O2
+# Else clang takes the version of PTX from CUDA's toolkit, and without one picks too old a version.
+set(ptx -S -O2 -Xclang -target-feature -Xclang +ptx80)
+compile_module(signatures-nvcl.ptx signatures.cl ${ptx} -target nvptx64-nvidia-nvcl -march=sm_70)
+compile_module(signatures-cuda.ptx signatures.cl ${ptx} -target nvptx64-nvidia-cuda -march=sm_90a
                -nogpulib)
 add_custom_target(image_test_modules DEPENDS ${modules})
 

@@ -1,6 +1,8 @@
 // What wherry doctor says of plugins, loaders, drivers and devices.
 #include "doctor/support.h"
 
+#include <string.h>
+
 #define SICK(how) "cp \"$SICK\" p/lib/wherry; SICKNESS=" how " "
 #define ICD(name) "cp \"$FAKE_ICD\" " name ".so; echo ./" name ".so >icd/" name ".icd;"
 #define JUNK(file) "mkdir -p junk; echo junk >junk/" file "; LD_LIBRARY_PATH=junk "
@@ -111,6 +113,10 @@ static void the_vendors_variable_is_checked(void **state) {
   examine(1, "cp \"$FAKE_ICD\" p/libnvidia-opencl.so.1; LD_LIBRARY_PATH=p");
   assert_finding("warning", "driver.none", "has no .icd file", "");
   assert_finding("note", "driver.unregistered", "NVIDIA", "icd/nvidia.icd");
+  examine(1, "LD_LIBRARY_PATH=p OCL_ICD_FILENAMES=absent.so:libnvidia-opencl.so.1");
+  assert_finding("warning", "driver.load", "OCL_ICD_FILENAMES does not load", "");
+  assert_finding("ok", "driver.works", "OCL_ICD_FILENAMES: libnvidia-opencl.so.1", "");
+  assert_null(strstr(printed, "driver.unregistered"));
   examine(1, ICD("unseen") "OCL_ICD_VENDORS=icd");
   assert_finding("problem", "loader.blind", "works alone", "final slash");
   examine(1, "OCL_ICD_VENDORS=icd/unseen.icd");

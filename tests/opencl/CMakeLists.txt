@@ -51,6 +51,7 @@ add_driver_test(discovery "${fake}" COMMAND opencl_discovery_test)
 add_driver_test(calls "${fake}" COMMAND opencl_calls_test)
 add_driver_test(other_abi_version_is_refused "${fake}")
 add_driver_test(platforms_without_devices_are_named "${fake}" ENV FAKE_OPENCL_EMPTY=1)
+add_driver_test(list_of_drivers_stays_whole_for_children "${fake}")
 add_driver_test(no_driver_says_what_to_install "")
 add_driver_test(driver_that_does_not_load_is_named libwherry-absent-driver.so)
 add_driver_test(driver_that_needs_a_newer_libstdcxx_gets_the_way_out

@@ -39,17 +39,21 @@ static void nvidia_takes_ptx_and_has_device_memory_only(void **state) {
   assert_int_equal(info->max_offset, INT32_MAX);
   assert_int_equal(info->max_local_size[1], 512);
   assert_memory_equal(info->uuid, "fifteen letters", sizeof info->uuid);
-  assert_int_equal(device->flags,
-                   WHR_PLUGIN_DEVICE_LISTS_ALLOCATIONS | WHR_PLUGIN_DEVICE_READS_HOST_EARLY);
+  assert_int_equal(device->flags, WHR_PLUGIN_DEVICE_LISTS_ALLOCATIONS |
+                                      WHR_PLUGIN_DEVICE_READS_HOST_EARLY |
+                                      WHR_PLUGIN_DEVICE_COMPILES_NOTHING_NEW_AT_EXIT);
 }
 
 static void usm_is_preferred_to_svm(void **state) {
   (void)state;
   const whr_plugin_device_desc *device = device_named("usm");
   assert_int_equal(device->info->features & MEMORY, MEMORY);
-  assert_int_equal(device->flags,
-                   WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS | WHR_PLUGIN_DEVICE_READS_HOST_EARLY);
-  assert_int_equal(device_named("concurrent")->flags, WHR_PLUGIN_DEVICE_READS_HOST_EARLY);
+  assert_int_equal(device->flags, WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS |
+                                      WHR_PLUGIN_DEVICE_READS_HOST_EARLY |
+                                      WHR_PLUGIN_DEVICE_COMPILES_NOTHING_NEW_AT_EXIT);
+  assert_int_equal(device_named("concurrent")->flags,
+                   WHR_PLUGIN_DEVICE_READS_HOST_EARLY |
+                       WHR_PLUGIN_DEVICE_COMPILES_NOTHING_NEW_AT_EXIT);
 }
 
 static void fine_svm_gives_every_kind_of_memory(void **state) {
@@ -115,6 +119,12 @@ static void platforms_without_devices_are_named(void **state) {
   expect_no_device("'Zoo'");
 }
 
+static void list_of_drivers_stays_whole_for_children(void **state) {
+  setenv("OCL_ICD_FILENAMES", "/absent/one.so:/absent/two.so", 1);
+  assert_int_equal(start(state), 0);
+  assert_string_equal(getenv("OCL_ICD_FILENAMES"), "/absent/one.so:/absent/two.so");
+}
+
 static void real_driver_without_svm_is_unusable(void **state) {
   assert_int_equal(start(state), 0);
   expect_words(device_named("Discrete test device")->unusable, "nor shared virtual memory");
@@ -139,6 +149,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(driver_that_does_not_load_is_named),
       cmocka_unit_test(driver_that_needs_a_newer_libstdcxx_gets_the_way_out),
       cmocka_unit_test(platforms_without_devices_are_named),
+      cmocka_unit_test(list_of_drivers_stays_whole_for_children),
       cmocka_unit_test(real_driver_without_svm_is_unusable),
   };
   for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {

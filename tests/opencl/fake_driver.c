@@ -313,6 +313,9 @@ static cl_int release_kernel(cl_kernel handle) { return release(handle); }
 static cl_int release_event(cl_event handle) { return release(handle); }
 
 static cl_int platform_ids(cl_uint capacity, cl_platform_id *out_ids, cl_uint *out_count) {
+  // As Khronos's loader does at about this moment.
+  char *list = getenv("OCL_ICD_FILENAMES");
+  if (list) list[strcspn(list, ":")] = '\0';
   const cl_uint count = sizeof platforms / sizeof *platforms;
   for (cl_uint i = 0; i < capacity && i < count; i++) out_ids[i] = &platforms[i];
   if (out_count) *out_count = count;

@@ -216,13 +216,31 @@ static whr_status fail_no_device(cl_uint platform_count) {
                         names);
 }
 
+// Khronos's loader cuts these lists at their colons, in the environment itself. A program that the
+// process starts later would inherit only the first driver.
+static cl_int start_loader(cl_uint *out_platform_count) {
+  enum { LISTS = 2 };
+  static const char *const names[LISTS] = {"OCL_ICD_FILENAMES", "OPENCL_LAYERS"};
+  char *lists[LISTS];
+  size_t lengths[LISTS];
+  for (size_t i = 0; i < LISTS; i++) {
+    lists[i] = getenv(names[i]);
+    lengths[i] = lists[i] ? strlen(lists[i]) : 0;
+  }
+  cl_int code = clGetPlatformIDs(0, NULL, out_platform_count);
+  for (size_t i = 0; i < LISTS; i++)
+    for (size_t at = 0; at < lengths[i] && lists[i] == getenv(names[i]); at++)
+      if (!lists[i][at]) lists[i][at] = ':';
+  return code;
+}
+
 whr_status whr_plugin_init(const whr_plugin_host *host, const whr_plugin **out_plugin) {
   whr_status status = whr_plugin_check_host(host);
   if (status != WHR_OK) return status;
   ocl_host = host;
 
   cl_uint count = 0;
-  cl_int code = clGetPlatformIDs(0, NULL, &count);
+  cl_int code = start_loader(&count);
   if (code != CL_SUCCESS || !count) return ocl_fail_no_platform(code);
   cl_platform_id *ids = calloc(count, sizeof(cl_platform_id));
   platforms = calloc(count, sizeof *platforms);

@@ -137,11 +137,19 @@ static int look_for_nvidia(const void *folder) {
   return 0;
 }
 
-static size_t check_folder(const char *folder) {
+// Khronos's loader, which the CUDA toolkit has, takes these beside the folder's. ocl-icd does not.
+static void check_listed(bool *has_nvidia) {
+  const char *list = variable("OCL_ICD_FILENAMES");
+  for (char *rest = keep("%s", list ? list : ""), *library; (library = strsep(&rest, ":"));) {
+    *has_nvidia |= strstr(library, "nvidia") != NULL;
+    if (*library) (void)check_driver("OCL_ICD_FILENAMES", library);
+  }
+}
+
+static size_t check_folder(const char *folder, bool has_nvidia) {
   struct dirent **files = NULL;
   int count = scandir(folder, &files, NULL, alphasort);
   size_t working = 0, registered = 0;
-  bool has_nvidia = false;
   for (int i = 0; i < count; i++) {
     if (is_registration(files[i]->d_name)) {
       working += check_registration(keep("%s/%s", folder, files[i]->d_name), &has_nvidia);
@@ -165,17 +173,20 @@ size_t check_opencl_drivers(void) {
   char *vendors = keep("%s", given ? given : usual);
   for (size_t size = strlen(vendors); size > 1 && vendors[size - 1] == '/';) vendors[--size] = '\0';
 
+  bool has_nvidia = false;
+  check_listed(&has_nvidia);
+
   // Beside a folder, ocl-icd takes one registration or one library.
   struct stat status;
   bool is_folder = stat(vendors, &status) == 0 && S_ISDIR(status.st_mode);
   size_t working = 0;
   if (!is_folder && is_registration(vendors)) {
     const char *in_usual = keep("%s/%s", usual, vendors);
-    working = check_registration(access(in_usual, F_OK) == 0 ? in_usual : vendors, &(bool){false});
+    working = check_registration(access(in_usual, F_OK) == 0 ? in_usual : vendors, &has_nvidia);
   } else if (!is_folder && strstr(basename(vendors), ".so")) {
     working = check_driver("OCL_ICD_VENDORS", vendors);
   } else {
-    working = check_folder(vendors);
+    working = check_folder(vendors, has_nvidia);
   }
   return working;
 }

@@ -48,12 +48,9 @@ static void usm_is_preferred_to_svm(void **state) {
   (void)state;
   const whr_plugin_device_desc *device = device_named("usm");
   assert_int_equal(device->info->features & MEMORY, MEMORY);
-  assert_int_equal(device->flags, WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS |
-                                      WHR_PLUGIN_DEVICE_READS_HOST_EARLY |
-                                      WHR_PLUGIN_DEVICE_COMPILES_NOTHING_NEW_AT_EXIT);
-  assert_int_equal(device_named("concurrent")->flags,
-                   WHR_PLUGIN_DEVICE_READS_HOST_EARLY |
-                       WHR_PLUGIN_DEVICE_COMPILES_NOTHING_NEW_AT_EXIT);
+  assert_int_equal(device->flags,
+                   WHR_PLUGIN_DEVICE_MOVES_WHOLE_ALLOCATIONS | WHR_PLUGIN_DEVICE_READS_HOST_EARLY);
+  assert_int_equal(device_named("concurrent")->flags, WHR_PLUGIN_DEVICE_READS_HOST_EARLY);
 }
 
 static void fine_svm_gives_every_kind_of_memory(void **state) {

@@ -9,6 +9,7 @@ import sys
 from array import array
 from contextlib import ExitStack
 from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint32, c_void_p, sizeof
+from typing import Any
 
 SOURCE = b"""
 kernel void saxpy(float a, global const float *x, global float *y) {
@@ -60,7 +61,7 @@ class SourceDesc(ctypes.Structure):
 
 # Without these, ctypes would pass each size as an int.
 ORDER = (c_size_t, c_void_p, c_void_p)  # a command's dependencies, and its event
-PARAMETERS = {
+PARAMETERS: dict[str, tuple[Any, ...]] = {
     "context_create": (c_void_p, c_void_p),
     "queue_create": (c_void_p, c_void_p, c_void_p),
     "bundle_create_from_source": (c_void_p, POINTER(SourceDesc), c_void_p),

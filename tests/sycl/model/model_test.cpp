@@ -66,6 +66,7 @@ private:
   }
 
   piece choose(size_t which, size_t count) {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it is made before the first move
     buffer<word> &parent = which ? *own_ : world_.shared;
     size_t base = which ? 0 : base_, first = below(words - count + 1);
     word *expected = expected_[which] + first;

@@ -65,10 +65,10 @@ template <class A>
 inline constexpr bool can_step =
     is_writable<A> && (is_marray<value_t<A>> || is_real_or_integer<element_t<A>>);
 
-/// As in OpenCL for a vec of bool, and as in C++ for an marray.
-template <class V, class T> constexpr T complement(T x) {
+/// A bool is promoted first, as in C++, so its complement is never 0.
+template <class T> constexpr T complement(T x) {
   if constexpr (std::is_same_v<T, bool>)
-    return is_marray<V> || !x;
+    return true;
   else
     return static_cast<T>(~x);
 }
@@ -142,7 +142,7 @@ WHR_SYCL_COMPARISON(<=, true)
 WHR_SYCL_COMPARISON(>=, true)
 WHR_SYCL_UNARY(+, has_arithmetic<V>, T, a[i])
 WHR_SYCL_UNARY(-, has_arithmetic<V>, T, -a[i])
-WHR_SYCL_UNARY(~, has_bits<V>, T, detail::complement<V>(a[i]))
+WHR_SYCL_UNARY(~, has_bits<V>, T, detail::complement(a[i]))
 WHR_SYCL_UNARY(!, has_arithmetic<V>, typename truth<V>::type, !a[i] ? -1 : 0)
 WHR_SYCL_STEP(++, +=)
 WHR_SYCL_STEP(--, -=)

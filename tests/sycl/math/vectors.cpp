@@ -52,7 +52,8 @@ int first_untrue(const inputs &in, float *memory) {
   const vec<int, 1> one = n.y();
   FACT(long{one} == 2 && one * 3 + one == 8 && holds(n * one, 2, 4, 6, 8));
   FACT(holds(~vec<std::byte, 2>(std::byte(n.x())), 254, 254) &&
-       holds(vec<bool, 2>(n.x() == 1, false) == true, -1, 0));
+       holds(vec<bool, 2>(n.x() == 1, false) == true, -1, 0) &&
+       holds(~vec<bool, 2>(n.x() == 1, false), 1, 1));
 
   const auto global =
       address_space_cast<access::address_space::global_space, access::decorated::yes>(memory);

@@ -12,9 +12,17 @@
 // Past this many, a new thread is slow to start, so a flood of jobs does not become one of threads.
 enum { EAGER_THREADS = 32 };
 
+typedef struct sleeper {
+  pthread_cond_t called;
+  bool is_called;
+  struct sleeper *prev, *next;
+} sleeper;
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; // guards all below
-static pthread_cond_t posted = PTHREAD_COND_INITIALIZER, ran = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t ran = PTHREAD_COND_INITIALIZER;
 static whr_job *jobs;
+// The latest is called first. If they took turns, a trickle of jobs would keep them all alive.
+static sleeper *sleepers;
 static size_t threads, reservations;
 static size_t available; // threads that are in no job
 
@@ -31,13 +39,21 @@ bool whr_workers_await(const struct timespec *deadline) {
 
 static int start_thread(void);
 
+// False if a second has passed without a call.
+static bool await_call(void) {
+  sleeper self = {.called = PTHREAD_COND_INITIALIZER};
+  struct timespec deadline = whr_in_seconds(1);
+  DL_PREPEND(sleepers, &self);
+  while (!self.is_called && whr_wait_until(&self.called, &mutex, &deadline)) continue;
+  if (!self.is_called) DL_DELETE(sleepers, &self);
+  pthread_cond_destroy(&self.called);
+  return self.is_called;
+}
+
 // NULL if the thread should end.
 static whr_job *next_job(void) {
-  while (!jobs) {
-    struct timespec deadline = whr_in_seconds(1);
-    if (!whr_wait_until(&posted, &mutex, &deadline) && !jobs && (threads > 1 || !reservations))
-      return NULL;
-  }
+  while (!jobs)
+    if (!await_call() && !jobs && (threads > 1 || !reservations)) return NULL;
   whr_job *job = jobs;
   DL_DELETE(jobs, job);
   return job;
@@ -102,9 +118,13 @@ void whr_workers_unreserve(void) {
 void whr_workers_post(whr_job *job) {
   pthread_mutex_lock(&mutex);
   DL_APPEND(jobs, job);
-  if (available)
-    pthread_cond_signal(&posted);
-  else
+  sleeper *latest = sleepers;
+  if (latest) {
+    DL_DELETE(sleepers, latest);
+    latest->is_called = true;
+    pthread_cond_signal(&latest->called);
+  } else if (!available) {
     start_thread();
+  }
   pthread_mutex_unlock(&mutex);
 }

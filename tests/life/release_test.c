@@ -199,6 +199,22 @@ DEFINE_TEST(threads_that_end_leave_nothing) {
   assert_int_equal(read_slot(&here, THREADS - 1), ROUNDS);
 }
 
+// If they were woken in turn, none would be idle for long enough, and this would not end.
+DEFINE_TEST(threads_of_a_burst_end_while_tasks_trickle_on) {
+  enum { BURST = 16 };
+  static barrier tasks[BURST];
+  whr_queue *queue = kept_station(&here, NULL, WHR_QUEUE_OUT_OF_ORDER).queue;
+  for (size_t i = 0; i < BURST; i++) submit_barrier(queue, &tasks[i], NULL);
+  for (size_t i = 0; i < BURST; i++) sem_wait(&tasks[i].entered);
+  assert_true(count_entries("/proc/self/task") > BURST);
+  for (size_t i = 0; i < BURST; i++) sem_post(&tasks[i].open);
+  while (count_entries("/proc/self/task") > BURST / 2) {
+    OK(whr_queue_host_task(queue, TASK(do_nothing, queue), 0, NULL, NULL));
+    OK(whr_queue_wait(queue));
+  }
+  OK(whr_queue_wait(queue));
+}
+
 int main(void) {
   const struct CMUnitTest everywhere[] = {
       cmocka_unit_test(all_kinds_go_in_shuffled_orders),
@@ -211,6 +227,7 @@ int main(void) {
       cmocka_unit_test_setup_teardown(buffer_released_in_a_task_lasts_for_the_commands_behind_it,
                                       open_fixture, close_station_and_wait),
       TEST(threads_that_end_leave_nothing),
+      TEST(threads_of_a_burst_end_while_tasks_trickle_on),
   };
   mock = mock_open();
   return cmocka_run_group_tests(everywhere, NULL, NULL) +

@@ -101,6 +101,19 @@ static void *play(void *argument) {
   return NULL;
 }
 
+// Intel's CPU runtime keeps a compiler of 38 MB for each `pthread_t` that has ever built, and that
+// is the address of the stack. So each seat's threads get the same one.
+static void start_player(seat *self, size_t index) {
+  enum { STACK_SIZE = 8 << 20 };
+  static _Alignas(4096) char stacks[MODEL_MAX_PLAYERS][STACK_SIZE];
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes) ||
+      pthread_attr_setstack(&attributes, stacks[index], STACK_SIZE) ||
+      pthread_create(&self->thread, &attributes, play, self))
+    model_fail(NULL, "cannot start a thread");
+  pthread_attr_destroy(&attributes);
+}
+
 size_t model_play(model_world *world, uint64_t seed, size_t moves) {
   size_t count = world->options.players;
   seat *seats = calloc(count, sizeof *seats);
@@ -108,8 +121,7 @@ size_t model_play(model_world *world, uint64_t seed, size_t moves) {
   uint64_t dice = seed;
   for (size_t i = 0; i < count; i++) {
     seats[i] = (seat){{world, i, seed, .dice = dice_roll(&dice)}, .moves = moves};
-    if (i && pthread_create(&seats[i].thread, NULL, play, &seats[i]) != 0)
-      model_fail(NULL, "cannot start a thread");
+    if (i) start_player(&seats[i], i);
   }
   play(seats);
   for (size_t i = 1; i < count; i++) pthread_join(seats[i].thread, NULL);

@@ -11,9 +11,10 @@ enum class rounding_mode { automatic, rte, rtz, rtp, rtn };
 
 namespace detail {
 
+/// `automatic` goes by the source's type, so a real is rounded to the nearest, unlike in a cast.
 template <rounding_mode Mode, class T> T round_to_whole(T x) {
   constexpr bool single = std::is_same_v<T, float>;
-  if constexpr (Mode == rounding_mode::rte) {
+  if constexpr (Mode == rounding_mode::automatic || Mode == rounding_mode::rte) {
     if constexpr (single)
       return __builtin_rintf(x);
     else

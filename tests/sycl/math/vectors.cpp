@@ -66,7 +66,8 @@ int first_untrue(const inputs &in, float *memory) {
 
   using mode = rounding_mode;
   const double4 small = in.d.lo(), large = in.d.hi();
-  FACT(holds(small.convert<int>(), 0, 1, -2, 0) &&
+  FACT(holds(small.convert<int>(), 0, 2, -2, 0) &&
+       holds(small.convert<int, mode::rtz>(), 0, 1, -2, 0) &&
        holds(small.convert<int, mode::rte>(), 0, 2, -2, 0));
   FACT(holds(small.convert<int, mode::rtp>(), 1, 2, -2, 0) &&
        holds(small.convert<long, mode::rtn>(), 0, 1, -3, -1));

@@ -47,6 +47,7 @@ static bool await_call(void) {
   while (!self.is_called && whr_wait_until(&self.called, &mutex, &deadline)) continue;
   if (!self.is_called) DL_DELETE(sleepers, &self);
   pthread_cond_destroy(&self.called);
+  // NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): whoever calls has unlisted it
   return self.is_called;
 }
 
